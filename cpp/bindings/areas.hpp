@@ -1,0 +1,14 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+namespace gibbous::python {
+
+namespace py = pybind11;
+
+// One function per file of this folder, in the order in which the module calls them.
+void bind_chains(py::module_& module);
+
+void bind_term(py::module_& module);
+
+}  // namespace gibbous::python

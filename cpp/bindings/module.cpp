@@ -1,0 +1,11 @@
+#include "areas.hpp"
+#include "gibbous/instruction_set.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace gibbous::python;
+  module.doc() = "The compiled core of gibbous. Private: use the gibbous package.";
+  module.attr("instruction_set") = to_string(gibbous::instruction_set());
+  bind_chains(module);
+
+  bind_term(module);
+}

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+
+namespace gibbous {
+
+/// The prior of one hyperparameter, and the map between its support and the real line.
+class Prior {
+ public:
+  static Prior half_cauchy(double scale);
+  static Prior half_normal(double scale);
+  static Prior exponential(double rate);
+  static Prior gamma(double shape, double rate);
+  static Prior log_normal(double log_mean, double log_sd);
+  static Prior uniform(double lower, double upper);
+  /// A beta distribution stretched from (0, 1) to (lower, upper).
+  static Prior beta(double a, double b, double lower = 0, double upper = 1);
+
+  /// The same distribution, put on value^power: -2 for the precision of a scale, -0.5 for 1 / sqrt(r).
+  Prior on_power(double power) const;
+  /// Restricted to values in [lower, upper].
+  Prior truncated(double lower, double upper) const;
+
+  /// The support of the value.
+  double lower() const { return lower_; }
+  double upper() const { return upper_; }
+
+  /// The value at a point of the real line: lower + exp(free), or a logistic curve between finite bounds.
+  double constrain(double free) const;
+  double unconstrain(double value) const;
+  /// The log density of `free`, Jacobian included, up to a constant.
+  double log_density(double free) const;
+
+ private:
+  enum class Kind { half_cauchy, half_normal, gamma, log_normal, beta };
+  Prior(Kind kind, double first, double second, double from, double to);
+
+  Kind kind_;
+  double first_, second_;  // the distribution's parameters
+  double from_, to_;       // its own support
+  double power_ = 1;
+  double lower_, upper_;
+};
+
+struct Hyperparameter {
+  std::string name;  ///< "sigma", "rho", "range", ...
+  Prior prior;
+  double typical;  ///< chains start around this value, or inside the prior's support if that excludes it
+};
+
+}  // namespace gibbous

@@ -1,0 +1,31 @@
+// The likelihood of cells: rows with one design, whose responses and trials (or row counts) are summed.
+// Arrays have `n` entries, a multiple of kMaxLanes; padding has no trials.
+#pragma once
+
+#include "simd/dispatch.hpp"
+
+namespace gibbous {
+
+/// With psi = eta - log_size and shape = y_in_shape * y + size * trials, a cell's log likelihood is
+/// y psi - shape log(1 + e^psi), or y eta - trials e^eta if `poisson`, up to terms free of eta.
+/// The binomial has y_in_shape = 0 and size = 1; the negative binomial has 1 and r.
+struct CellCounts {
+  const double *y, *trials;
+  int n;
+  bool poisson;
+  double y_in_shape, size, log_size;
+};
+
+struct LikelihoodKernels {
+  double (*log_likelihood)(const CellCounts& cells, const double* eta);
+  /// The log likelihood minus the Gaussian sum of linear * eta - weight * eta^2 / 2, and its gradient.
+  double (*residual)(const CellCounts& cells, const double* eta, const double* weight, const double* linear,
+                     double* gradient);
+  /// The Gaussian with weight E[-l''] and linear term weight * mean + E[l'], for eta ~ N(mean, sd^2).
+  void (*fit_gaussian)(const CellCounts& cells, const double* mean, const double* sd, double* weight,
+                       double* linear);
+};
+
+GIBBOUS_DECLARE_KERNELS(LikelihoodKernels, likelihood_kernels)
+
+}  // namespace gibbous

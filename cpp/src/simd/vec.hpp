@@ -1,0 +1,93 @@
+// A thin layer over the compiler's vector types, for *.simd.cpp files only. Arithmetic, comparisons,
+// `mask ? a : b` and `v[lane]` are the compiler's own; a cast between the types keeps the bits.
+#pragma once
+
+#include <cstdint>
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#endif
+
+namespace gibbous::GIBBOUS_ISA {
+
+#if defined(GIBBOUS_LANES)  // lets any processor test the logic of a wider copy
+inline constexpr int kLanes = GIBBOUS_LANES;
+#elif defined(__AVX512F__)
+#define GIBBOUS_INTRINSIC(name) _mm512_##name
+inline constexpr int kLanes = 8;
+#elif defined(__AVX2__)
+#define GIBBOUS_INTRINSIC(name) _mm256_##name
+inline constexpr int kLanes = 4;
+#elif defined(__SSE2__)
+#define GIBBOUS_INTRINSIC(name) _mm_##name
+inline constexpr int kLanes = 2;
+#else
+inline constexpr int kLanes = 2;
+#endif
+
+using Vec = double __attribute__((vector_size(8 * kLanes)));
+using Bits = std::uint64_t __attribute__((vector_size(8 * kLanes)));
+using Mask = decltype(Vec{} < Vec{});  // -1 where true, 0 where false
+
+#define GIBBOUS_INLINE inline __attribute__((always_inline))
+
+GIBBOUS_INLINE Vec splat(double x) { return x - Vec{}; }
+
+GIBBOUS_INLINE Vec load(const double* from) {
+  Vec v;
+  __builtin_memcpy(&v, from, sizeof v);
+  return v;
+}
+
+GIBBOUS_INLINE void store(double* to, Vec v) { __builtin_memcpy(to, &v, sizeof v); }
+
+GIBBOUS_INLINE Vec gather(const double* table, const int* index) {
+  Vec v{};
+  for (int lane = 0; lane < kLanes; ++lane) v[lane] = table[index[lane]];
+  return v;
+}
+
+/// 0, 1, 2, ... across the lanes.
+GIBBOUS_INLINE Vec lane_numbers() {
+  Vec v{};
+  for (int lane = 0; lane < kLanes; ++lane) v[lane] = lane;
+  return v;
+}
+
+/// Like the instructions, these give `b` when either argument is NaN.
+GIBBOUS_INLINE Vec min(Vec a, Vec b) { return a < b ? a : b; }
+GIBBOUS_INLINE Vec max(Vec a, Vec b) { return a > b ? a : b; }
+
+GIBBOUS_INLINE Vec abs(Vec x) { return (Vec)((Bits)x & 0x7fffffffffffffffULL); }
+
+GIBBOUS_INLINE Vec sqrt(Vec x) {
+#if defined(GIBBOUS_INTRINSIC) && defined(__AVX512F__)
+  return _mm512_maskz_sqrt_pd(0xff, x);  // GCC 12 warns of an uninitialised value in the unmasked form
+#elif defined(GIBBOUS_INTRINSIC)
+  return GIBBOUS_INTRINSIC(sqrt_pd)(x);
+#else
+  for (int lane = 0; lane < kLanes; ++lane) x[lane] = __builtin_sqrt(x[lane]);
+  return x;
+#endif
+}
+
+/// Bit k is set where lane k is true.
+GIBBOUS_INLINE unsigned true_lanes(Mask mask) {
+#if defined(GIBBOUS_INTRINSIC) && defined(__AVX512F__)
+  return _mm512_movepi64_mask((__m512i)mask);
+#elif defined(GIBBOUS_INTRINSIC)
+  return GIBBOUS_INTRINSIC(movemask_pd)((Vec)mask);
+#else
+  unsigned bits = 0;
+  for (int lane = 0; lane < kLanes; ++lane) bits |= (mask[lane] & 1U) << lane;
+  return bits;
+#endif
+}
+
+GIBBOUS_INLINE double sum(Vec v) {
+  double total = v[0];
+  for (int lane = 1; lane < kLanes; ++lane) total += v[lane];
+  return total;
+}
+
+}  // namespace gibbous::GIBBOUS_ISA

@@ -1,0 +1,1 @@
+"""Exact Bayesian inference for counts and clusters."""
