@@ -1,1 +1,12 @@
 """Exact Bayesian inference for counts and clusters."""
+
+from gibbous import terms as terms
+from gibbous.priors import prior_beta as prior_beta
+from gibbous.priors import prior_exponential as prior_exponential
+from gibbous.priors import prior_gamma as prior_gamma
+from gibbous.priors import prior_half_cauchy as prior_half_cauchy
+from gibbous.priors import prior_half_normal as prior_half_normal
+from gibbous.priors import prior_lkj as prior_lkj
+from gibbous.priors import prior_log_normal as prior_log_normal
+from gibbous.priors import prior_normal as prior_normal
+from gibbous.priors import prior_uniform as prior_uniform

@@ -1,0 +1,199 @@
+"""Priors for coefficients, scales, ranges and correlations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gibbous import _core
+from gibbous._plain import Plain
+
+_TITLES = {"half_cauchy": "HalfCauchy", "half_normal": "HalfNormal", "log_normal": "LogNormal"}
+
+
+def _number(name: str, value: object) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise TypeError(f"a prior's {name} must be a number, not {value!r}")
+    return float(value)
+
+
+@dataclass(frozen=True, repr=False)
+class Prior(Plain):
+    """The prior of one hyperparameter. Make one with `prior_half_normal` and its kin."""
+
+    kind: str
+    parameters: dict[str, float]
+    power: float = 1.0
+    lower: float = -math.inf
+    upper: float = math.inf
+
+    def __post_init__(self) -> None:
+        self.build()
+
+    def build(self) -> _core.Prior:
+        """The compiled form."""
+        prior: _core.Prior = getattr(_core.Prior, self.kind)(*self.parameters.values())
+        return (prior if self.power == 1 else prior.on_power(self.power)).truncated(self.lower, self.upper)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        built = self.build()
+        return built.lower, built.upper
+
+    def on_power(self, power: float) -> Prior:
+        """The same distribution, put on value ** power: -2 makes it the prior of a scale's precision."""
+        moved = self.build().on_power(_number("power", power))
+        bounded = (self.lower, self.upper) != (-math.inf, math.inf)
+        bounds = (moved.lower, moved.upper) if bounded else (self.lower, self.upper)
+        return replace(self, power=self.power * power, lower=bounds[0], upper=bounds[1])
+
+    def truncated(self, lower: float = -math.inf, upper: float = math.inf) -> Prior:
+        """Restricted to values between `lower` and `upper`."""
+        lower, upper = _number("lower bound", lower), _number("upper bound", upper)
+        return replace(self, lower=max(lower, self.lower), upper=min(upper, self.upper))
+
+    def draw(self, size: int, rng: np.random.Generator) -> NDArray[np.float64]:
+        """Independent draws of the value."""
+        distribution = self._distribution()
+        with np.errstate(divide="ignore"):
+            ends = np.sort(np.array(self.support) ** self.power)
+        if distribution.cdf(ends[0]) < 0.5:
+            drawn = distribution.ppf(rng.uniform(*distribution.cdf(ends), size))
+        else:
+            drawn = distribution.isf(rng.uniform(*distribution.sf(ends[::-1]), size))
+        return np.asarray(drawn.clip(*ends) ** (1 / self.power))
+
+    def _distribution(self) -> Any:
+        from scipy import stats
+
+        given = self.parameters
+        match self.kind:
+            case "half_cauchy":
+                return stats.halfcauchy(scale=given["scale"])
+            case "half_normal":
+                return stats.halfnorm(scale=given["scale"])
+            case "exponential" | "gamma":
+                return stats.gamma(given.get("shape", 1), scale=1 / given["rate"])
+            case "log_normal":
+                return stats.lognorm(given["log_sd"], scale=math.exp(given["log_mean"]))
+        width = given["upper"] - given["lower"]
+        return stats.beta(given.get("a", 1), given.get("b", 1), given["lower"], width)
+
+    def describe(self, name: str) -> str:
+        """A line such as "1 / sigma^2 ~ Gamma(shape=1, rate=0.01)"."""
+        subject = {1: name, -1: f"1 / {name}", -2: f"1 / {name}^2", -0.5: f"1 / sqrt({name})"}
+        arguments = ", ".join(f"{key}={value:.4g}" for key, value in self.parameters.items())
+        title = _TITLES.get(self.kind, self.kind.title())
+        text = f"{subject.get(self.power, f'{name}^{self.power:g}')} ~ {title}({arguments})"
+        if (self.lower, self.upper) != (-math.inf, math.inf):
+            text += ", {1:.4g} <= {0} <= {2:.4g}".format(name, *self.support)
+        return text
+
+    def __repr__(self) -> str:
+        return f"Prior({self.describe('value')})"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Normal(Plain):
+    """Independent normal priors on coefficients. `mean` and `sd` hold one value, or one per coefficient."""
+
+    mean: NDArray[np.float64]
+    sd: NDArray[np.float64]
+
+    def for_columns(self, count: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The means and standard deviations of `count` coefficients."""
+        for name, values in vars(self).items():
+            if len(values) not in (1, count):
+                raise ValueError(
+                    f"the normal prior has {len(values)} values of {name} for {count} coefficients"
+                )
+        return np.resize(self.mean, count), np.resize(self.sd, count)
+
+    def __repr__(self) -> str:
+        mean, sd = (", ".join(f"{value:.4g}" for value in values) for values in (self.mean, self.sd))
+        mean, sd = (f"[{text}]" if "," in text else text for text in (mean, sd))
+        return f"Normal(mean={mean}, sd={sd})"
+
+
+@dataclass(frozen=True)
+class LKJ(Plain):
+    """A correlation matrix with density proportional to its determinant ** (eta - 1)."""
+
+    eta: float
+
+
+def prior_normal(mean: ArrayLike = 0.0, sd: ArrayLike = 2.5) -> Normal:
+    """Independent normal priors on coefficients, with one mean and sd for all or one for each."""
+    means, sds = (
+        np.array([_number(name, value) for value in np.ravel(np.array(values, object))])
+        for name, values in (("mean", mean), ("sd", sd))
+    )
+    if not (means.size and (np.abs(means) < 1e100).all()):
+        raise ValueError(f"a normal prior's mean must be finite (below 1e100), not {mean!r}")
+    if not (sds.size and ((sds > 1e-100) & (sds < 1e100)).all()):
+        raise ValueError(f"a normal prior's sd must be positive and finite (1e-100 to 1e100), not {sd!r}")
+    return Normal(means, sds)
+
+
+def as_normal(prior: Normal | Mapping[str, ArrayLike], argument: str = "beta_prior") -> Normal:
+    """Accepts `prior_normal(...)` or {"mean": ..., "sd": ...}."""
+    if isinstance(prior, Normal):
+        return prior
+    if not isinstance(prior, Mapping):
+        raise TypeError(f"{argument} must be prior_normal(mean, sd) or a dict with those keys, not {prior!r}")
+    for key in prior:
+        if key not in ("mean", "sd"):
+            raise ValueError(f"{argument} has the unknown key {key!r}; it takes 'mean' and 'sd'")
+    return prior_normal(**prior)
+
+
+def _prior(kind: str, **parameters: object) -> Prior:
+    return Prior(kind, {name: _number(name, value) for name, value in parameters.items()})
+
+
+def prior_half_cauchy(scale: float) -> Prior:
+    """The positive half of a Cauchy distribution centred on zero."""
+    return _prior("half_cauchy", scale=scale)
+
+
+def prior_half_normal(scale: float) -> Prior:
+    """The positive half of N(0, scale^2)."""
+    return _prior("half_normal", scale=scale)
+
+
+def prior_exponential(rate: float) -> Prior:
+    """Mean 1 / rate. For P(value > u) = p, the rate is -log(p) / u."""
+    return _prior("exponential", rate=rate)
+
+
+def prior_gamma(shape: float, rate: float) -> Prior:
+    """Mean shape / rate."""
+    return _prior("gamma", shape=shape, rate=rate)
+
+
+def prior_log_normal(log_mean: float, log_sd: float) -> Prior:
+    """log(value) ~ N(log_mean, log_sd^2)."""
+    return _prior("log_normal", log_mean=log_mean, log_sd=log_sd)
+
+
+def prior_uniform(lower: float, upper: float) -> Prior:
+    """Flat between two finite bounds."""
+    return _prior("uniform", lower=lower, upper=upper)
+
+
+def prior_beta(a: float, b: float, lower: float = 0.0, upper: float = 1.0) -> Prior:
+    """A beta distribution, stretched from (0, 1) to (lower, upper)."""
+    return _prior("beta", a=a, b=b, lower=lower, upper=upper)
+
+
+def prior_lkj(eta: float = 2.0) -> LKJ:
+    """For the correlations of random slopes: 1 is flat, and larger values favour weak correlations."""
+    if not 0 < _number("eta", eta) < math.inf:
+        raise ValueError(f"a prior's eta must be positive and finite, not {eta}")
+    return LKJ(float(eta))
