@@ -45,7 +45,7 @@ class VectorRng {
 
   void normal(std::span<double> out);
   /// out[i] ~ PG(b[i], z[i]), exact or within Kolmogorov distance 1e-9, for finite b >= 0 and finite z.
-  /// Other arguments give NaN.
+  /// Other arguments give NaN. `out` must not overlap `b` or `z`.
   void polya_gamma(std::span<const double> b, std::span<const double> z, std::span<double> out);
 
  private:
