@@ -3,27 +3,19 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "gibbous/allocation.hpp"
+#include "gibbous/entry.hpp"
 #include "gibbous/prior.hpp"
 
 namespace gibbous {
 
 /// Row i of the data gets weight[i] * x[index[i]]. An empty `weight` means ones.
 struct IndexedColumn {
-  std::vector<int> index;
-  std::vector<double> weight;
-};
-
-/// A position in the lower triangle of a symmetric matrix: row >= column.
-struct Entry {
-  int row, column;
-};
-
-/// sum_k weight[k] * x[index[k]] = 0.
-struct Constraint {
   std::vector<int> index;
   std::vector<double> weight;
 };
@@ -70,6 +62,10 @@ class Term {
   virtual int n_effects() const { return structure_.size(); }
   virtual void report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
                       std::span<double> effects) const;
+
+  /// A term whose units fall into clusters returns one chain's allocation; see allocation.hpp.
+  virtual std::unique_ptr<Allocation> make_allocation(Rng& /*rng*/) const { return nullptr; }
+  virtual bool has_allocation() const { return false; }
 
  protected:
   explicit Term(std::string name) : name_(std::move(name)) {}

@@ -1,0 +1,198 @@
+// With V' the multipliers' rows of L against the sparse values, and M their own block, V'V = M M'. Solving
+// L' (x, multipliers) = u gives C x = V'u_sparse - M u_multipliers. So the constraints hold when
+// u_multipliers = M^-1 V'u_sparse, and then x depends only on the part of u_sparse orthogonal to V.
+#include "linalg/constrained_gaussian.hpp"
+
+#include <algorithm>
+
+#include "linalg/dense_kernels.hpp"
+
+namespace gibbous {
+namespace {
+
+SparseCholesky plan_augmented(int n_sparse, std::vector<Entry> entries,
+                              const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
+                              const Workers& workers) {
+  int node = n_sparse;
+  for (const auto& constraint : constraints) {
+    for (const int value : constraint.index) {
+      if (value < n_sparse) entries.push_back({node, value});
+    }
+    ++node;
+  }
+  for (const int value : anchors) entries.push_back({node++, value});
+  return {node, entries, static_cast<int>(constraints.size()), static_cast<int>(anchors.size()), workers};
+}
+
+}  // namespace
+
+GaussianPattern::GaussianPattern(int n_sparse, int n_border, std::vector<Entry> entries,
+                                 const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
+                                 const Workers& workers)
+    : n_sparse_(n_sparse),
+      n_border_(n_border),
+      n_constraints_(static_cast<int>(constraints.size())),
+      stride_(row_stride(n_border + 1)),
+      cholesky_(plan_augmented(n_sparse, std::move(entries), constraints, anchors, workers)) {
+  const auto node_slot = [&](int row, int column) { return dense_size() + cholesky_.slot({row, column}); };
+  int node = n_sparse;
+  for (const auto& [index, weight] : constraints) {
+    for (std::size_t k = 0; k < index.size(); ++k) {
+      fixed_.push_back({index[k] < n_sparse ? node_slot(node, index[k])
+                                            : std::int64_t{node} * stride_ + index[k] - n_sparse,
+                        weight[k]});
+    }
+    ++node;
+  }
+  for (const int value : anchors) {
+    anchors_.push_back(position(value));
+    fixed_.insert(fixed_.end(),
+                  {{node_slot(value, value), 1}, {node_slot(node, value), -1}, {node_slot(node, node), 1}});
+    ++node;
+  }
+  for (const auto& supernode : cholesky_.supernodes()) {
+    const int* rows = supernode.rows;
+    const auto first = std::lower_bound(rows, rows + supernode.height, n_sparse) - rows;
+    for (std::int64_t k = 0; k < supernode.width; ++k) {
+      for (auto i = std::max<std::int64_t>(k, first);
+           i < supernode.height && rows[i] < n_sparse + n_constraints_; ++i) {
+        multipliers_.push_back({supernode.values + k * supernode.height + i, rows[i], rows[k]});
+      }
+    }
+  }
+}
+
+std::int64_t GaussianPattern::slot(Entry entry) const {
+  const auto [first, second] = std::minmax(entry.row, entry.column);
+  if (second < n_sparse_) return dense_size() + cholesky_.slot(entry);
+  return std::int64_t{position(first)} * stride_ + second - n_sparse_;
+}
+
+double GaussianPattern::factor_work() const {
+  return 500 + cholesky_.factor_work() + cholesky_.solve_work() * stride_ / 4 +
+         (n_nodes() + n_border_ / 3.) * stride_ * (stride_ + 8.) / 12;
+}
+
+double GaussianPattern::solve_work() const {
+  return 100 + cholesky_.solve_work() + size() * (4 + stride_ / 4.);
+}
+
+ConstrainedGaussian::ConstrainedGaussian(const GaussianPattern& pattern)
+    : pattern_(&pattern), system_(pattern.system_size()), row_(pattern.stride()) {}
+
+/// Calls kernel(rows of the dense part, their first position, their number, the sign of their pivots).
+template <class Kernel>
+void ConstrainedGaussian::for_each_sign(Kernel kernel) const {
+  const int bounds[] = {0, pattern_->n_sparse_, pattern_->n_sparse_ + pattern_->n_constraints_,
+                        pattern_->n_nodes()};
+  for (int part = 0; part < 3; ++part) {
+    if (bounds[part] == bounds[part + 1]) continue;
+    kernel(system_.data() + std::int64_t{bounds[part]} * pattern_->stride_, bounds[part],
+           bounds[part + 1] - bounds[part], part == 1 ? -1. : 1.);
+  }
+}
+
+double ConstrainedGaussian::factorize(const Workers& workers) {
+  const int p = pattern_->n_border_, stride = pattern_->stride_;
+  for (const auto [slot, value] : pattern_->fixed_) system_[slot] += value;
+  const double log_determinant =
+      pattern_->cholesky_.factorize(system_.data() + pattern_->dense_size(), workers);
+  if (std::isnan(log_determinant)) return log_determinant;
+  pattern_->cholesky_.forward_many(factor(), system_.data(), stride);
+
+  // The border's Schur complement, with h as one more row, whose own diagonal entry collects -h'P^-1 h.
+  double* schur = system_.data() + std::int64_t{pattern_->n_nodes()} * stride;
+  for_each_sign([&](const double* rows, int, int count, double sign) {
+    dense_kernels().add_gram(rows, rows, count, p + 1, stride, -sign, schur);
+  });
+  const double log_diagonal = cholesky_kernels().factorize_panel(schur, p + 1, p, stride, 1);
+  double explained = -corner(p, p);
+  for (int j = 0; j < p; ++j) explained += corner(p, j) * corner(p, j);
+  return (explained - log_determinant) / 2 - log_diagonal;
+}
+
+/// nodes += scale * S L^-1 (h - P(nodes, border) * border)
+void ConstrainedGaussian::add_border_part(const double* border, double scale, double* nodes) const {
+  const int p = pattern_->n_border_;
+  for (int j = 0; j < row_.size(); ++j) row_[j] = j < p ? -border[j] : j == p ? 1 : 0;
+  for_each_sign([&](const double* rows, int first, int count, double sign) {
+    dense_kernels().add_row_dots(rows, count, pattern_->stride_, row_.data(), scale * sign, nodes + first);
+  });
+}
+
+/// z_multipliers = M^-1 V'z_sparse: the coordinates of z in an orthonormal basis of V.
+void ConstrainedGaussian::measure_constrained_directions(double* z) const {
+  std::fill_n(z + pattern_->n_sparse_, pattern_->n_constraints_, 0.);
+  for (const auto [slot, row, column] : pattern_->multipliers_) {
+    if (row == column) {
+      z[row] *= factor()[slot];
+    } else {
+      z[row] += (column < pattern_->n_sparse_ ? factor()[slot] : -factor()[slot]) * z[column];
+    }
+  }
+}
+
+/// Its transpose: z_sparse += V M^-T z_multipliers, which it then clears.
+void ConstrainedGaussian::add_constrained_directions(double* z) const {
+  for (auto entry = pattern_->multipliers_.rbegin(); entry != pattern_->multipliers_.rend(); ++entry) {
+    const auto [slot, row, column] = *entry;
+    if (row == column) {
+      z[row] *= factor()[slot];
+    } else {
+      z[column] += (column < pattern_->n_sparse_ ? factor()[slot] : -factor()[slot]) * z[row];
+    }
+  }
+  std::fill_n(z + pattern_->n_sparse_, pattern_->n_constraints_, 0.);
+}
+
+void ConstrainedGaussian::colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) const {
+  const int p = pattern_->n_border_;
+  x = z;
+  double* border = x.data() + pattern_->n_nodes();
+  for (int j = p - 1; j >= 0; --j) {
+    double value = border[j] + corner(p, j);
+    for (int i = p - 1; i > j; --i) value -= corner(i, j) * border[i];
+    border[j] = value * corner(j, j);
+  }
+  measure_constrained_directions(x.data());
+  add_border_part(border, 1, x.data());
+  pattern_->cholesky_.backward(factor(), x.data());
+}
+
+void ConstrainedGaussian::pull_back(Eigen::VectorXd& gradient) const {
+  const int p = pattern_->n_border_;
+  pattern_->cholesky_.forward(factor(), gradient.data());
+  row_.setZero();
+  for_each_sign([&](const double* rows, int first, int count, double sign) {
+    dense_kernels().add_row_sum(rows, count, pattern_->stride_, gradient.data() + first, sign, row_.data());
+  });
+  double* border = gradient.data() + pattern_->n_nodes();
+  for (int j = 0; j < p; ++j) {
+    border[j] = (border[j] - row_[j]) * corner(j, j);
+    for (int i = j + 1; i < p; ++i) border[i] -= corner(i, j) * border[j];
+  }
+  add_constrained_directions(gradient.data());
+}
+
+void ConstrainedGaussian::whiten(const Eigen::VectorXd& x, Rng* rng, Eigen::VectorXd& z) const {
+  const int p = pattern_->n_border_;
+  const auto noise = [rng] { return rng != nullptr ? rng->normal() : 0; };
+  z = x;
+  auto multipliers = z.segment(pattern_->n_sparse_, pattern_->n_constraints_);
+  multipliers.setZero();
+  int node = pattern_->n_sparse_ + pattern_->n_constraints_;
+  for (const int anchor : pattern_->anchors_) z[node++] = x[anchor] + noise();
+
+  pattern_->cholesky_.multiply_transposed(factor(), z.data());
+  double* border = z.data() + pattern_->n_nodes();
+  add_border_part(border, -1, z.data());
+  for (int j = 0; j < p; ++j) {
+    border[j] = border[j] / corner(j, j) - corner(p, j);
+    for (int i = j + 1; i < p; ++i) border[j] += corner(i, j) * border[i];
+  }
+  measure_constrained_directions(z.data());
+  for (double& coordinate : multipliers) coordinate = noise() - coordinate;
+  add_constrained_directions(z.data());
+}
+
+}  // namespace gibbous

@@ -1,0 +1,101 @@
+// The Gaussian exp(h'x - x'Px / 2) restricted to C x = 0, where P is sparse but for a few dense rows.
+//
+// Lagrange multipliers join the matrix as nodes with negative pivots, so one sparse factor L S L' of
+// [P C'; C 0] gives the mean, the normalising constant and exact draws, however many constraints there are.
+// Where P's sparse part is singular, an anchor ties a value x_e to a new one, t | x ~ N(x_e, 1), which
+// changes no marginal. The order of elimination is: sparse values, multipliers, anchors' t, border.
+#pragma once
+
+#include <Eigen/Core>
+#include <span>
+#include <vector>
+
+#include "gibbous/entry.hpp"
+#include "gibbous/random.hpp"
+#include "linalg/sparse_cholesky.hpp"
+
+namespace gibbous {
+
+/// What all such Gaussians of one pattern share. The caller numbers its values sparse first, border last.
+class GaussianPattern {
+ public:
+  /// `entries` covers P's sparse part.
+  GaussianPattern(int n_sparse, int n_border, std::vector<Entry> entries,
+                  const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
+                  const Workers& workers);
+
+  /// The length of vectors: the values, and the multipliers and anchors.
+  int size() const { return n_nodes() + n_border_; }
+  int n_nodes() const { return cholesky_.size(); }
+  int n_border() const { return n_border_; }
+  /// Where a value lies in a vector. The border is its tail.
+  int position(int value) const {
+    return value < n_sparse_ ? cholesky_.position(value) : n_nodes() + value - n_sparse_;
+  }
+
+  /// A system is an array that starts with the dense part: row-major, with a row for each position and,
+  /// in each row, P's entries against the border and then h. Of the border's own rows, only entries at or
+  /// right of the diagonal count. The sparse part follows.
+  int stride() const { return stride_; }
+  std::int64_t dense_size() const { return std::int64_t{n_nodes() + stride_} * stride_; }
+  std::int64_t system_size() const { return dense_size() + cholesky_.n_values(); }
+  /// Where an entry of P lies in a system.
+  std::int64_t slot(Entry entry) const;
+
+  /// Rough processor cycles for factorize() and for colour().
+  double factor_work() const;
+  double solve_work() const;
+
+ private:
+  friend class ConstrainedGaussian;
+  struct Fixed {
+    std::int64_t slot;
+    double value;
+  };
+  struct MultiplierEntry {
+    std::int64_t slot;
+    int row, column;
+  };
+
+  int n_sparse_, n_border_, n_constraints_, stride_;
+  SparseCholesky cholesky_;
+  std::vector<int> anchors_;                  // positions
+  std::vector<Fixed> fixed_;                  // what the constraints and anchors add to a system
+  std::vector<MultiplierEntry> multipliers_;  // L's entries in the multipliers' rows, by column
+};
+
+/// One such Gaussian. x = colour(z) has its law when z is standard normal.
+class ConstrainedGaussian {
+ public:
+  explicit ConstrainedGaussian(const GaussianPattern& pattern);
+
+  /// Fill this with P and h, then call factorize().
+  Eigen::VectorXd& system() { return system_; }
+  /// Returns the log of the integral over x up to a constant; NaN unless P is positive definite on C x = 0.
+  double factorize(const Workers& workers);
+
+  /// The multipliers' entries of `z` are ignored.
+  void colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) const;
+  /// Turns a gradient with respect to x, zero at multipliers and anchors, into one with respect to z.
+  void pull_back(Eigen::VectorXd& gradient) const;
+  /// Draws z given colour(z) = x: whatever x leaves open comes from its conditional law, or is put at its
+  /// mean if `rng` is null.
+  void whiten(const Eigen::VectorXd& x, Rng* rng, Eigen::VectorXd& z) const;
+
+ private:
+  const double* factor() const { return system_.data() + pattern_->dense_size(); }
+  double corner(int row, int column) const {
+    return system_[std::int64_t{pattern_->n_nodes() + column} * pattern_->stride_ + row];
+  }
+  template <class Kernel>
+  void for_each_sign(Kernel kernel) const;
+  void add_border_part(const double* border, double scale, double* nodes) const;
+  void measure_constrained_directions(double* z) const;
+  void add_constrained_directions(double* z) const;
+
+  const GaussianPattern* pattern_;
+  Eigen::VectorXd system_;
+  mutable Eigen::VectorXd row_;  // scratch of one stride
+};
+
+}  // namespace gibbous

@@ -1,0 +1,111 @@
+#include "linalg/elimination.hpp"
+
+#include <Eigen/OrderingMethods>
+#include <Eigen/SparseCore>
+#include <algorithm>
+#include <numeric>
+
+#include "checks.hpp"
+
+namespace gibbous {
+namespace {
+
+constexpr std::int64_t kMostEntries = 1'000'000'000;
+
+/// Approximate minimum degree (Amestoy, Davis and Duff 1996).
+std::vector<int> minimum_degree_positions(int size, int n_free, std::span<const Entry> entries) {
+  std::vector<int> position(size);
+  std::iota(position.begin(), position.end(), 0);
+  std::vector<Eigen::Triplet<float>> triplets;
+  for (const auto [row, column] : entries) {
+    if (row != column && std::max(row, column) < n_free) {
+      triplets.emplace_back(std::max(row, column), std::min(row, column), 1.F);
+    }
+  }
+  if (triplets.empty()) return position;
+  for (int node = 0; node < n_free; ++node) triplets.emplace_back(node, node, 1.F);
+  Eigen::SparseMatrix<float> lower(n_free, n_free);
+  lower.setFromTriplets(triplets.begin(), triplets.end());
+  Eigen::PermutationMatrix<Eigen::Dynamic> order;
+  Eigen::AMDOrdering<int>()(lower.selfadjointView<Eigen::Lower>(), order);
+  for (int k = 0; k < n_free; ++k) position[order.indices()[k]] = k;
+  return position;
+}
+
+/// Row i of the factor is the union of the tree paths from its earlier neighbours up to i (Liu 1990).
+void count_columns(Elimination& plan, std::span<const Entry> entries, const Workers& workers) {
+  const int size = static_cast<int>(plan.position.size());
+  const Adjacency earlier = neighbours_by_position(entries, plan.position, false);
+  plan.parent.assign(size, -1);
+  plan.count.assign(size, 1);
+  std::vector<int> last_row(size, -1);
+  std::int64_t total = 0;
+  for (int row = 0; row < size; ++row) {
+    last_row[row] = row;
+    for (int column : earlier[row]) {
+      for (; last_row[column] != row; column = plan.parent[column]) {
+        if (plan.parent[column] < 0) plan.parent[column] = row;
+        last_row[column] = row;
+        ++plan.count[column];
+        ++total;
+      }
+    }
+    workers.checkpoint();
+    require(total <= kMostEntries, "a field is too large or too densely connected: the sparse factor of its ",
+            size, " values would have more than 1e9 entries");
+  }
+}
+
+/// Renumbers the free positions so that each subtree is contiguous, with the fullest child next to its
+/// parent.
+void postorder(Elimination& plan, int n_free) {
+  const int size = static_cast<int>(plan.position.size());
+  const auto free_parent = [&](int j) {
+    return plan.parent[j] >= 0 && plan.parent[j] < n_free ? plan.parent[j] : n_free;
+  };
+  std::vector<int> subtree(n_free + 1, 1), by_count(n_free), gap(n_free), taken(n_free + 1, 0);
+  for (int j = 0; j < n_free; ++j) subtree[free_parent(j)] += subtree[j];
+  std::iota(by_count.begin(), by_count.end(), 0);
+  std::ranges::stable_sort(by_count, {}, [&](int j) { return plan.count[j]; });
+  for (auto j = by_count.rbegin(); j != by_count.rend(); ++j) {
+    gap[*j] = 1 + taken[free_parent(*j)];
+    taken[free_parent(*j)] += subtree[*j];
+  }
+  std::vector<int> moved(size + 1);
+  std::iota(moved.begin(), moved.end(), 0);
+  for (int j = n_free - 1; j >= 0; --j) moved[j] = moved[free_parent(j)] - gap[j];
+
+  const Elimination before = plan;
+  for (int j = 0; j < size; ++j) {
+    plan.position[j] = moved[before.position[j]];
+    plan.parent[moved[j]] = before.parent[j] < 0 ? -1 : moved[before.parent[j]];
+    plan.count[moved[j]] = before.count[j];
+  }
+}
+
+}  // namespace
+
+Adjacency neighbours_by_position(std::span<const Entry> entries, const std::vector<int>& position,
+                                 bool later) {
+  const auto for_each_pair = [&](auto visit) {
+    for (const auto [row, column] : entries) {
+      const auto [low, high] = std::minmax(position[row], position[column]);
+      if (low != high) later ? visit(low, high) : visit(high, low);
+    }
+  };
+  Adjacency lists{std::vector<std::size_t>(position.size() + 1, 0), {}};
+  for_each_pair([&](int owner, int) { ++lists.start[owner]; });
+  std::partial_sum(lists.start.begin(), lists.start.end(), lists.start.begin());
+  lists.nodes.resize(lists.start.back());
+  for_each_pair([&](int owner, int other) { lists.nodes[--lists.start[owner]] = other; });
+  return lists;
+}
+
+Elimination plan_elimination(int size, int n_free, std::span<const Entry> entries, const Workers& workers) {
+  Elimination plan{minimum_degree_positions(size, n_free, entries), {}, {}};
+  count_columns(plan, entries, workers);
+  postorder(plan, n_free);
+  return plan;
+}
+
+}  // namespace gibbous

@@ -1,0 +1,179 @@
+#include "linalg/sparse_cholesky.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "linalg/elimination.hpp"
+
+namespace gibbous {
+namespace {
+
+constexpr int kWidest = 48;          // so that a panel stays in cache
+constexpr double kZeroShare = 0.12;  // of a panel, that may be stored zeros
+constexpr double kWorkPerBatch = 3e7;
+
+double* scratch(std::size_t size) {
+  thread_local std::vector<double> buffer;
+  if (buffer.size() < size) buffer.resize(size);
+  return buffer.data();
+}
+
+}  // namespace
+
+SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_negative, int n_last,
+                               const Workers& workers) {
+  const int n_free = size - n_negative - n_last;
+  const Elimination plan = plan_elimination(size, n_free, entries, workers);
+  position_ = plan.position;
+  group_columns(plan, n_free, size - n_last);
+  find_rows(entries);
+  workers.checkpoint();
+  plan_updates();
+
+  double next_batch = kWorkPerBatch;
+  for (std::size_t s = 0; s < supernodes_.size(); ++s) {
+    const double width = supernodes_[s].width, height = supernodes_[s].height, lower = height - width;
+    factor_work_ += width * (15 + 3 * height + width * height / 8) + lower * lower * (0.6 + width / 12);
+    solve_work_ += width * (6 + width + lower * (width < 3 ? 1.5 : 0.5));
+    scratch_size_ = std::max(scratch_size_, static_cast<std::size_t>((width + 4) * (height + 2 * kMaxLanes)));
+    if (factor_work_ >= next_batch || s + 1 == supernodes_.size()) {
+      batch_ends_.push_back(s + 1);
+      next_batch = factor_work_ + kWorkPerBatch;
+    }
+  }
+}
+
+void SparseCholesky::group_columns(const Elimination& plan, int first_negative, int first_last) {
+  double entries = 0;  // true ones, in the open supernode
+  for (int j = 0; j < size(); ++j) {
+    bool joins = j > 0 && plan.parent[j - 1] == j && j != first_negative && j != first_last &&
+                 supernodes_.back().width < kWidest;
+    if (joins && plan.count[j - 1] != plan.count[j] + 1) {
+      const double width = supernodes_.back().width + 1;
+      const double stored = width * plan.count[j] + width * (width - 1) / 2;
+      joins = stored - (entries + plan.count[j]) <= kZeroShare * stored;
+    }
+    if (!joins) {
+      supernodes_.push_back({j, 0, 0, j >= first_negative && j < first_last ? -1. : 1., 0, nullptr, nullptr});
+      entries = 0;
+    }
+    Supernode& open = supernodes_.back();
+    open.height = open.width++ + plan.count[j];
+    entries += plan.count[j];
+    supernode_of_.push_back(static_cast<int>(supernodes_.size()) - 1);
+  }
+}
+
+/// A supernode's rows are its columns' own entries and the lower rows of its children.
+void SparseCholesky::find_rows(std::span<const Entry> entries) {
+  const Adjacency later = neighbours_by_position(entries, position_, true);
+  std::size_t n_rows = 0;
+  for (const auto& node : supernodes_) n_rows += node.height;
+  rows_.reserve(n_rows);
+
+  const int n_supernodes = static_cast<int>(supernodes_.size());
+  std::vector<int> first_child(n_supernodes, -1), sibling(n_supernodes), seen_by(size(), -1);
+  for (int s = 0; s < n_supernodes; ++s) {
+    Supernode& node = supernodes_[s];
+    const auto start = std::ssize(rows_);
+    const auto add = [&](int row) {
+      if (seen_by[row] != s) rows_.push_back(row);
+      seen_by[row] = s;
+    };
+    for (int j = node.first; j < node.first + node.width; ++j) {
+      add(j);
+      for (const int row : later[j]) add(row);
+    }
+    for (int c = first_child[s]; c >= 0; c = sibling[c]) {
+      std::for_each(supernodes_[c].rows + supernodes_[c].width, supernodes_[c].rows + supernodes_[c].height,
+                    add);
+    }
+    std::sort(rows_.begin() + start, rows_.end());
+    node.rows = rows_.data() + start;
+    node.values = n_values_;
+    n_values_ += std::int64_t{node.width} * node.height;
+    if (node.height > node.width) {
+      const int parent = supernode_of_[node.rows[node.width]];
+      sibling[s] = first_child[parent];
+      first_child[parent] = s;
+    }
+  }
+}
+
+void SparseCholesky::plan_updates() {
+  const auto for_each_run = [this](const Supernode& node, auto visit) {
+    const std::span lower(node.rows + node.width, node.rows + node.height);
+    for (int begin = 0, end = 0; begin < std::ssize(lower); begin = end) {
+      const int target = supernode_of_[lower[begin]];
+      while (end < std::ssize(lower) && supernode_of_[lower[end]] == target) ++end;
+      visit(lower.subspan(begin), begin, end, supernodes_[target]);
+    }
+  };
+  std::size_t n_updates = 0, n_places = 0;
+  for (const auto& node : supernodes_) {
+    for_each_run(node, [&](std::span<const int> rows, int, int, const Supernode&) {
+      ++n_updates;
+      n_places += rows.size();
+    });
+  }
+  updates_.reserve(n_updates);
+  places_.reserve(n_places);
+  for (auto& node : supernodes_) {
+    node.updates = updates_.data() + updates_.size();
+    for_each_run(node, [&](std::span<const int> rows, int begin, int end, const Supernode& target) {
+      updates_.push_back({end, target.height, target.values, places_.data() + places_.size() - begin});
+      int place = 0;
+      for (const int row : rows) {
+        while (target.rows[place] != row) ++place;
+        places_.push_back(place);
+      }
+    });
+  }
+}
+
+std::int64_t SparseCholesky::slot(Entry entry) const {
+  const auto [column, row] = std::minmax(position_[entry.row], position_[entry.column]);
+  const Supernode& node = supernodes_[supernode_of_[column]];
+  const auto place = std::lower_bound(node.rows, node.rows + node.height, row) - node.rows;
+  return node.values + std::int64_t{column - node.first} * node.height + place;
+}
+
+double SparseCholesky::factorize(double* factor, const Workers& workers) const {
+  double log_diagonal = 0;
+  const Supernode* begin = supernodes_.data();
+  for (const std::size_t batch_end : batch_ends_) {
+    workers.checkpoint();
+    const Supernode* end = supernodes_.data() + batch_end;
+    log_diagonal += cholesky_kernels().factorize(begin, end, factor, scratch(scratch_size_));
+    if (std::isnan(log_diagonal)) break;
+    begin = end;
+  }
+  return 2 * log_diagonal;
+}
+
+void SparseCholesky::forward(const double* factor, double* x) const {
+  cholesky_kernels().forward(supernodes_.data(), supernodes_.data() + supernodes_.size(), factor, x);
+}
+
+void SparseCholesky::backward(const double* factor, double* x) const {
+  cholesky_kernels().backward(supernodes_.data(), supernodes_.data() + supernodes_.size(), factor, x,
+                              scratch(scratch_size_));
+}
+
+void SparseCholesky::forward_many(const double* factor, double* b, int stride) const {
+  cholesky_kernels().forward_many(supernodes_.data(), supernodes_.data() + supernodes_.size(), factor, b,
+                                  stride);
+}
+
+void SparseCholesky::multiply_transposed(const double* factor, double* x) const {
+  for (const auto& node : supernodes_) {
+    for (int k = 0; k < node.width; ++k) {
+      const double* column = factor + node.values + std::int64_t{k} * node.height;
+      double value = x[node.first + k] / column[k];
+      for (int i = k + 1; i < node.height; ++i) value += column[i] * x[node.rows[i]];
+      x[node.first + k] = value;
+    }
+  }
+}
+
+}  // namespace gibbous
