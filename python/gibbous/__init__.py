@@ -1,6 +1,9 @@
 """Exact Bayesian inference for counts and clusters."""
 
+from gibbous import datasets as datasets
 from gibbous import terms as terms
+from gibbous.archive import load as load
+from gibbous.chains import Interrupted as Interrupted
 from gibbous.priors import prior_beta as prior_beta
 from gibbous.priors import prior_exponential as prior_exponential
 from gibbous.priors import prior_gamma as prior_gamma

@@ -1,3 +1,29 @@
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float64]
+_State: TypeAlias = tuple[_Floats, _Floats]
+
+instruction_set: str
+
+class Control:
+    n_iter: int
+    warmup: int
+    thin: int
+    seed: int
+    n_chains: int
+    n_threads: int
+    first_chain: int
+    def __init__(self) -> None: ...
+    @property
+    def n_saved(self) -> int: ...
+    def validate(self) -> None: ...
+
+def check_draws_fit(control: Control, bytes_per_draw: int) -> None: ...
+
 class Prior:
     @staticmethod
     def half_cauchy(scale: float, /) -> Prior: ...
@@ -30,3 +56,30 @@ class Term:
     def summary_names(self) -> list[str]: ...
     @property
     def n_effects(self) -> int: ...
+
+class PolyaGammaGibbs:
+    state: _State
+    def __init__(
+        self,
+        family: str,
+        y: _Floats,
+        trials: _Floats,
+        offset: _Floats,
+        terms: Sequence[Term],
+        size_prior: Prior,
+        moves: str,
+        seed: int,
+    ) -> None: ...
+    def run(
+        self,
+        control: Control,
+        progress: Callable[[int, int], None] | None,
+        columns: Sequence[int] | None,
+        starts: Sequence[_State],
+    ) -> tuple[tuple[_Floats, list[int], list[_State]], BaseException | None]: ...
+    def warm_up(self, iterations: int) -> None: ...
+    def step(self) -> None: ...
+    def set_response(self, y: _Floats) -> None: ...
+    def set_offset(self, offset: _Floats) -> None: ...
+    def parameters(self) -> _Floats: ...
+    def linear_predictor(self) -> _Floats: ...
