@@ -8,7 +8,10 @@ namespace py = pybind11;
 
 // One function per file of this folder, in the order in which the module calls them.
 void bind_chains(py::module_& module);
+void bind_random(py::module_& module);
+void bind_diagnostics(py::module_& module);
 
 void bind_term(py::module_& module);
+void bind_spatial(py::module_& module);
 
 }  // namespace gibbous::python

@@ -6,6 +6,9 @@ PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core of gibbous. Private: use the gibbous package.";
   module.attr("instruction_set") = to_string(gibbous::instruction_set());
   bind_chains(module);
+  bind_random(module);
+  bind_diagnostics(module);
 
   bind_term(module);
+  bind_spatial(module);
 }

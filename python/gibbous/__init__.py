@@ -4,6 +4,7 @@ from gibbous import datasets as datasets
 from gibbous import terms as terms
 from gibbous.archive import load as load
 from gibbous.chains import Interrupted as Interrupted
+from gibbous.convergence import ConvergenceWarning as ConvergenceWarning
 from gibbous.priors import prior_beta as prior_beta
 from gibbous.priors import prior_exponential as prior_exponential
 from gibbous.priors import prior_gamma as prior_gamma
@@ -13,3 +14,4 @@ from gibbous.priors import prior_lkj as prior_lkj
 from gibbous.priors import prior_log_normal as prior_log_normal
 from gibbous.priors import prior_normal as prior_normal
 from gibbous.priors import prior_uniform as prior_uniform
+from gibbous.variates import random_polyagamma as random_polyagamma

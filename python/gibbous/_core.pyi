@@ -9,6 +9,41 @@ _State: TypeAlias = tuple[_Floats, _Floats]
 
 instruction_set: str
 
+def polya_gamma(b: _Floats, z: _Floats, n: int, seed: int, /) -> _Floats: ...
+def diagnose(draws: _Floats, n_chains: int, n_threads: int, /) -> _Floats: ...
+def find_unconverged(draws: _Floats, n_chains: int, n_threads: int, /) -> _Floats: ...
+def summarise(
+    draws: _Floats, probabilities: Sequence[float], n_threads: int, /
+) -> tuple[_Floats, _Floats, _Floats]: ...
+def nearest_neighbours(sites: _Floats, points: _Floats, k: int, /) -> NDArray[np.int32]: ...
+def earlier_neighbours(points: _Floats, k: int, /) -> NDArray[np.int32]: ...
+def max_min_order(points: _Floats, /) -> NDArray[np.int32]: ...
+
+class Covariance:
+    exponential: Covariance
+    matern32: Covariance
+    matern52: Covariance
+
+class NearestNeighbourGP(Term):
+    def __init__(
+        self,
+        name: str,
+        site_of_row: NDArray[np.integer],
+        sites: _Floats,
+        covariance: Covariance,
+        n_neighbours: int,
+        sigma: Prior,
+        range: Prior,
+        /,
+    ) -> None: ...
+
+class Kriging:
+    def __init__(
+        self, sites: _Floats, covariance: Covariance, n_neighbours: int, draws: _Floats, seed: int, /
+    ) -> None: ...
+    def draw(self, points: _Floats, n_threads: int = 1) -> _Floats: ...
+    def with_joint_draws(self, points: _Floats, most: int | None = None) -> Kriging: ...
+
 class Control:
     n_iter: int
     warmup: int
