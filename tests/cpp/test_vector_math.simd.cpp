@@ -63,7 +63,7 @@ TEST(the_unit_shape_sampler_brackets_its_density) {
   double largest = 0;
   sweep(1e-3, 12, [&](double x) {
     const double exact = euler_cube(x);
-    const auto [lower, upper] = simd::bracket_unit_ratio(splat(1 / x));
+    const auto [lower, upper] = simd::bracket_unit_ratio(splat(x), splat(std::exp(-1 / std::fmin(x, 2))));
     CHECK(lower[0] <= exact + 1e-14 && exact <= upper[0] + 1e-14);
     CHECK_NEAR(simd::unit_ratio(splat(x))[0], exact, 1e-13);
     largest = std::fmax(largest, exact * std::exp(x));

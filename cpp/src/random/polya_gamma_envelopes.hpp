@@ -13,11 +13,11 @@ struct Bracket {
   Vec lower, upper;
 };
 
-/// Bounds on R(x) from its alternating series, given 1 / x. Past x = 2 they are 0 and the bound at 2.
-GIBBOUS_INLINE Bracket bracket_unit_ratio(Vec inverse) {
-  const Vec q = exp(-max(inverse, splat(0.5))), q3 = q * q * q, q6 = q3 * q3, q10 = q6 * q3 * q;
+/// Bounds on R(x) from its alternating series, given q = exp(-1 / min(x, 2)).
+GIBBOUS_INLINE Bracket bracket_unit_ratio(Vec x, Vec q) {
+  const Vec q3 = q * q * q, q6 = q3 * q3, q10 = q6 * q3 * q;
   const Vec upper = (1 - 3 * q) + (5 * q3 - 7 * q6) + 9 * q10;
-  return {inverse < 0.5 ? Vec{} : upper - 11 * q10 * (q3 * q * q), upper};
+  return {x > 2 ? Vec{} : upper - 11 * q10 * (q3 * q * q), upper};
 }
 
 /// R(x) to rounding: ten terms of the series, or past 1 the first term of its modular transform.

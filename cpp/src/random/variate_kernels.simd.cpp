@@ -18,21 +18,30 @@ GIBBOUS_INLINE Vec inverse_gaussian(Vec b, Vec s, Vec y, Vec u) {
 /// PG(1, z), exactly, by rejection from an inverse Gaussian.
 void draw_unit_shape(LaneState& state, const double* tilts, double* result, int count) {
   const auto attempt = [&state](const double* z, double* out, int n, int* rejected) {
-    Block<double> level;
+    Block<double> level, spare;  // short loops let the processor overlap many vectors' long latencies
     draw_normals<true>(state, out, n);
     LaneRng rng(state);
     for (int i = 0; i < n; i += kLanes) {
-      const Vec tilt = load(z + i), s = tilt < kDampedTilt ? sqrt(tilt * tilt + 2) : tilt;
-      store(out + i, inverse_gaussian(splat(1), s, load(out + i), rng.uniform()));
+      const Vec tilt = load(z + i);
+      store(spare + i, tilt < kDampedTilt ? sqrt(tilt * tilt + 2) : tilt);
+      store(level + i, rng.uniform());
     }
     for (int i = 0; i < n; i += kLanes) {
-      const Vec envelope = load(z + i) < kDampedTilt ? kDampedBound * exp(-load(out + i)) : splat(1);
-      store(level + i, rng.uniform() * envelope);
+      store(out + i, inverse_gaussian(splat(1), load(spare + i), load(out + i), load(level + i)));
+    }
+    for (int i = 0; i < n; i += kLanes) {
+      store(spare + i, -max(1 / load(out + i), splat(0.5)));
+      store(level + i, rng.uniform());
+    }
+    for (int i = 0; i < n; i += kLanes) store(spare + i, exp(load(spare + i)));
+    for (int i = 0; i < n; i += kLanes) {
+      const Vec u = load(level + i);
+      store(level + i, load(z + i) < kDampedTilt ? kDampedBound * u * exp(-load(out + i)) : u);
     }
     int n_rejected = 0;
     for (int i = 0; i < n; i += kLanes) {
       const Vec x = load(out + i), height = load(level + i);
-      const Bracket ratio = bracket_unit_ratio(1 / x);
+      const Bracket ratio = bracket_unit_ratio(x, load(spare + i));
       Mask reject = height > ratio.upper;
       if (true_lanes(reject) != true_lanes(height > ratio.lower)) [[unlikely]] {
         reject = height > unit_ratio(x);
@@ -145,45 +154,29 @@ void draw_large_shape(LaneState& state, const GammaSumTable& table, const double
 /// Draws for the cells of one block, whose arrays are padded with b = z = 0.
 void draw_mixed_shapes(LaneState& state, const GammaSumTable& table, const double* b, const double* z,
                        double* out, int n) {
-  int units[2 * kBlock + 2 * kMaxLanes];  // a shape of 2 is cheapest as two of 1
-  Block<int> small, large;
+  Block<int> units, small, large;
   int n_units = 0, n_small = 0, n_large = 0;
   for (int i = 0; i < n; i += kLanes) {
     const Vec shape = load(b + i);
-    const Mask summed = (shape == 1) | (shape == 2), is_large = shape >= GammaSumTable::kLeastShape;
-    n_units = append_true(units, n_units, summed, i);
-    n_units = append_true(units, n_units, shape == 2, i);
-    n_small = append_true(small, n_small, (shape > 0) & ~summed & ~is_large, i);
+    const Mask is_large = shape >= GammaSumTable::kLeastShape;
+    n_units = append_true(units, n_units, shape == 1, i);
+    n_small = append_true(small, n_small, (shape > 0) & (shape != 1) & ~is_large, i);
     n_large = append_true(large, n_large, is_large, i);
     store(out + i, Vec{});
   }
 
   Block<double> shape, tilt, drawn;
-  const auto add_drawn = [&](const int* cells, int size) {
-    for (int k = 0; k < size; ++k) out[cells[k]] += drawn[k];
-  };
-  const auto pack = [&](int* cells, int size) {
+  const auto draw_listed = [&](int* cells, int size, auto draw) {
+    if (size == 0) return;
     pad(cells, size);
     gather_all(b, cells, size, shape);
     gather_all(z, cells, size, tilt);
+    draw();
+    for (int k = 0; k < size; ++k) out[cells[k]] = drawn[k];
   };
-  if (n_units > 0) pad(units, n_units);
-  for (int first = 0; first < n_units; first += kBlock) {
-    const int size = n_units - first < kBlock ? n_units - first : kBlock;
-    gather_all(z, units + first, size, tilt);
-    draw_unit_shape(state, tilt, drawn, size);
-    add_drawn(units + first, size);
-  }
-  if (n_small > 0) {
-    pack(small, n_small);
-    draw_small_shape(state, shape, tilt, drawn, n_small);
-    add_drawn(small, n_small);
-  }
-  if (n_large > 0) {
-    pack(large, n_large);
-    draw_large_shape(state, table, shape, tilt, drawn, n_large);
-    add_drawn(large, n_large);
-  }
+  draw_listed(units, n_units, [&] { draw_unit_shape(state, tilt, drawn, n_units); });
+  draw_listed(small, n_small, [&] { draw_small_shape(state, shape, tilt, drawn, n_small); });
+  draw_listed(large, n_large, [&] { draw_large_shape(state, table, shape, tilt, drawn, n_large); });
 }
 
 GIBBOUS_INLINE Mask is_ordinary(Vec b, Vec z) {
