@@ -167,7 +167,7 @@ void draw_mixed_shapes(LaneState& state, const GammaSumTable& table, const doubl
 
   Block<double> shape, tilt, drawn;
   const auto draw_listed = [&](int* cells, int size, auto draw) {
-    if (size == 0) return;
+    if (size <= 0) return;
     pad(cells, size);
     gather_all(b, cells, size, shape);
     gather_all(z, cells, size, tilt);
@@ -195,6 +195,7 @@ GIBBOUS_INLINE Vec load_within(const double* from, int i, int n) {
 
 bool draw_block(LaneState& state, const GammaSumTable& table, const double* b, const double* z, double* out,
                 int n) {
+  if (n <= 0) return true;
   Block<double> shape, tilt, drawn;
   Mask unusual{}, not_binary{};
   for (int i = 0; i < n; i += kLanes) {
