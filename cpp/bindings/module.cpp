@@ -11,4 +11,6 @@ PYBIND11_MODULE(_core, module) {
 
   bind_term(module);
   bind_spatial(module);
+  bind_graph(module);
+  bind_terms(module);
 }

@@ -63,10 +63,9 @@ class Prior(Plain):
         distribution = self._distribution()
         with np.errstate(divide="ignore"):
             ends = np.sort(np.array(self.support) ** self.power)
-        if distribution.cdf(ends[0]) < 0.5:
-            drawn = distribution.ppf(rng.uniform(*distribution.cdf(ends), size))
-        else:
-            drawn = distribution.isf(rng.uniform(*distribution.sf(ends[::-1]), size))
+        in_upper_tail = distribution.cdf(ends[0]) > 0.5
+        first, last = distribution.sf(ends[::-1]) if in_upper_tail else distribution.cdf(ends)
+        drawn = (distribution.isf if in_upper_tail else distribution.ppf)(rng.uniform(first, last, size))
         return np.asarray(drawn.clip(*ends) ** (1 / self.power))
 
     def _distribution(self) -> Any:
