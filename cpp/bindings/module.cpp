@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   bind_diagnostics(module);
 
   bind_term(module);
+  bind_mixed_model(module);
   bind_spatial(module);
   bind_graph(module);
   bind_terms(module);

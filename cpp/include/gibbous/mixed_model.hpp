@@ -44,12 +44,16 @@ struct RunOptions {
   std::optional<std::vector<Eigen::Index>> columns;
   /// A state for each chain to start from; dispersed starts if empty.
   std::vector<MixedState> starts;
+  /// Positions to store apart, at only every `thinned_every`-th of a chain's kept draws, from its first.
+  std::vector<Eigen::Index> thinned_columns;
+  std::int64_t thinned_every = 1;
 };
 
 struct MixedDraws {
   DrawMatrix<double> values;           ///< chain after chain, n_saved() rows for each
   std::vector<std::int64_t> recorded;  ///< how many of its rows each chain filled
   std::vector<MixedState> last;        ///< each chain's state at its last recorded draw
+  DrawMatrix<double> thinned;          ///< ceil(n_saved() / thinned_every) rows for each chain
 };
 
 /// The transition kernel, for whole runs or for use inside another sampler. Not for several threads at once,

@@ -24,6 +24,12 @@ struct LikelihoodKernels {
   /// The Gaussian with weight E[-l''] and linear term weight * mean + E[l'], for eta ~ N(mean, sd^2).
   void (*fit_gaussian)(const CellCounts& cells, const double* mean, const double* sd, double* weight,
                        double* linear);
+  /// Rewrites such a Gaussian in eta - origin: gives its new linear term, and returns its log at the origin.
+  double (*shift_gaussian)(int n, const double* origin, const double* weight, const double* linear,
+                           double* shifted);
+  /// out[k] is the log likelihood at eta + shifts[k]. Here `shifts` and `out` are padded, not the cells.
+  void (*log_likelihood_at)(const CellCounts& cells, const double* eta, const double* shifts, int n_shifts,
+                            double* out);
 };
 
 GIBBOUS_DECLARE_KERNELS(LikelihoodKernels, likelihood_kernels)

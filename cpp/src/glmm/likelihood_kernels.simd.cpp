@@ -9,8 +9,7 @@ struct Derivatives {
   Vec value, slope, information;  // l, l' and -l''; the compiler drops those that a caller ignores
 };
 
-GIBBOUS_INLINE Derivatives differentiate(const CellCounts& cells, int i, Vec eta) {
-  const Vec y = load(cells.y + i), trials = load(cells.trials + i);
+GIBBOUS_INLINE Derivatives differentiate(const CellCounts& cells, Vec y, Vec trials, Vec eta) {
   if (cells.poisson) {
     const Vec mean = trials > 0 ? trials * exp(eta) : Vec{};
     return {y * eta - mean, y - mean, mean};
@@ -19,6 +18,10 @@ GIBBOUS_INLINE Derivatives differentiate(const CellCounts& cells, int i, Vec eta
   const Vec odds = exp(-abs(psi)), larger = 1 / (1 + odds), smaller = odds * larger;
   return {y * psi - shape * (max(Vec{}, psi) + log1p(odds)), y - shape * (psi > 0 ? larger : smaller),
           shape * larger * smaller};
+}
+
+GIBBOUS_INLINE Derivatives differentiate(const CellCounts& cells, int i, Vec eta) {
+  return differentiate(cells, load(cells.y + i), load(cells.trials + i), eta);
 }
 
 double log_likelihood(const CellCounts& cells, const double* eta) {
@@ -51,8 +54,32 @@ void fit_gaussian(const CellCounts& cells, const double* mean, const double* sd,
   }
 }
 
+double shift_gaussian(int n, const double* origin, const double* weight, const double* linear,
+                      double* shifted) {
+  Vec total{};
+  for (int i = 0; i < n; i += kLanes) {
+    const Vec at = load(origin + i), pull = load(weight + i) * at, b = load(linear + i);
+    total += (b - 0.5 * pull) * at;
+    store(shifted + i, b - pull);
+  }
+  return sum(total);
+}
+
+void log_likelihood_at(const CellCounts& cells, const double* eta, const double* shifts, int n_shifts,
+                       double* out) {
+  for (int k = 0; k < n_shifts; k += kLanes) {
+    Vec total{};
+    for (int i = 0; i < cells.n; ++i) {
+      total +=
+          differentiate(cells, splat(cells.y[i]), splat(cells.trials[i]), eta[i] + load(shifts + k)).value;
+    }
+    store(out + k, total);
+  }
+}
+
 }  // namespace
 
-const LikelihoodKernels likelihood_kernels = {log_likelihood, residual, fit_gaussian};
+const LikelihoodKernels likelihood_kernels = {log_likelihood, residual, fit_gaussian, shift_gaussian,
+                                              log_likelihood_at};
 
 }  // namespace gibbous::GIBBOUS_ISA

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <vector>
+
+#include "glmm/block.hpp"
+#include "glmm/chain_state.hpp"
+#include "linalg/constrained_gaussian.hpp"
+
+namespace gibbous {
+
+/// A block's values given its hyperparameters and a Gaussian likelihood.
+class BlockFactor {
+ public:
+  explicit BlockFactor(const Block& block);
+
+  /// Factors Q(free) + A'WA. Returns the log posterior density of the terms' free hyperparameters, with the
+  /// values integrated out and up to a constant; minus infinity where that cannot be computed.
+  double factorize(const ChainState& chain, const Eigen::VectorXd& free, const Eigen::VectorXd& gram);
+
+  const ConstrainedGaussian& gaussian() const { return gaussian_; }
+
+ private:
+  /// A term's prior, kept until its hyperparameters change.
+  struct TermPrior {
+    std::vector<double> free, hyper, entries;
+    double log_density = 0;  // of the hyperparameters, with half the log determinant
+    bool known = false;
+  };
+
+  const Block* block_;
+  ConstrainedGaussian gaussian_;
+  std::vector<TermPrior> priors_;
+};
+
+}  // namespace gibbous

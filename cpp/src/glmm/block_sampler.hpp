@@ -1,0 +1,51 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <array>
+#include <optional>
+
+#include "glmm/block_state.hpp"
+#include "glmm/polya_gamma_move.hpp"
+#include "glmm/reallocation.hpp"
+#include "glmm/surrogate_move.hpp"
+
+namespace gibbous {
+
+/// Both moves on one block, and the choice between them. Warm-up makes that from how far each move goes for
+/// its counted work, never from the clock.
+class BlockSampler {
+ public:
+  BlockSampler(const Block& block, ChainState& chain, Moves moves);
+  BlockSampler(const BlockSampler&) = delete;
+
+  void sweep(bool tuning);
+
+  /// The hyperparameters' proposals; see AdaptiveMetropolis.
+  std::array<AdaptiveMetropolis*, 3> proposals();
+  /// Sets the mix of moves from the tuning sweeps since the last forget_jumps().
+  void choose_mix();
+  void forget_jumps();
+  /// Estimates of the sweeps per effective draw of the slowest parameter, and of a sweep's processor cycles.
+  double autocorrelation_time() const { return autocorrelation_time(polya_gamma_share_); }
+  double work() const { return work(polya_gamma_share_); }
+
+  BlockState state;
+  SurrogateMove surrogate;
+  std::optional<Reallocation> reallocation;
+
+ private:
+  void watch(Eigen::ArrayXd& values) const;
+  double autocorrelation_time(double polya_gamma_share) const;
+  double work(double polya_gamma_share) const;
+
+  PolyaGammaMove polya_gamma_;
+  bool may_choose_;
+  double polya_gamma_share_;
+
+  // The hyperparameters, the border and a few other values stand for all. Index 1 is the Polya-Gamma move.
+  std::vector<int> watched_hypers_, watched_values_;
+  Eigen::ArrayXd before_, after_, mean_, squares_, squared_jumps_[2];
+  double n_sweeps_[2] = {};
+};
+
+}  // namespace gibbous

@@ -1,0 +1,217 @@
+#include "glmm/mixed_chain.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "checks.hpp"
+#include "glmm/mode_search.hpp"
+
+namespace gibbous {
+namespace {
+
+constexpr int kMostSearchRounds = 15;
+constexpr int kMostNewtonSteps = 30;
+
+// Warm-up refits the surrogate and the proposals when these shares of it have passed.
+constexpr double kWindowEnds[] = {0.05, 0.1, 0.2, 0.35, 0.6, 1};
+constexpr double kJumpsFrom = 0.2;
+constexpr double kMixChosenAt = 0.35;
+constexpr int kShortestWindow = 10;
+constexpr std::int64_t kMostRemembered = 1000;
+
+Eigen::VectorXd random_hypers(const Plan& plan, Rng& rng) {
+  Eigen::VectorXd free(plan.hyperparameters.size());
+  for (Eigen::Index j = 0; j < free.size(); ++j) {
+    const auto& [name, prior, typical] = plan.hyperparameters[j];
+    const double centre = prior.unconstrain(typical);
+    free[j] = (std::isfinite(centre) ? centre : 0) + 2 * rng.uniform() - 1;
+  }
+  return free;
+}
+
+}  // namespace
+
+MixedChain::MixedChain(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers)
+    : chain_(plan, response, rng, workers), shared_(Eigen::VectorXd::Zero(plan.n_shared)) {
+  chain_.free = random_hypers(plan, chain_.rng);
+  chain_.eta = response.offset();
+  chain_.eta_mean = response.empirical_predictor();
+  chain_.eta_sd.setZero(plan.cells.size());
+  for (const auto& block : plan.blocks) blocks_.emplace_back(*block, chain_, moves);
+  find_start();
+}
+
+/// Hands each block the predictor and the fixed effects that the one before it left.
+template <class Visit>
+void MixedChain::for_each_block(Visit&& visit) {
+  if (blocks_.size() == 1) return visit(blocks_.front());
+  for (auto& block : blocks_) {
+    block.state.shared() = shared_;
+    block.state.rows.predict(block.state.x, -1, chain_.eta, block.state.rows.rest);
+    block.surrogate.posterior.invalidate(true);
+    visit(block);
+    shared_ = block.state.shared();
+  }
+}
+
+void MixedChain::find_start() {
+  Eigen::VectorXd scale = Eigen::VectorXd::Ones(chain_.free.size());
+  for (int round = 0; round < kMostSearchRounds; ++round) {
+    double longest_move = 0;
+    for_each_block([&](BlockSampler& block) {
+      for (int step = 0; step < kMostNewtonSteps; ++step) {
+        const double gain = step_values_uphill(block.state, block.surrogate.posterior);
+        require(round > 0 || step > 0 || !std::isnan(gain),
+                "the posterior cannot be computed in double precision: rescale very large covariates or "
+                "offsets, drop collinear ones, or use less extreme priors");
+        if (!(gain > 1) && (round > 0 || step > 0)) break;
+      }
+      longest_move =
+          std::max(longest_move, step_hypers_uphill(block.state, block.surrogate.posterior, scale));
+    });
+    if (longest_move < 0.5) break;
+  }
+  for_each_block([&](BlockSampler& block) {
+    disperse(block.state, block.surrogate.posterior, scale);
+    block.surrogate.posterior.invalidate(false);
+    for (auto* proposal : block.proposals()) proposal->start(scale);
+  });
+}
+
+void MixedChain::step() {
+  for (int sweep = 0; sweep < sweeps_per_step_; ++sweep) {
+    for_each_block([](BlockSampler& block) { block.sweep(false); });
+  }
+}
+
+void MixedChain::warm_up(std::int64_t iteration, std::int64_t warmup) {
+  if (iteration == 0) {
+    history_.resize(chain_.free.size(), std::min(warmup, kMostRemembered));
+    eta_sum_ = eta_squares_ = Eigen::VectorXd::Zero(chain_.eta.size());
+    n_remembered_ = n_summed_ = 0;
+  }
+  for_each_block([](BlockSampler& block) { block.sweep(true); });
+  remember(iteration, warmup);
+  for (const double progress : kWindowEnds) {
+    if (iteration + 1 == std::llround(progress * static_cast<double>(warmup))) end_window(progress);
+  }
+}
+
+void MixedChain::remember(std::int64_t iteration, std::int64_t warmup) {
+  if ((iteration + 1) * history_.cols() / warmup == n_remembered_) return;
+  history_.col(n_remembered_++) = chain_.free;
+  if (n_summed_ >= 4 * kShortestWindow && n_remembered_ % 3 != 0) return;
+  ++n_summed_;
+  blocks_.front().state.rows.for_each_chunk([&](Chunk chunk) {
+    for (int i = chunk.begin; i < chunk.begin + chunk.n; ++i) {
+      const double deviation = chain_.eta[i] - chain_.eta_mean[i];
+      eta_sum_[i] += deviation;
+      eta_squares_[i] += deviation * deviation;
+    }
+  });
+}
+
+void MixedChain::end_window(double progress) {
+  if (n_summed_ < kShortestWindow) return;
+  const Eigen::Index forgotten = n_remembered_ / 4;
+  for (auto& block : blocks_) {
+    if (progress >= kMixChosenAt) block.choose_mix();
+    for (auto* proposal : block.proposals()) {
+      proposal->fit(history_.middleCols(forgotten, n_remembered_ - forgotten), progress >= kJumpsFrom);
+    }
+  }
+  if (progress == 1) {  // the surrogate stays as the step sizes were tuned for it
+    sweeps_per_step_ = affordable_sweeps();
+    return;
+  }
+  eta_sum_ /= n_summed_;
+  chain_.eta_mean += eta_sum_;
+  chain_.eta_sd = (eta_squares_ / n_summed_ - eta_sum_.cwiseAbs2()).cwiseMax(0).cwiseSqrt();
+  eta_sum_.setZero();
+  eta_squares_.setZero();
+  n_summed_ = 0;
+  for (auto& block : blocks_) {
+    block.surrogate.posterior.invalidate(true);
+    block.surrogate.angle.restart();
+    block.forget_jumps();
+  }
+}
+
+/// Cheap sweeps are repeated until draws are nearly independent, which makes the most of the warm-up and of
+/// the storage. Costly ones are repeated only until a default run is long enough to pass its diagnostics.
+int MixedChain::affordable_sweeps() const {
+  constexpr double kCheapWork = 1e7, kMostSweeps = 10;
+  double time = 1, work = 0;
+  for (const auto& block : blocks_) {
+    time = std::max(time, block.autocorrelation_time());
+    work += block.work();
+  }
+  const double ample = std::round(time / 1.5), enough = std::ceil(time / 4);
+  return static_cast<int>(std::clamp(std::max(enough, std::min(ample, kCheapWork / work)), 1., kMostSweeps));
+}
+
+void MixedChain::read_state(MixedState& state) {
+  const Plan& plan = chain_.plan;
+  state.hyper.resize(chain_.free.size());
+  for (Eigen::Index j = 0; j < state.hyper.size(); ++j)
+    state.hyper[j] = plan.hyperparameters[j].prior.constrain(chain_.free[j]);
+  state.latent.resize(plan.n_latent);
+  for (const auto& block : blocks_) {  // the last block's fixed effects are the current ones
+    for (const auto& member : block.state.block.members) {
+      double* out = state.latent.data() + member.first_latent;
+      if (member.term->has_allocation()) {
+        for (int unit = 0; unit < std::ssize(member.positions); ++unit)
+          out[unit] = block.reallocation->unit_effect(unit);
+      } else {
+        for (const int position : member.positions) *out++ = block.state.x[position];
+      }
+    }
+  }
+}
+
+void MixedChain::set_state(const MixedState& state) {
+  for (Eigen::Index j = 0; j < state.hyper.size(); ++j) {
+    chain_.free[j] = chain_.plan.hyperparameters[j].prior.unconstrain(state.hyper[j]);
+  }
+  for (auto& block : blocks_) {
+    for (const auto& member : block.state.block.members) {
+      const double* in = state.latent.data() + member.first_latent;
+      if (member.term->has_allocation()) {
+        block.reallocation->set_unit_effects({in, member.positions.size()});
+      } else {
+        for (const int position : member.positions) block.state.x[position] = *in++;
+      }
+    }
+  }
+  refresh();
+}
+
+void MixedChain::refresh() {
+  shared_ = blocks_.back().state.shared();
+  chain_.eta = chain_.response.offset();
+  for (auto& block : blocks_) {
+    block.state.rows.rest = chain_.eta;
+    if (&block != &blocks_.back()) block.state.shared().setZero();  // they count once
+    block.state.rows.predict(block.state.x, 1, block.state.rows.rest, chain_.eta);
+    block.surrogate.posterior.invalidate(true);
+  }
+}
+
+void MixedChain::report(MixedState& state, double* parameters) {
+  read_state(state);
+  for (const auto& [term, first_hyper, first_latent, n_summaries] : chain_.plan.terms) {
+    const TermStructure& structure = term->structure();
+    const std::span summaries(parameters, n_summaries), effects(parameters + n_summaries, term->n_effects());
+    term->report({state.hyper.data() + first_hyper, structure.hyperparameters.size()},
+                 {state.latent.data() + first_latent, static_cast<std::size_t>(structure.size())}, summaries,
+                 effects);
+    for (const auto& block : blocks_) {
+      if (block.reallocation && block.reallocation->member().term == term)
+        block.reallocation->allocation().report(summaries);
+    }
+    parameters += summaries.size() + effects.size();
+  }
+  if (chain_.has_size()) *parameters = state.hyper[state.hyper.size() - 1];
+}
+
+}  // namespace gibbous

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <deque>
+
+#include "gibbous/mixed_model.hpp"
+#include "glmm/block_sampler.hpp"
+#include "glmm/chain_state.hpp"
+
+namespace gibbous {
+
+/// One chain of a mixed model: its blocks in turn, and the warm-up that tunes them.
+class MixedChain {
+ public:
+  /// Starts at a random point near a mode. `plan` and `response` must outlive it.
+  MixedChain(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers);
+  MixedChain(const MixedChain&) = delete;
+
+  /// Iteration `iteration` of `warmup`: one sweep, from which it learns.
+  void warm_up(std::int64_t iteration, std::int64_t warmup);
+  /// As many sweeps as warm-up found worth making between two draws.
+  void step();
+
+  void read_state(MixedState& state);
+  void set_state(const MixedState& state);
+  /// Call this after the Response has changed.
+  void refresh();
+  void set_workers(Workers& workers) { chain_.workers = &workers; }
+  const Eigen::VectorXd& eta() const { return chain_.eta; }
+
+  /// Writes the reported parameters; `state` is left holding the state.
+  void report(MixedState& state, double* parameters);
+
+ private:
+  template <class Visit>
+  void for_each_block(Visit&& visit);
+  void find_start();
+  void remember(std::int64_t iteration, std::int64_t warmup);
+  void end_window(double progress);
+  int affordable_sweeps() const;
+
+  ChainState chain_;
+  std::deque<BlockSampler> blocks_;
+  Eigen::VectorXd shared_;  // the fixed effects, as the last block left them
+  int sweeps_per_step_ = 1;
+
+  // What warm-up gathers: earlier hyperparameters, and the predictor's moments in the current window.
+  Eigen::MatrixXd history_;
+  Eigen::Index n_remembered_ = 0;
+  Eigen::VectorXd eta_sum_, eta_squares_;  // about the frozen mean
+  int n_summed_ = 0;
+};
+
+}  // namespace gibbous

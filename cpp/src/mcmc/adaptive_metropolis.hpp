@@ -1,0 +1,65 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <vector>
+
+#include "gibbous/random.hpp"
+#include "mcmc/student_mixture.hpp"
+
+namespace gibbous {
+
+/// A step size that drifts towards an acceptance rate (Robbins and Monro 1951).
+class StepSize {
+ public:
+  StepSize(double value, double target, double largest) : value_(value), target_(target), largest_(largest) {}
+
+  double value() const { return value_; }
+  void learn(double acceptance);
+  /// Lets it move quickly again.
+  void restart() { n_seen_ = std::min(n_seen_, 10.); }
+
+ private:
+  double value_, target_, largest_, n_seen_ = 0;
+};
+
+/// The probability that a Metropolis test passes; 0 for NaN.
+double acceptance_probability(double log_ratio);
+
+/// Metropolis updates of some coordinates of a vector. It proposes from a fit to the warm-up draws, which
+/// gives nearly independent draws where the target is close to the marginal posterior, and by a random walk,
+/// which serves where the target is a much narrower conditional.
+class AdaptiveMetropolis {
+ public:
+  explicit AdaptiveMetropolis(std::vector<int> coordinates);
+
+  int dimension() const { return static_cast<int>(coordinates_.size()); }
+
+  /// Only walks, on these scales, until fit() is asked to jump. Both take whole vectors.
+  void start(const Eigen::VectorXd& scale);
+  /// Learns the posterior's shape from earlier states, the columns of `history`.
+  void fit(const Eigen::Ref<const Eigen::MatrixXd>& history, bool jump);
+
+  /// One update of `point`. log_ratio(candidate) is the log of the target there over the target at `point`.
+  template <class LogRatio>
+  bool update(Eigen::VectorXd& point, bool tuning, Rng& rng, LogRatio&& log_ratio) {
+    const double correction = propose(point, rng);
+    const double total = log_ratio(candidate_) + correction;
+    if (tuning) learn(acceptance_probability(total));
+    if (!rng.accept(total)) return false;
+    point = candidate_;
+    return true;
+  }
+
+ private:
+  double propose(const Eigen::VectorXd& point, Rng& rng);
+  void learn(double acceptance);
+
+  std::vector<int> coordinates_;
+  Eigen::VectorXd scale_, own_, candidate_;
+  StudentMixture walk_shape_, jumps_;
+  StepSize walk_step_;
+  double jump_share_ = 0, jump_acceptance_ = 0.5;
+  bool jumped_ = false;
+};
+
+}  // namespace gibbous

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <vector>
+
+#include "gibbous/random.hpp"
+
+namespace gibbous {
+
+/// A mixture of multivariate t distributions, as a stand-in for a posterior of a few dimensions.
+class StudentMixture {
+ public:
+  /// One component with independent coordinates.
+  StudentMixture(const Eigen::VectorXd& centre, const Eigen::VectorXd& scale);
+  /// Fitted by expectation-maximisation to the columns of `points`, with each component's scatter shrunk
+  /// towards `scale`^2 / n_components by a few points' worth.
+  StudentMixture(const Eigen::MatrixXd& points, const Eigen::VectorXd& scale, int n_components);
+
+  void draw(Rng& rng, Eigen::VectorXd& point) const;
+  /// Adds normal noise with the first component's scatter, times `step`^2.
+  void perturb(Rng& rng, double step, Eigen::VectorXd& point) const;
+  /// Up to a constant.
+  double log_density(const Eigen::VectorXd& point) const;
+
+ private:
+  struct Component {
+    double share, height;  // height: share / sqrt(det scatter)
+    Eigen::VectorXd centre;
+    Eigen::MatrixXd root;  // the scatter's Cholesky factor, with reciprocals on its diagonal
+
+    void set_scatter(Eigen::MatrixXd scatter);
+    void add_noise(Rng& rng, double step, Eigen::VectorXd& point) const;
+  };
+
+  /// The component's density, and the expected precision of the point given that it belongs there.
+  std::pair<double, double> weigh(const Component& component, const double* point) const;
+
+  std::vector<Component> components_;
+  mutable Eigen::VectorXd whitened_;
+};
+
+}  // namespace gibbous
