@@ -6,6 +6,7 @@ from gibbous.archive import load as load
 from gibbous.chains import Interrupted as Interrupted
 from gibbous.convergence import ConvergenceWarning as ConvergenceWarning
 from gibbous.embedding import get_cmake_dir as get_cmake_dir
+from gibbous.graphs import Graph as Graph
 from gibbous.priors import prior_beta as prior_beta
 from gibbous.priors import prior_exponential as prior_exponential
 from gibbous.priors import prior_gamma as prior_gamma

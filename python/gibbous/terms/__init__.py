@@ -1,5 +1,26 @@
 """The terms that a mixed model adds up."""
 
+from gibbous.terms.areal import BYM2, ICAR, RSR, Leroux
 from gibbous.terms.base import Term
+from gibbous.terms.fixed import FixedEffects
+from gibbous.terms.gp import GP, multiscale_gp
+from gibbous.terms.random import RandomIntercept, RandomSlopes
+from gibbous.terms.temporal import AR1, IID, RW1, RW2, Seasonal
 
-__all__ = ["Term"]
+__all__ = [
+    "AR1",
+    "BYM2",
+    "GP",
+    "ICAR",
+    "IID",
+    "RSR",
+    "RW1",
+    "RW2",
+    "FixedEffects",
+    "Leroux",
+    "RandomIntercept",
+    "RandomSlopes",
+    "Seasonal",
+    "Term",
+    "multiscale_gp",
+]

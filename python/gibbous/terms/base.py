@@ -8,13 +8,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from gibbous import _core
 from gibbous._plain import Plain
+from gibbous.checks import Floats as Floats
 from gibbous.priors import LKJ, Normal, Prior
 
-Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.integer[Any]]
 #: A prior for `sigma`, or priors by parameter. "tau" (1 / sigma^2) and "sigma2" may stand in for "sigma".
 Priors: TypeAlias = Prior | Mapping[str, Prior | Normal | LKJ] | None
@@ -39,6 +40,8 @@ class Term(Plain, ABC):
     def __init__(self, name: str, n_rows: int, priors: dict[str, Prior]) -> None:
         if not isinstance(name, str) or not name:
             raise TypeError(f"a term's name must be text, not {name!r}")
+        if n_rows == 0:
+            raise ValueError(f"{name} must have at least one row")
         self.name, self.n_rows, self.priors = name, n_rows, priors
 
     @abstractmethod
@@ -52,7 +55,7 @@ class Term(Plain, ABC):
 
     @property
     @abstractmethod
-    def labels(self) -> NDArray[Any]:
+    def labels(self) -> pd.Index[Any]:
         """The user's label for each column of `effects`."""
 
     @property
@@ -116,14 +119,16 @@ def choose_priors(name: str, given: Priors, /, **defaults: Any) -> dict[str, Any
     if not isinstance(given, Mapping | None):
         raise TypeError(f"the priors of {name} must be a prior or a dict of priors, not {given!r}")
     chosen: dict[str, Any] = {}
+    prior: Any
     for key, prior in (given or {}).items():
         target = "sigma" if key in _SCALE_POWERS else key
         if target not in defaults:
             raise ValueError(f"{name} has no parameter {key!r}; it takes priors for {', '.join(defaults)}")
         if target in chosen:
             raise ValueError(f"{name} has two priors for its scale; give one of sigma, sigma2 and tau")
-        default = defaults[target]
-        if type(prior) is not type(default):
+        default: Any = defaults[target]
+        kind: Any = type(default)
+        if not isinstance(prior, kind):
             example = {Normal: "prior_normal(0, 1)", LKJ: "prior_lkj(2)"}.get(
                 type(default), "prior_beta(2, 2)" if key == "rho" else "prior_half_normal(1)"
             )
@@ -157,7 +162,8 @@ def look_up(effects: Floats, codes: Codes, beyond: Callable[[Codes], Floats] | N
 
 
 def keyed_normals(seed: int, keys: Codes, *shape: int) -> Floats:
-    """Standard normals of shape (*shape, len(keys)), in which each slice depends only on `seed` and its key."""
+    """Standard normals of shape (*shape, len(keys)), in which each slice depends only on `seed` and its
+    key."""
     per_stream = 8
     streams, position = np.unique(keys // per_stream, return_inverse=True)
     values = np.empty((len(keys), *shape))
@@ -168,3 +174,13 @@ def keyed_normals(seed: int, keys: Codes, *shape: int) -> Floats:
         block = np.random.default_rng([seed, stream]).standard_normal((per_stream, *shape))
         values[members] = block[keys[members] % per_stream]
     return np.moveaxis(values, 0, -1)
+
+
+def spread(column: Floats) -> float:
+    """The standard deviation (n - 1 divisor), or 0 if the values differ by no more than rounding."""
+    width = np.ptp(column) if len(column) else 0
+    return (
+        float(width * np.std(column / width, ddof=1))
+        if width > 1e-14 * np.abs(column).max(initial=0)
+        else 0.0
+    )

@@ -11,7 +11,7 @@ namespace gibbous {
 namespace {
 
 std::string pair_label(int first, int second) {
-  return "[" + std::to_string(first + 1) + "," + std::to_string(second + 1) + "]";
+  return '[' + std::to_string(first + 1) + ',' + std::to_string(second + 1) + ']';
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ RandomSlopes::RandomSlopes(std::string name, const std::vector<int>& group, int 
       for (const double value : Z.col(k)) column.weight.push_back(value - centre_[k]);
     }
     Hyperparameter& scale = structure_.hyperparameters.emplace_back(scale_parameter(term, sigmas[k]));
-    scale.name += "[" + std::to_string(k + 1) + "]";
+    scale.name += '[' + std::to_string(k + 1) + ']';
     if (const double sd = spread(Z.col(k)); sd > 0) scale.typical /= sd;
   }
   // Under LKJ, the correlation of i and j given the columns before j is beta distributed, independently of

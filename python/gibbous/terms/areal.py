@@ -1,0 +1,205 @@
+"""Fields on the nodes of a graph. `unit` gives each row's area ID, and `graph` is anything that `Graph`
+takes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gibbous import _core
+from gibbous.checks import Floats, as_flag, as_floats
+from gibbous.graphs import Graph, as_graph
+from gibbous.labels import shown
+from gibbous.priors import Prior, prior_beta, prior_half_normal, prior_uniform
+from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up
+from gibbous.terms.fixed import as_design
+
+
+class ArealTerm(Term):
+    """A term with one effect for each node of its graph, whether or not the node has rows."""
+
+    def __init__(self, unit: Any, graph: Any, name: str, priors: Priors, **defaults: Prior) -> None:
+        self.graph = as_graph(graph).identified_by(unit, name)
+        self.codes = self.graph.locate(unit, name)
+        super().__init__(
+            name, len(self.codes), choose_priors(name, priors, sigma=prior_half_normal(2.5), **defaults)
+        )
+
+    @property
+    def labels(self) -> pd.Index[Any]:
+        assert self.graph.ids is not None
+        return self.graph.ids
+
+    def notes(self) -> list[str]:
+        sizes = np.bincount(self.graph.component)
+        islands = self.labels[self.graph.is_island].tolist()
+        empty = self.labels[np.bincount(self.codes, minlength=self.graph.n_nodes) == 0].tolist()
+        notes = [f"islands, each with an independent effect: {shown(islands, 20)}"] if islands else []
+        if (sizes > 1).sum() > 1:
+            notes.append(f"the graph has {(sizes > 1).sum()} connected components of two or more areas")
+        if empty:
+            notes.append(f"areas without rows: {shown(empty)}")
+        return [f"{self.name}: {note}" for note in notes]
+
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+        return look_up(self.effects(draws), self.graph.locate(new[0], self.name) if new else self.codes)
+
+
+def _solve_laplacian(graph: Graph, weight: float, diagonal: Floats, right: Floats) -> Floats:
+    """(weight (D - W) + diag(diagonal))^-1 right."""
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
+    adjacency = graph.to_sparse()
+    matrix = sparse.diags_array(weight * adjacency.sum(axis=1) + diagonal) - weight * adjacency
+    return np.asarray(splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(right))
+
+
+def _laplacian_noise(graph: Graph, rng: np.random.Generator) -> Floats:
+    """A draw from N(0, D - W)."""
+    flow = np.sqrt(graph.weights) * rng.standard_normal(len(graph.weights))
+    return np.bincount(graph.edges.ravel(), np.outer(flow, [1, -1]).ravel(), graph.n_nodes).astype(np.float64)
+
+
+def _draw_icar(graph: Graph, n_draws: int, rng: np.random.Generator) -> Floats:
+    """Draws by nodes, with sigma = 1."""
+    anchored = np.zeros(graph.n_nodes)
+    anchored[np.unique(graph.component, return_index=True)[1]] = (
+        graph.weights.mean() if len(graph.weights) else 1
+    )
+    noise = np.column_stack([_laplacian_noise(graph, rng) for _ in range(n_draws)])
+    fields = _solve_laplacian(graph, 1, anchored, noise).T
+    for field in fields:
+        field -= (np.bincount(graph.component, field) / np.bincount(graph.component))[graph.component]
+    fields[:, graph.is_island] = rng.standard_normal((n_draws, graph.is_island.sum()))
+    return fields
+
+
+class ICAR(ArealTerm):
+    """The intrinsic field with precision (D - W) / sigma^2.
+
+    It sums to zero in each connected component; an island's effect is N(0, sigma^2).
+    """
+
+    def __init__(self, unit: Any, graph: Any, *, name: str = "icar", priors: Priors = None) -> None:
+        super().__init__(unit, graph, name, priors)
+
+    def build(self) -> _core.Term:
+        return _core.icar(self.name, self.codes, self.graph.built(), self.priors["sigma"].build())
+
+    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        sigma = self._draw_hyperparameters(n_draws, rng)
+        return np.hstack([sigma, sigma * _draw_icar(self.graph, n_draws, rng)])
+
+
+class BYM2(ArealTerm):
+    """sigma (sqrt(rho) phi + sqrt(1 - rho) theta): theta is standard normal, and phi an ICAR field scaled to
+    a typical variance of one in each component. With `parts`, a draw holds phi and theta in place of the
+    field.
+    """
+
+    def __init__(
+        self, unit: Any, graph: Any, *, parts: bool = False, name: str = "bym2", priors: Priors = None
+    ) -> None:
+        super().__init__(unit, graph, name, priors, rho=prior_beta(0.5, 0.5))
+        self.parts = as_flag(parts, "parts")
+        self.variances = _core.icar_variances(self.graph.built())
+
+    def build(self) -> _core.Term:
+        sigma, rho = self._built_priors()
+        return _core.bym2(self.name, self.codes, self.graph.built(), sigma, rho, self.parts, self.variances)
+
+    @property
+    def n_effects(self) -> int:
+        return self.graph.n_nodes * (1 + self.parts)
+
+    def effect_names(self) -> list[str]:
+        stems = [f"{self.name}.phi", f"{self.name}.theta"] if self.parts else [self.name]
+        return [f"{stem}[{label}]" for stem in stems for label in self.labels.astype(str).tolist()]
+
+    def effects(self, draws: Floats) -> Floats:
+        return self._add_parts(draws) if self.parts else super().effects(draws)
+
+    def _add_parts(self, draws: Floats) -> Floats:
+        sigma, rho, phi, theta = np.split(draws, [1, 2, 2 + self.graph.n_nodes], axis=1)
+        return np.asarray(sigma * np.sqrt(rho) * phi + sigma * np.sqrt(1 - rho) * theta)
+
+    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        hyper = self._draw_hyperparameters(n_draws, rng)
+        phi = _draw_icar(self.graph, n_draws, rng) / np.sqrt(self.variances[self.graph.component])
+        draws = np.hstack([hyper, phi, rng.standard_normal(phi.shape)])
+        return draws if self.parts else np.hstack([hyper, self._add_parts(draws)])
+
+
+class Leroux(ArealTerm):
+    """The proper field with precision (rho (D - W) + (1 - rho) I) / sigma^2."""
+
+    def __init__(self, unit: Any, graph: Any, *, name: str = "leroux", priors: Priors = None) -> None:
+        super().__init__(unit, graph, name, priors, rho=prior_uniform(0, 1))
+
+    def build(self) -> _core.Term:
+        sigma, rho = self._built_priors()
+        return _core.leroux(self.name, self.codes, self.graph.built(), sigma, rho)
+
+    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        hyper, size, fields = self._draw_hyperparameters(n_draws, rng), self.graph.n_nodes, []
+        for sigma, rho in hyper:
+            noise = np.sqrt(rho) * _laplacian_noise(self.graph, rng) + np.sqrt(1 - rho) * rng.standard_normal(
+                size
+            )
+            fields.append(sigma * _solve_laplacian(self.graph, rho, np.full(size, 1 - rho), noise))
+        return np.hstack([hyper, fields])
+
+
+class RSR(ICAR):
+    """Restricted spatial regression: an ICAR field projected off the areas' mean rows of `X`, or by the
+    caller's `projection`, a matrix with a row and a column for each node of the graph."""
+
+    def __init__(
+        self,
+        unit: Any,
+        graph: Any,
+        X: Any = None,
+        projection: Any = None,
+        *,
+        name: str = "rsr",
+        priors: Priors = None,
+    ) -> None:
+        super().__init__(unit, graph, name=name, priors=priors)
+        if projection is not None:
+            self.left, self.right = _factor_projection(projection, self.graph.n_nodes)
+        elif X is not None:
+            design = as_floats(as_design(X)[0], "X", ndim=2, length=self.n_rows)
+            self.left = self.right = _core.unit_design_basis(self.codes, self.graph.n_nodes, design)
+        else:
+            raise ValueError(f"{name} needs the design X to project off, or a projection")
+
+    def build(self) -> _core.Term:
+        sigma = self.priors["sigma"].build()
+        return _core.rsr(self.name, self.codes, self.graph.built(), self.left, self.right, sigma)
+
+    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        draws = super().draw_prior(n_draws, rng)
+        draws[:, 1:] -= draws[:, 1:] @ self.right @ self.left.T
+        return draws
+
+
+def _factor_projection(projection: Any, size: int) -> tuple[Floats, Floats]:
+    """A and B, with as few columns as can be, such that the projection is I - A B'."""
+    matrix = as_floats(
+        projection.toarray() if hasattr(projection, "toarray") else projection, "rsr_projection", ndim=2
+    )
+    if matrix.shape != (size, size):
+        raise ValueError(f"rsr_projection must be {size} by {size}, as the graph is, but is {matrix.shape}")
+    with np.errstate(all="ignore"):
+        rank = int(np.nan_to_num(size - np.trace(matrix)).clip(0, size).round())
+        probes = np.random.default_rng(0).standard_normal((size, rank + 8))
+        projected = matrix.T @ probes
+        if not np.abs(matrix.T @ projected - projected).max() < 1e-3:
+            raise ValueError(
+                "rsr_projection must be a projection, such as I - U U', but P @ P differs from P"
+            )
+    right = np.linalg.svd(probes - projected, full_matrices=False)[0][:, :rank]
+    return right - matrix @ right, right

@@ -1,0 +1,194 @@
+"""Gaussian processes over coordinates."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gibbous import _core
+from gibbous.checks import Floats, as_flag, as_floats, as_integer, one_of, require_rows
+from gibbous.control import resolve_threads
+from gibbous.convergence import warn_caller
+from gibbous.priors import Prior, prior_half_normal, prior_uniform
+from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up
+from gibbous.terms.fixed import as_design
+
+EARTH_RADIUS_KM = 6371.0088
+MOST_NEIGHBOURS = 200
+_MATERN = {0.5: "exponential", 1.5: "matern32", 2.5: "matern52"}
+
+
+def _points_of(coords: Floats, lonlat: bool) -> Floats:
+    """Points whose straight-line distances are the model's."""
+    if not lonlat:
+        return coords
+    require_rows(
+        np.abs(coords[:, 0]) <= 360, "longitudes (the first column)", "lie within 360 degrees", coords[:, 0]
+    )
+    require_rows(
+        np.abs(coords[:, 1]) <= 90, "latitudes (the second column)", "lie within 90 degrees", coords[:, 1]
+    )
+    lon, lat = (
+        np.radians(np.where(np.abs(coords[:, 1]) == 90, 0, coords[:, 0] % 360)),
+        np.radians(coords[:, 1]),
+    )
+    directions = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return np.asarray(EARTH_RADIUS_KM * directions)
+
+
+class GP(Term):
+    """A nearest-neighbour Gaussian process with covariance sigma^2 k(distance / range).
+
+    `coords` has a row for each row of data, and one to three columns; with `lonlat`, longitude and latitude
+    in degrees, and distances are chordal kilometres. Rows at one location share a value. `cov` is
+    "exponential", or "matern" with `nu` 0.5, 1.5 or 2.5. `range` gives the bounds of a uniform prior, in "
+    "the units of distance;
+    by default they are `relative_range` times the locations' spread.
+    """
+
+    def __init__(
+        self,
+        coords: Any,
+        *,
+        cov: str = "exponential",
+        nu: float = 1.5,
+        nn: int = 15,
+        lonlat: bool = False,
+        range: Any = None,
+        relative_range: tuple[float, float] = (0.01, 10),
+        name: str = "gp",
+        priors: Priors = None,
+    ) -> None:
+        one_of(cov, "cov", ["exponential", "matern", "matern32", "matern52"])
+        self.covariance = _MATERN[one_of(nu, "nu", _MATERN)] if cov == "matern" else cov
+        self.nn = as_integer(nn, "nn", 1, 2**31 - 1)
+        self.lonlat = as_flag(lonlat, "lonlat")
+        matrix, axes = as_design(coords, "coords")
+        if matrix.shape[1] not in ((2,) if lonlat else (1, 2, 3)):
+            wanted = "two columns, longitude and latitude" if lonlat else "one to three columns"
+            raise ValueError(f"coords must have {wanted}, but its shape is {matrix.shape}")
+        self.axes = axes or (["lon", "lat"] if lonlat else ["x", "y", "z"][: matrix.shape[1]])
+
+        points = _points_of(matrix, lonlat)
+        self.codes = np.zeros(len(points), np.int64)
+        for axis in points.T:
+            self.codes = pd.factorize(self.codes * len(points) + pd.factorize(axis + 0.0)[0])[0]
+        first_rows = np.unique(self.codes, return_index=True)[1]
+        self.coords, self.sites = matrix[first_rows], points[first_rows]
+        extent = (
+            float(np.sqrt(self.sites.var(axis=0, ddof=1).sum() / len(self.axes)))
+            if len(first_rows) > 1
+            else 0
+        )
+        if not extent > 1e-100:
+            raise ValueError(f"{name} needs at least two distinct locations")
+        self.nn = as_integer(min(self.nn, len(self.sites) - 1), "nn", 1, MOST_NEIGHBOURS)
+
+        bounds = as_floats(extent * np.array(relative_range) if range is None else range, "range")
+        if len(bounds) != 2 or not 0 <= bounds[0] < bounds[1]:
+            raise ValueError(f"the range of {name} must be two increasing distances, not {range!r}")
+        if range is not None and isinstance(priors, Mapping) and "range" in priors:
+            raise ValueError(f"{name} has both bounds and a prior for its range; give one of them")
+        chosen = choose_priors(
+            name, priors, sigma=prior_half_normal(2.5), range=prior_uniform(*bounds.tolist())
+        )
+        super().__init__(name, len(points), chosen)
+
+    def build(self) -> _core.Term:
+        sigma, distance = self._built_priors()
+        covariance = getattr(_core.Covariance, self.covariance)
+        return _core.NearestNeighbourGP(
+            self.name, self.codes, self.sites, covariance, self.nn, sigma, distance
+        )
+
+    @property
+    def labels(self) -> pd.Index[Any]:
+        """The distinct locations, in the order of their first rows."""
+        return pd.MultiIndex.from_arrays(list(self.coords.T), names=self.axes)
+
+    @property
+    def n_effects(self) -> int:
+        return len(self.sites)
+
+    def effect_names(self) -> list[str]:
+        return [f"{self.name}[{site + 1}]" for site in range(len(self.sites))]
+
+    def notes(self) -> list[str]:
+        unit = "km" if self.lonlat else "the units of the coordinates"
+        return [
+            f"{self.name}: {len(self.sites):,} locations, {self.nn} neighbours, {self.covariance}; range "
+            f"in {unit}"
+        ]
+
+    def _kriging(self, sites: Floats, draws: Floats, seed: int) -> _core.Kriging:
+        return _core.Kriging(sites, getattr(_core.Covariance, self.covariance), self.nn, draws, seed)
+
+    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        hyper = self._draw_hyperparameters(n_draws, rng)
+        kriging = self._kriging(self.sites[:0], hyper, int(rng.integers(2**63)))
+        return np.hstack([hyper, kriging.with_joint_draws(self.sites, len(self.sites)).draw(self.sites)])
+
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+        if not new:
+            return look_up(self.effects(draws), self.codes)
+        points = _points_of(as_design(new[0], "coords", self.axes)[0], self.lonlat)
+        self._warn_if_far(points)
+        kriging = self._kriging(self.sites, draws, seed)
+        if joint:
+            kriging = kriging.with_joint_draws(points)
+        return lambda rows: kriging.draw(points[rows], resolve_threads(None))
+
+    def _warn_if_far(self, points: Floats) -> None:
+        low, high = self.sites.min(axis=0), self.sites.max(axis=0)
+        beyond = np.linalg.norm(points - points.clip(low, high), axis=1) / np.linalg.norm(high - low)
+        if (far := np.flatnonzero(beyond > 1)).size:
+            warn_caller(
+                f"{len(far):,} of {len(points):,} points (first, row {far[0]}) lie far outside the extent "
+                f"on which "
+                f"{self.name} was fitted, by up to {beyond.max():.3g} times its size; are they in the same "
+                f"units?",
+                UserWarning,
+            )
+
+
+def multiscale_gp(
+    coords: Any,
+    *,
+    nn_local: int = 10,
+    nn_regional: int = 30,
+    range_local: Any = None,
+    range_regional: Any = None,
+    cov: str = "exponential",
+    nu: float = 1.5,
+    lonlat: bool = False,
+    name: str = "gp",
+    priors: Prior | Mapping[str, Priors] | None = None,
+) -> list[GP]:
+    """Two fields, named name_local and name_regional, with ranges below and above the locations' spread.
+
+    `priors` is one prior for both scales, or {"local": ..., "regional": ...}.
+    """
+    fields = {
+        "local": (nn_local, range_local, (0.01, 1.0)),
+        "regional": (nn_regional, range_regional, (1.0, 10.0)),
+    }
+    own = priors if isinstance(priors, Mapping) else dict.fromkeys(fields, priors)
+    for key in own:
+        one_of(key, f"field in the priors of {name}", fields)
+    return [
+        GP(
+            coords,
+            cov=cov,
+            nu=nu,
+            nn=nn,
+            lonlat=lonlat,
+            range=bounds,
+            relative_range=relative,
+            name=f"{name}_{key}",
+            priors=own.get(key),
+        )
+        for key, (nn, bounds, relative) in fields.items()
+    ]

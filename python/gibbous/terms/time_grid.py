@@ -1,0 +1,212 @@
+"""Places numbers, dates, periods or ordered categories on a regular grid."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gibbous._plain import Plain
+from gibbous.checks import Ints, as_floats, as_integer, as_number, require_rows
+from gibbous.labels import match
+from gibbous.tables import as_series
+
+MOST_TIMES = 5_000_000
+_ROUNDING = (
+    0.02  # of a step: how far a time written as a decimal fraction, such as 1969.083, may lie off the grid
+)
+_MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
+
+
+class TimeGrid(Plain):
+    """The times from the first to the last, gaps included. The step is the gaps' greatest common divisor,
+    unless given: a number, or for dates a frequency such as "7D", "MS" or "YS".
+
+    Each kind of time is counted in ticks: its own value, a period's ordinal, a category's position, or
+    months or microseconds for dates.
+    """
+
+    def __init__(self, time: Any, step: Any, name: str) -> None:
+        self.name = name
+        column = _read(time, name)
+        if len(column) == 0:
+            raise ValueError(f"{name} must have at least one row")
+        self.kind = _kind_of(column, name)
+        self.known: pd.Index[Any] = (
+            column.cat.categories
+            if self.kind == "categories"
+            else pd.Index(column[column == column.min()][:1])
+        )
+        self.unit, self.day, self.by_clock = "tick", 0, True
+        if self.kind == "dates":
+            step = self._choose_calendar(pd.DatetimeIndex(column.unique()), step)
+        ticks = np.unique(self._ticks(column))
+        self.origin = ticks[0].item()
+        span = ticks[-1].item() - self.origin
+        if not span < 2**62:
+            raise ValueError(f"{name} spans too long a time, {span:g}; give it in a larger unit")
+        if step is None:
+            self.step = _common_step(ticks - self.origin, name) if span else 1
+        elif self.kind == "numbers":
+            self.step = as_number(step, "step", positive=True)
+        else:
+            self.step = as_integer(step, "step", 1, 2**62)
+        if span / self.step >= MOST_TIMES:
+            raise ValueError(
+                f"a grid from the first to the last value of {name} would have {span / self.step + 1:,.0f} "
+                f"times, "
+                f"and the limit is {MOST_TIMES:,}; round the times to a coarser step"
+            )
+        self.size: int = round(span / self.step) + 1
+
+    def _choose_calendar(self, dates: pd.DatetimeIndex, step: Any) -> int | None:
+        """Sets the unit in which dates are counted, and returns `step` in that unit."""
+        clock = dates.tz_localize(None)
+        self.by_clock = (clock - clock.normalize()).nunique() == 1  # then a day is a day, summer time or not
+        day = 31 if clock.is_month_end.all() else clock.day.max()
+        monthly = self.by_clock and bool((clock.day == np.minimum(day, clock.days_in_month)).all())
+        if step is not None:
+            step, in_months = _date_step(step)
+            if in_months and not monthly:
+                raise ValueError(f"{self.name} can step by months only if its dates share a day of the month")
+            monthly = in_months
+        self.unit, self.day = "month" if monthly else "microsecond", int(day)
+        return None if step is None else int(step)
+
+    def _ticks(self, column: pd.Series[Any]) -> Any:
+        if self.kind == "categories":
+            positions = match(column, self.known, self.name)[0]
+            require_rows(positions < len(self.known), self.name, "hold the fitted categories", column)
+            return positions
+        if _kind_of(column, self.name) != self.kind or (
+            self.kind == "periods" and column.dtype != self.known.dtype
+        ):
+            raise TypeError(f"{self.name} was fitted on {self.kind} ({self.known.dtype}), not {column.dtype}")
+        if self.kind == "numbers":
+            return column.to_numpy() if column.dtype == np.int64 else as_floats(column, self.name)
+        if self.kind == "periods":
+            return column.astype(np.int64).to_numpy()
+        dates, first = pd.DatetimeIndex(column), self.known[0]
+        if (dates.tz is None) != (first.tz is None):
+            raise TypeError(f"{self.name} must have a time zone if and only if the fitted dates had one")
+        if dates.tz is not None:
+            dates = dates.tz_convert(first.tz if self.by_clock else "UTC").tz_localize(None)
+        if self.unit != "month":
+            return dates.as_unit("us").to_numpy().astype(np.int64)
+        months = dates.to_numpy().astype("datetime64[M]").astype(np.int64)
+        require_rows(
+            dates == self._dates_of(months), self.name, f"lie on the grid ({self})", column.astype(str)
+        )
+        return months
+
+    def _dates_of(self, months: Ints) -> pd.DatetimeIndex:
+        starts = pd.DatetimeIndex(months.astype("datetime64[M]"))
+        first = self.known[0].tz_localize(None)
+        days = pd.to_timedelta(np.minimum(self.day, starts.days_in_month) - 1, unit="D")
+        return pd.DatetimeIndex(starts + days + (first - first.normalize()))
+
+    def locate(self, time: Any) -> Ints:
+        """Each time's position, which is negative before the first time and `size` or more after the last."""
+        column = _read(time, self.name)
+        if len(column) == 0:
+            return np.empty(0, np.int64)
+        ticks = self._ticks(column)
+        with np.errstate(over="ignore"):
+            near = np.abs(ticks.astype(np.float64) - self.origin) < min(1e9 * self.step, 2.0**62)
+        require_rows(near, self.name, "lie within 1e9 steps of the fitted times", ticks)
+        steps = (ticks - self.origin) / self.step
+        whole = ticks.dtype.kind == "i" and float(self.step).is_integer() and float(self.origin).is_integer()
+        on_grid = np.abs(steps - np.round(steps)) <= (0 if whole else _ROUNDING)
+        if not on_grid.all():
+            require_rows(on_grid, self.name, f"lie on the grid ({self})", column.astype(str))
+        return np.asarray(np.round(steps), np.int64)
+
+    @property
+    def labels(self) -> pd.Index[Any]:
+        return self._labels_at(np.arange(self.size))
+
+    def _labels_at(self, positions: Ints) -> pd.Index[Any]:
+        ticks = self.origin + self.step * positions
+        if self.kind == "categories":
+            return self.known.take(ticks)
+        if self.kind == "periods":
+            return pd.PeriodIndex.from_ordinals(ticks, freq=self.known[0].freq)
+        if self.kind == "numbers":
+            if ticks.dtype.kind == "f":
+                ticks = np.round(ticks, min(300, 6 - int(np.floor(np.log10(self.step)))))
+                whole = ((ticks % 1 == 0) & (np.abs(ticks) < 2**53)).all()
+                ticks = ticks.astype(np.int64) if whole else ticks
+            labels: pd.Index[Any] = pd.Index(ticks)
+            return labels
+        dates = (
+            self._dates_of(ticks)
+            if self.unit == "month"
+            else pd.DatetimeIndex(ticks.astype("datetime64[us]"))
+        )
+        zone = self.known[0].tz
+        if zone is None or not self.by_clock:
+            return dates if zone is None else dates.tz_localize("UTC").tz_convert(zone)
+        return dates.tz_localize(zone, ambiguous=np.ones(len(dates), bool), nonexistent="shift_forward")
+
+    def __str__(self) -> str:
+        first, last = self._labels_at(np.array([0, self.size - 1])).astype(str)
+        step = f"{self.step:g}" + (f" month{'s' * (self.step > 1)}" if self.unit == "month" else "")
+        if self.unit == "microsecond":
+            step = str(pd.Timedelta(self.step, "us")).removesuffix(" 00:00:00")
+        return f"{self.size:,} times from {first} to {last}, in steps of {step}"
+
+
+def _read(time: Any, name: str) -> pd.Series[Any]:
+    column = as_series(time, name)
+    if isinstance(column.dtype, pd.CategoricalDtype) and not column.dtype.ordered:
+        column = as_series(column.astype(object), name)
+    if column.hasnans:
+        require_rows(column.notna().to_numpy(), name, "not be missing", column.astype(object))
+    return column
+
+
+def _kind_of(column: pd.Series[Any], name: str) -> str:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "categories"
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return "periods"
+    if column.dtype.kind in "biufM":
+        return "dates" if column.dtype.kind == "M" else "numbers"
+    raise TypeError(
+        f"{name} must hold numbers, dates, periods or ordered categories, not values such as "
+        f"{column.iloc[0]!r}; "
+        "convert it with pd.to_datetime or pd.Categorical(..., ordered=True)"
+    )
+
+
+def _date_step(step: Any) -> tuple[int, bool]:
+    """A count of months (and True) or of microseconds."""
+    try:
+        offset: Any = pd.tseries.frequencies.to_offset(
+            pd.Timedelta(step) if isinstance(step, np.timedelta64) else step
+        )
+        code = offset.name.partition("-")[0]
+        if code in ("MS", "ME", "QS", "QE", "YS", "YE"):
+            return offset.n * _MONTHS_IN[code[0]], True
+        days = {"W": 7, "D": 1}.get(code)
+        length = pd.Timedelta(offset) if days is None else pd.Timedelta(days=days * offset.n)
+        return length // pd.Timedelta(1, "us"), False
+    except (ValueError, TypeError, NotImplementedError):
+        raise ValueError(
+            f"the step of dates must be one such as '7D', 'MS', 'QS' or 'YS', not {step!r}"
+        ) from None
+
+
+def _common_step(times: Any, name: str) -> float:
+    """The greatest common divisor of increasing times that start at 0, up to the rounding of fractions."""
+    if times.dtype.kind == "i" or (times % 1 == 0).all():
+        return int(np.gcd.reduce(times.astype(np.int64)))
+    gaps = np.diff(times)
+    smallest = gaps[gaps > 1e-9 * times[-1]].min()
+    for parts in range(1, 1001):
+        counts = np.round(gaps / (smallest / parts))
+        step = times[-1] / counts.sum()
+        if np.abs(times[1:] / step - np.cumsum(counts)).max() <= (_ROUNDING if parts == 1 else 1e-4):
+            return float(step)
+    raise ValueError(f"the values of {name} do not lie on a regular grid; round them to a common step")
