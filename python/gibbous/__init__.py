@@ -7,6 +7,14 @@ from gibbous.chains import Interrupted as Interrupted
 from gibbous.convergence import ConvergenceWarning as ConvergenceWarning
 from gibbous.embedding import get_cmake_dir as get_cmake_dir
 from gibbous.graphs import Graph as Graph
+from gibbous.mixed.criteria import ParetoWarning as ParetoWarning
+from gibbous.mixed.criteria import compare as compare
+from gibbous.mixed.fit import Fit as Fit
+from gibbous.mixed.fit import coef as coef
+from gibbous.mixed.fit import diagnostics as diagnostics
+from gibbous.mixed.glmm import glmm as glmm
+from gibbous.mixed.sampler import PolyaGammaGibbs as PolyaGammaGibbs
+from gibbous.plots.maps import plot_map as plot_map
 from gibbous.priors import prior_beta as prior_beta
 from gibbous.priors import prior_exponential as prior_exponential
 from gibbous.priors import prior_gamma as prior_gamma

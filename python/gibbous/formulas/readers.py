@@ -1,0 +1,102 @@
+"""Each kind of per-row data that a term takes, as a recipe that reads it from any table."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gibbous._plain import Plain
+from gibbous.checks import Floats, Ints, as_floats
+from gibbous.formulas.code import Code
+from gibbous.formulas.matrix import INTERCEPT, codes_in, design_matrix
+from gibbous.formulas.source import Source
+from gibbous.formulas.syntax import as_name
+from gibbous.labels import factorize, match
+from gibbous.tables import Table
+
+
+class Reader(Plain, ABC):
+    @abstractmethod
+    def read(self, source: Source, table: Table) -> Any: ...
+
+    def codes(self, source: Source) -> list[Code]:
+        """The Python expressions that `read` runs."""
+        return []
+
+
+@dataclass(frozen=True)
+class _Expressions(Reader):
+    texts: list[str]
+
+    def codes(self, source: Source) -> list[Code]:
+        return [Code.parse(text) for text in self.texts if (as_name(text) or "") not in source.columns]
+
+
+class Labels(_Expressions):
+    """One column, or for several the labels "a:b" of their combinations."""
+
+    def read(self, source: Source, table: Table) -> Any:
+        columns = [source.evaluate(text, table) for text in self.texts]
+        if len(columns) == 1:
+            return columns[0]
+        parts = [
+            _as_text(column, source.evaluate(text, source.table), text)
+            for text, column in zip(self.texts, columns, strict=True)
+        ]
+        cells, combined = np.zeros(len(table), np.int64), [""]
+        for codes, labels in parts:
+            present, cells = np.unique(cells * len(labels) + codes, return_inverse=True)
+            earlier, own = np.divmod(present, len(labels))
+            combined = [
+                f"{combined[i]}:{labels[k]}" for i, k in zip(earlier.tolist(), own.tolist(), strict=True)
+            ]
+        return pd.Series(pd.Categorical.from_codes(cells, pd.Index([label[1:] for label in combined])))
+
+
+def _as_text(values: pd.Series[Any], fitted: pd.Series[Any], name: str) -> tuple[Ints, list[str]]:
+    """Each row's position among some labels, which are spelt as the fitted rows spell them."""
+    known = factorize(fitted, name)[1]
+    codes, new = match(values, known, name)
+    labels = [str(label).replace("\\", "\\\\").replace(":", "\\:") for label in [*known.tolist(), *new]]
+    if len(set(labels)) < len(labels):
+        raise ValueError(
+            f"{name} has different labels that are spelt alike; make them all text or all numbers"
+        )
+    return codes, labels
+
+
+class Numbers(_Expressions):
+    """A data frame with a column for each expression."""
+
+    def read(self, source: Source, table: Table) -> pd.DataFrame:
+        return pd.DataFrame({as_name(t) or t: as_floats(source.evaluate(t, table), t) for t in self.texts})
+
+
+@dataclass(frozen=True)
+class Matrix(Reader):
+    """A design matrix, perhaps less its intercept."""
+
+    text: str
+    with_intercept: bool = True
+
+    def read(self, source: Source, table: Table) -> Floats:
+        X, names = design_matrix(self.text, source, table)
+        return X if self.with_intercept or names[:1] != [INTERCEPT] else X[:, 1:]
+
+    def codes(self, source: Source) -> list[Code]:
+        return codes_in(self.text, source)
+
+
+@dataclass(frozen=True)
+class Frame(Reader):
+    """Columns by name, as a data frame. They may have missing values."""
+
+    names: list[str]
+
+    def read(self, source: Source, table: Table) -> pd.DataFrame:
+        columns = {name: source.read(name, table, complete=False) for name in self.names}
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))

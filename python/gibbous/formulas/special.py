@@ -1,0 +1,191 @@
+"""The terms of a formula that are not fixed effects. A new kind is one function and one line of
+SPECIAL_TERMS."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from gibbous import terms
+from gibbous.checks import Floats, one_of
+from gibbous.formulas import syntax
+from gibbous.formulas.code import BUILT_IN, Code
+from gibbous.formulas.matrix import INTERCEPT, design_matrix
+from gibbous.formulas.readers import Labels, Matrix, Numbers, Reader
+from gibbous.formulas.source import Source
+from gibbous.terms.base import Term
+
+
+@dataclass
+class Builder:
+    """Collects a formula's terms, each with the readers of its per-row arguments."""
+
+    source: Source
+    scope: Mapping[str, Any]
+    priors: dict[str, Any]  #: by term; each is removed as it is used
+    X: Floats  #: the fixed effects' design
+    terms: list[Term] = field(default_factory=list)
+    readers: dict[str, list[Reader]] = field(default_factory=dict)
+
+    def read(self, reader: Reader) -> Any:
+        return reader.read(self.source, self.source.table)
+
+    def keep(self, term: Term, readers: list[Reader]) -> None:
+        if term.name in self.readers or term.name in ("offset", "r"):
+            raise ValueError(f"the name {term.name!r} is taken; give that term another name= or column name")
+        self.terms.append(term)
+        self.readers[term.name] = readers
+
+    def priors_of(self, name: str) -> Any:
+        """What the user gave for the term, under its name or under keys such as "name.sigma"."""
+        dotted = [key for key in self.priors if key.startswith(f"{name}.") and key not in self.source.table]
+        given = self.priors.pop(name, None)
+        if not dotted:
+            return given
+        if given is not None:
+            raise ValueError(f"priors has both {name!r} and {dotted[0]!r}; use one form")
+        return {key.removeprefix(f"{name}."): self.priors.pop(key) for key in dotted}
+
+    def add(self, make: Callable[..., Term], readers: list[Reader], /, **options: Any) -> None:
+        """Adds `make(*per-row data, **options)`. The options hold the term's name."""
+        given = self.priors_of(options["name"])
+        if given is not None and "priors" in options:
+            raise ValueError(f"{options['name']} has priors both in the formula and in priors=")
+        self.keep(make(*map(self.read, readers), **({"priors": given} | options)), readers)
+
+    def add_bars(self, bar: syntax.Bar, shared: bool) -> None:
+        """`shared` says that the formula has another term for the same group."""
+        _, names = design_matrix(bar.effects, self.source, self.source.table)
+        if not names:
+            raise ValueError(f"({bar.effects} | {bar.group}) has no effects")
+        intercept = names[0] == INTERCEPT
+        slopes = names[intercept:]
+        factors: list[str] = []
+        for level in syntax.pieces(bar.group, "/"):
+            factors = factors + syntax.pieces(level, ":")
+            name = ":".join(map(_title, factors))
+            if not slopes:
+                self.add(terms.RandomIntercept, [Labels(factors)], name=name)
+                continue
+            name = "_".join([name, *slopes]) if shared and not intercept else name
+            options = {"names": slopes, "intercept": intercept, "correlated": bar.correlated}
+            self.add(terms.RandomSlopes, [Labels(factors), Matrix(bar.effects, False)], name=name, **options)
+
+
+def _title(text: str) -> str:
+    if not text:
+        raise ValueError("a group in the formula lacks a column beside its : or /")
+    return syntax.as_name(text) or text
+
+
+@dataclass
+class Call:
+    """A summand such as `gp(x, y, nn=10)`. Its arguments are still text."""
+
+    function: str
+    positional: list[str]
+    keywords: dict[str, str]
+    builder: Builder
+
+    @classmethod
+    def parse(cls, special: syntax.Special, builder: Builder) -> Call:
+        call = cls(special.function, [], {}, builder)
+        _, inside = syntax.called(special.text) or ("", "")
+        for argument in syntax.pieces(inside.strip().removesuffix(","), ","):
+            key, equals, value = (part.strip() for part in argument.partition("="))
+            if equals and key.isidentifier() and not value.startswith("="):
+                if key in call.keywords:
+                    raise ValueError(f"{special.text} gives {key} twice")
+                call.keywords[key] = value
+            elif argument and not call.keywords:
+                call.positional.append(argument)
+            else:
+                raise ValueError(f"{special.text} must have its columns first, and then options by name")
+        return call
+
+    def bind(self, make: Callable[..., Any], n_columns: int, then: Sequence[str] = ()) -> dict[str, Any]:
+        """Leaves `n_columns` positional arguments, and returns the options of `make`, with a name.
+
+        Further positional arguments are the options named in `then`.
+        """
+        extra = self.positional[n_columns:]
+        if (
+            len(self.positional) < n_columns
+            or len(extra) > len(then)
+            or set(then[: len(extra)]) & {*self.keywords}
+        ):
+            raise ValueError(f"{self.function}() takes {n_columns} column(s) and then options by name")
+        del self.positional[n_columns:]
+        parameters = list(inspect.signature(make).parameters.values())[1:]
+        texts = dict(zip(then, extra, strict=False)) | self.keywords
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+            for key in texts:
+                one_of(key, f"{self.function}() option", [parameter.name for parameter in parameters])
+        for key in then:
+            if key not in texts and any(p.name == key and p.default is p.empty for p in parameters):
+                raise ValueError(f"{self.function}({', '.join(self.positional)}) needs {key}=")
+        name = "_".join([self.function, *map(_title, self.positional)])
+        return {"name": name} | {key: self._value(text) for key, text in texts.items()}
+
+    def _value(self, text: str) -> Any:
+        """Evaluated once, in the caller's scope. In a list, a column's bare name stands for the column."""
+        code, scope, table = Code.parse(text), self.builder.scope, self.builder.source.table
+        values = {}
+        for name, _ in code.names():
+            if name in table and isinstance(code.tree.body, ast.List | ast.Tuple):
+                values[name] = name
+            elif name in scope:
+                values[name] = scope[name]
+            elif name in BUILT_IN or hasattr(builtins, name):
+                values[name] = BUILT_IN.get(name) or getattr(builtins, name)
+            else:
+                raise ValueError(f"{self.function}() uses {name}, which is not defined where glmm was called")
+        return code.evaluate(values)
+
+
+def _on_labels(make: Callable[..., Term], then: Sequence[str], call: Call) -> None:
+    options = call.bind(make, 1, then)
+    call.builder.add(make, [Labels(call.positional)], **options)
+
+
+def _rsr(call: Call) -> None:
+    options = call.bind(terms.RSR, 1, ["graph"])
+    if options.get("projection") is None:
+        options.setdefault("X", call.builder.X)
+    call.builder.add(terms.RSR, [Labels(call.positional)], **options)
+
+
+def _gp(call: Call) -> None:
+    options = call.bind(terms.GP, min(max(len(call.positional), 1), 3))
+    call.builder.add(terms.GP, [Numbers(call.positional)], **options)
+
+
+def _multiscale_gp(call: Call) -> None:
+    options = call.bind(terms.multiscale_gp, min(max(len(call.positional), 1), 3))
+    builder, reader, name = call.builder, Numbers(call.positional), options["name"]
+    both = builder.priors_of(name)
+    priors = {scale: builder.priors_of(f"{name}_{scale}") or both for scale in ("local", "regional")}
+    if "priors" in options and any(priors.values()):
+        raise ValueError(f"{name} has priors both in the formula and in priors=")
+    options.setdefault("priors", priors)
+    for term in terms.multiscale_gp(builder.read(reader), **options):
+        builder.keep(term, [reader])
+
+
+SPECIAL_TERMS: dict[str, Callable[[Call], None]] = {
+    "icar": partial(_on_labels, terms.ICAR, ["graph"]),
+    "bym2": partial(_on_labels, terms.BYM2, ["graph"]),
+    "leroux": partial(_on_labels, terms.Leroux, ["graph"]),
+    "rsr": _rsr,
+    "gp": _gp,
+    "multiscale_gp": _multiscale_gp,
+    "rw1": partial(_on_labels, terms.RW1, []),
+    "rw2": partial(_on_labels, terms.RW2, []),
+    "ar1": partial(_on_labels, terms.AR1, []),
+    "seasonal": partial(_on_labels, terms.Seasonal, ["period"]),
+}

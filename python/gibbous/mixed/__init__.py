@@ -1,0 +1,1 @@
+"""Mixed models: running them, and everything that is asked of a fit."""

@@ -1,0 +1,62 @@
+"""Hands a fit to ArviZ."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gibbous.chains import by_chain, chain_ids
+from gibbous.checks import Floats
+from gibbous.mixed.draws import Draws
+
+Groups = dict[str, dict[str, Any]]
+
+
+def groups(draws: Draws, per_row: dict[str, Floats]) -> tuple[Groups, dict[str, Any], dict[str, list[str]]]:
+    """ArviZ's groups, coordinates and dimensions. `per_row` holds groups that are draws by rows.
+
+    Effects that were not stored for every draw are left out, unless `per_row` needs their draws anyway.
+    """
+    model = draws.model
+    terms = [term for term in model.terms if per_row or draws.has_all(term)]
+    rows = draws.rows_with(terms)
+    lengths = np.bincount(chain_ids(draws.lengths)[rows])[1:].tolist()
+    observed = np.flatnonzero(~np.isnan(model.y))
+    posterior: dict[str, Any] = {}
+    coords: dict[str, Any] = {"row": observed}
+    dims = {"y": ["row"]}
+
+    def add(name: str, values: Floats) -> str:
+        key = name.replace("/", " over ")  # a DataTree reads a slash as a path
+        while key in (*posterior, *coords, "y", "chain", "draw"):
+            key += "_"
+        posterior[key] = by_chain(values, lengths)
+        return key
+
+    values, names = draws.headline()
+    for name, column in zip(names, values[rows].T, strict=True):
+        add(name, column)
+    for term in terms:
+        if term.summary_names:
+            key = add(term.name, term.effects(draws.of(term, rows)))
+            labels = (
+                term.labels.map(lambda parts: ",".join(map(str, parts)))
+                if term.labels.nlevels > 1
+                else term.labels
+            )
+            dims[key], coords[f"{key}.level"] = [f"{key}.level"], labels.to_numpy()
+    result = {"posterior": posterior, "observed_data": {"y": model.y[observed]}}
+    result |= {group: {"y": by_chain(matrix[:, observed], lengths)} for group, matrix in per_row.items()}
+    return result, coords, dims
+
+
+def to_arviz(groups: Groups, coords: dict[str, Any], dims: dict[str, list[str]]) -> Any:
+    try:
+        import arviz
+    except ImportError as error:
+        raise ImportError("to_arviz needs ArviZ: pip install 'gibbous[arviz]'") from error
+    from_dict: Any = arviz.from_dict
+    if arviz.__version__.startswith("0."):
+        return from_dict(**groups, coords=coords, dims=dims)
+    return from_dict(groups, coords=coords, dims=dims)

@@ -1,0 +1,242 @@
+"""The result of fitting a mixed model."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gibbous import archive
+from gibbous.chains import by_chain, chain_ids
+from gibbous.checks import Floats, Ints, as_flag, as_integer, one_of
+from gibbous.control import MOST_ITERATIONS, Control
+from gibbous.convergence import diagnostics_table, summary_table, warn_caller, warn_unless_converged
+from gibbous.formulas.design import Design
+from gibbous.mixed import export, printout, running
+from gibbous.mixed.draws import Columns, Draws
+from gibbous.mixed.model import Model
+from gibbous.mixed.predict import Describer
+from gibbous.mixed.predictive import Predictive
+from gibbous.plots import mixed as plots
+from gibbous.plots.maps import plot_map
+from gibbous.terms import FixedEffects
+from gibbous.terms.base import Term
+
+
+class Fit(Predictive):
+    """Posterior draws of a mixed model, from `glmm`, `tulpa_gibbs` or `PolyaGammaGibbs.run`."""
+
+    def __init__(self, draws: Draws, control: Control, design: Design | None) -> None:
+        self._draws, self.control, self._design = draws, control.for_keeping(), design
+
+    @property
+    def draws(self) -> Floats:
+        """A row for each kept draw, chain after chain, and a column for each of `param_names`."""
+        return self._draws.values
+
+    @property
+    def param_names(self) -> list[str]:
+        return self._draws.names
+
+    @cached_property
+    def means(self) -> pd.Series[float]:
+        return pd.Series(self.draws.mean(axis=0), index=self.param_names)
+
+    @property
+    def chain_id(self) -> Ints:
+        """The chain of each draw, from 1."""
+        return chain_ids(self._draws.lengths)
+
+    @property
+    def n_chains(self) -> int:
+        return len(self._draws.lengths)
+
+    @property
+    def seed(self) -> int:
+        return self.control.seed
+
+    @property
+    def family(self) -> str:
+        return self._draws.model.family
+
+    @property
+    def formula(self) -> str | None:
+        return self._design.formula if self._design else None
+
+    @property
+    def terms(self) -> dict[str, Term]:
+        """The model's terms by name, the fixed effects among them."""
+        return {term.name: term for term in self._draws.model.terms}
+
+    def __getitem__(self, name: str) -> Floats:
+        """The draws of one of `param_names`."""
+        return self.draws[:, self.param_names.index(one_of(name, "parameter", self.param_names))]
+
+    __iter__ = None  # indexing by name does not make a fit a sequence
+
+    def coef(self) -> pd.Series[float]:
+        """The posterior means of the fixed effects."""
+        values, names = self._coefficients()
+        return pd.Series(values.mean(axis=0), index=names, name="mean")
+
+    def ratios(self, level: float = 0.95) -> pd.DataFrame:
+        """exp of the fixed effects: odds ratios for the binomial family, else rate ratios."""
+        values, names = self._coefficients()
+        with np.errstate(over="ignore"):
+            return summary_table(np.exp(values), names, level)
+
+    def _coefficients(self) -> tuple[Floats, list[str]]:
+        fixed = [term for term in self.terms.values() if isinstance(term, FixedEffects)]
+        blocks = [self.draws[:, :0], *(self._draws.of(term, slice(None)) for term in fixed)]
+        return np.hstack(blocks), [name for term in fixed for name in term.column_names()]
+
+    def diagnostics(self) -> pd.DataFrame:
+        """Split R-hat, and bulk and tail effective sample sizes, for each of `param_names`."""
+        return diagnostics_table(*self._even(self.draws), self.param_names)
+
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """The fixed effects, and the hyperparameters on their natural scales, with central intervals."""
+        values, names = self._draws.headline()
+        tables = summary_table(values, names, level), diagnostics_table(*self._even(values), names)
+        return pd.concat(tables, axis=1)
+
+    def _even(self, values: Floats) -> tuple[Floats, int]:
+        """Rows of `values` that make chains of one length, and the number of those."""
+        chains = by_chain(values, self._draws.lengths)
+        return chains.reshape(chains.shape[0] * chains.shape[1], -1), len(chains)
+
+    def effect_draws(self, term: str) -> pd.DataFrame:
+        """Draws of a term's effects, with a column for each of the user's labels."""
+        found = self._draws.model.term(term)
+        values = found.effects(self._draws.of(found, self._draws.rows_with([found])))
+        labels = found.labels if found.labels.nlevels > 1 else found.labels.rename(term)
+        return pd.DataFrame(values, columns=labels, copy=False)
+
+    def effects(self, term: str, level: float = 0.95, *, exponentiate: bool = False) -> pd.DataFrame:
+        """A term's effects by the user's labels: mean, sd, interval and `prob_positive`, P(effect > 0).
+
+        `exponentiate` reports odds or rate ratios instead; `prob_positive` is then P(ratio > 1).
+        """
+        draws = self.effect_draws(term)
+        ratio = as_flag(exponentiate, "exponentiate")
+        describe = Describer(level, float(ratio), "prob_positive")
+        with np.errstate(over="ignore"):
+            values = np.exp(draws.to_numpy()) if ratio else draws.to_numpy()
+        return describe.frame(describe(values), draws.columns)
+
+    def extend(self, n_iter: int, **control: Any) -> Fit:
+        """A new fit, in which each chain has gone on from its last state for `n_iter` more iterations.
+
+        Each chain first tunes itself again, for as long as its warm-up was. It takes `warmup`, `n_threads`,
+        `verbose` and `executor`.
+        """
+        for key in control:
+            one_of(key, "setting for extend", ("warmup", "n_threads", "verbose", "executor"))
+        more = as_integer(n_iter, "n_iter", 1, MOST_ITERATIONS)
+        old = self.control
+        warmup = as_integer(control.pop("warmup", old.warmup), "warmup", 0, MOST_ITERATIONS)
+        kept = {"thin": old.thin, "seed": old.seed, "n_threads": old.n_threads, "verbose": old.verbose}
+        settings = Control.parse(control, n_iter=warmup + more, warmup=warmup, n_chains=self.n_chains, **kept)
+        total, draws = replace(old, n_iter=old.n_iter + more), self._draws
+        fit = running.run(
+            draws.model, settings, draws.columns, lambda new: Fit(new, total, self._design), draws
+        )
+        fit._warn()
+        return fit
+
+    def _warn(self) -> None:
+        values, n_chains = self._even(self.draws)
+        warn_unless_converged(values, n_chains, lambda k: self.param_names[k], self.control.n_threads)
+        if (note := printout.size_at_bound(self._draws)) is not None:
+            warn_caller(note)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one file, for `gibbous.load`. It holds the draws and the columns of data that the model
+        uses."""
+        design = self._design.for_saving() if self._design else None
+        archive.save(Fit(self._draws, self.control, design), path)
+
+    def check_loaded(self) -> None:
+        """What `load` asks of a fit before it hands it over."""
+        self._draws.check()
+        if self._design is not None:
+            self._design.check_savable()
+
+    def to_arviz(self, *, log_likelihood: bool = False, posterior_predictive: bool = False) -> Any:
+        """The natural-scale draws for ArviZ: an InferenceData before ArviZ 1, and from then a DataTree."""
+        extras = {}
+        if as_flag(log_likelihood, "log_likelihood"):
+            extras["log_likelihood"] = self.log_likelihood()
+        if as_flag(posterior_predictive, "posterior_predictive"):
+            extras["posterior_predictive"] = self.posterior_predictive()
+        return export.to_arviz(*export.groups(self._draws, extras))
+
+    def plot_trace(self, parameters: str | list[str] | None = None) -> Any:
+        """Each chain's path and histogram, by default for the first 12 rows of `summary`. Returns the
+        axes."""
+        if parameters is None:
+            values, names = self._draws.headline()
+            values, names = values[:, :12], names[:12]
+        else:
+            names = [parameters] if isinstance(parameters, str) else list(parameters)
+            values = np.column_stack([self[name] for name in names])
+        return plots.trace(values, names, self._draws.lengths)
+
+    def plot_forest(self, term: str | None = None, level: float = 0.95, *, ax: Any = None) -> Any:
+        """Means and intervals of the fixed effects, or of a term's effects in order of size."""
+        if term is None:
+            return plots.forest(summary_table(*self._coefficients(), level), "coefficient", level, ax)
+        return plots.forest(self.effects(term, level).sort_values("mean"), term, level, ax)
+
+    def plot_time(self, term: str, level: float = 0.95, *, ax: Any = None) -> Any:
+        """A temporal term's mean and band."""
+        return plots.band(self.effects(term, level), term, level, ax)
+
+    def plot_map(
+        self, term: str, shapes: Any = None, *, on: str | None = None, value: str = "mean", ax: Any = None
+    ) -> Any:
+        """A column of `effects(term)` on a map.
+
+        A GP is drawn at its sites. An areal term needs `shapes`: a GeoDataFrame, or a frame of two
+        coordinates, whose index or column `on` holds the areas' IDs.
+        """
+        effects = self.effects(term)
+        column = effects[one_of(value, "value", effects.columns)]
+        return plot_map(column, shapes, on=on, label=f"{term}: {value}", ax=ax)
+
+    def plot_predictive_check(self, n_draws: int = 200, *, ax: Any = None) -> Any:
+        """How often each count occurs in the data, against its range in replicated data."""
+        y = self._draws.model.y
+        observed = ~np.isnan(y)
+        return plots.predictive_check(
+            y[observed], self.posterior_predictive(n_draws=n_draws)[:, observed], ax
+        )
+
+    def __repr__(self) -> str:
+        return printout.describe(self._draws, self.control, self._design, self.summary())
+
+
+def sample(model: Model, control: Control, columns: Columns, design: Design | None = None) -> Fit:
+    """Runs the chains, and warns if they have not converged or r sits at a bound."""
+    fit = running.run(model, control, columns, lambda draws: Fit(draws, control, design))
+    fit._warn()
+    return fit
+
+
+def coef(fit: Fit) -> pd.Series[float]:
+    """The posterior means of the fixed effects."""
+    if not isinstance(fit, Fit):
+        raise TypeError(f"coef takes the fit of a mixed model, not {type(fit).__name__}")
+    return fit.coef()
+
+
+def diagnostics(fit: Any) -> pd.DataFrame:
+    """R-hat and effective sample sizes, for either kind of fit."""
+    if not hasattr(fit, "diagnostics"):
+        raise TypeError(f"diagnostics takes a fit, not {type(fit).__name__}")
+    table: pd.DataFrame = fit.diagnostics()
+    return table

@@ -1,0 +1,73 @@
+"""What a fit says about itself."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from gibbous.control import Control
+from gibbous.formulas.design import Design
+from gibbous.mixed.draws import Draws
+
+_TITLES = {
+    "binomial": "Binomial mixed model (logit link)",
+    "neg_binomial_2": "Negative-binomial mixed model (log link)",
+    "poisson": "Poisson mixed model (log link)",
+}
+
+
+def size_at_bound(draws: Draws) -> str | None:
+    """A note if over a tenth of r's draws lie within 5% of a bound of its prior."""
+    size = draws.size()
+    if size is None:
+        return None
+    lower, upper = draws.model.size_prior.support
+    if (size < 1.05 * lower).mean() > 0.1:
+        return (
+            f"The negative binomial's size r sits at its lower bound of {lower:g}: the counts are more "
+            "dispersed than the prior allows. Give r a wider prior, as glmm does."
+        )
+    if math.isfinite(upper) and (size > upper / 1.05).mean() > 0.1:
+        return (
+            f"The negative binomial's size r sits at its upper bound of {upper:g}: the counts are less "
+            'dispersed than the prior allows. Try family="poisson", or give r a wider prior.'
+        )
+    return None
+
+
+def describe(draws: Draws, control: Control, design: Design | None, summary: pd.DataFrame) -> str:
+    model = draws.model
+    n_missing = int(np.isnan(model.y).sum())
+    head = [_TITLES[model.family]]
+    if design:
+        head.append(f"Formula: {design.formula}")
+    missing = f", {n_missing:,} with a missing response (predicted, not fitted)" if n_missing else ""
+    head.append(f"Rows: {model.n_rows:,}{missing}")
+    if design and design.response.levels:
+        head.append("Success: {1!r} (against {0!r})".format(*design.response.levels))
+    if sizes := [f"{term.name} ({term.n_effects:,})" for term in model.terms if term.summary_names]:
+        head.append(f"Terms (effects): {', '.join(sizes)}")
+    chains = f"{len(draws.lengths)} chain{'s' * (len(draws.lengths) > 1)}"
+    thin = f", thinned by {control.thin}" if control.thin > 1 else ""
+    head.append(
+        f"Draws: {len(draws.values):,} from {chains} after {control.warmup:,} of warm-up{thin}; "
+        f"seed {control.seed}"
+    )
+
+    formats = {"rhat": "{:.3f}", "ess_bulk": "{:.0f}", "ess_tail": "{:.0f}"}
+    shown = summary.drop(columns="median").rename(columns={"lower": "2.5%", "upper": "97.5%"})
+    formatters = [formats.get(column, "{:.4g}").format for column in shown.columns]
+    sections = ["\n".join(head), shown.rename_axis(None).to_string(formatters=formatters, col_space=9)]
+    sections.append(_listed("Priors", model.describe_priors()))
+    notes = [note for term in model.terms for note in term.notes()]
+    if (note := size_at_bound(draws)) is not None:
+        notes.append(note)
+    if notes:
+        sections.append(_listed("Notes", notes))
+    return "\n\n".join(sections)
+
+
+def _listed(title: str, lines: list[str]) -> str:
+    return "\n  ".join([f"{title}:", *lines])

@@ -1,0 +1,114 @@
+"""The linear predictor of fitted or new rows, draw by draw, in chunks of bounded size."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gibbous.checks import Floats, one_of
+from gibbous.mixed.draws import Draws
+from gibbous.mixed.model import Model
+from gibbous.terms.base import Term
+
+Result = TypeVar("Result")
+
+_CHUNK_VALUES = 2**18  # draws times rows at a time: a few such arrays stay in the cache
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows to predict. `inputs` holds each term's per-row data, and is empty for the fitted rows."""
+
+    count: int
+    offset: Floats | None
+    inputs: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Draws of some terms, and of the negative binomial's r as a column."""
+
+    count: int
+    terms: list[tuple[Term, Floats]]
+    size: Floats | None
+
+    @classmethod
+    def posterior(cls, draws: Draws, terms: Sequence[Term], n_draws: int | None) -> Parameters:
+        rows = draws.rows_with(terms, n_draws)
+        count = len(draws.values) if isinstance(rows, slice) else len(rows)
+        return cls(count, [(term, draws.of(term, rows)) for term in terms], draws.size(rows))
+
+    @classmethod
+    def prior(cls, model: Model, n_draws: int, rng: np.random.Generator) -> Parameters:
+        size = model.size_prior.draw(n_draws, rng)[:, None] if model.has_size else None
+        return cls(n_draws, [(term, term.draw_prior(n_draws, rng)) for term in model.terms], size)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """`eta` is the draws by these rows, and may be overwritten."""
+
+    rows: slice
+    eta: Floats
+
+
+def included(model: Model, exclude: str | Sequence[str]) -> tuple[list[Term], bool]:
+    """The terms that `exclude` leaves, and whether it leaves the offset."""
+    names = [exclude] if isinstance(exclude, str) else list(exclude)
+    for name in names:
+        one_of(name, "term to exclude", [*(term.name for term in model.terms), "offset"])
+    return [term for term in model.terms if term.name not in names], "offset" not in names
+
+
+def map_chunks(
+    work: Callable[[Chunk], Result],
+    parameters: Parameters,
+    rows: Rows,
+    seed: int,
+    joint: bool,
+    n_threads: int,
+) -> Iterator[tuple[slice, Result]]:
+    """Each slice of rows with what `work` makes of it, in order. The slices do not depend on `n_threads`.
+
+    `joint` keeps the dependence between new rows, which sums over them need.
+    """
+    predictors = []
+    for term, values in parameters.terms:
+        # Keyed by name, so that leaving one term out does not change what is drawn for another.
+        key = int(np.random.SeedSequence([seed, 0, *map(ord, term.name)]).generate_state(1)[0])
+        predictors.append(term.predictor(values, *rows.inputs.get(term.name, ()), seed=key, joint=joint))
+
+    def task(span: slice) -> tuple[slice, Result]:
+        eta = predictors[0](span) if predictors else np.zeros((parameters.count, span.stop - span.start))
+        for predictor in predictors[1:]:
+            eta += predictor(span)
+        if rows.offset is not None:
+            eta += rows.offset[span]
+        return span, work(Chunk(span, eta))
+
+    width = max(8, _CHUNK_VALUES // parameters.count)
+    spans = [slice(start, min(start + width, rows.count)) for start in range(0, rows.count, width)]
+    return _in_order(task, spans, n_threads)
+
+
+def _in_order(task: Callable[[slice], Result], spans: list[slice], n_threads: int) -> Iterator[Result]:
+    """Like `map` on threads, but with only a few results in hand at a time."""
+    if n_threads == 1 or len(spans) < 2:
+        yield from map(task, spans)
+        return
+    pool = ThreadPoolExecutor(n_threads)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for span in spans:
+            pending.append(pool.submit(task, span))
+            if len(pending) > 2 * n_threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

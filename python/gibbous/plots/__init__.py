@@ -1,0 +1,1 @@
+"""Plots. They need matplotlib: pip install gibbous[plot]."""
