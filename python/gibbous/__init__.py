@@ -24,4 +24,8 @@ from gibbous.priors import prior_lkj as prior_lkj
 from gibbous.priors import prior_log_normal as prior_log_normal
 from gibbous.priors import prior_normal as prior_normal
 from gibbous.priors import prior_uniform as prior_uniform
+from gibbous.tulpa.gibbs import tulpa_gibbs as tulpa_gibbs
+from gibbous.tulpa.specs import spatial_gp as spatial_gp
+from gibbous.tulpa.specs import spatial_multiscale as spatial_multiscale
+from gibbous.tulpa.specs import temporal_multiscale as temporal_multiscale
 from gibbous.variates import random_polyagamma as random_polyagamma

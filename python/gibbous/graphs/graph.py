@@ -102,6 +102,12 @@ class Graph(Plain):
         numbered.ids = pd.RangeIndex(bases[0], bases[0] + size)
         return numbered
 
+    def renumbered(self, position: Ints, ids: pd.Index[Any]) -> Graph:
+        """The same graph with node k moved to position[k], and new IDs."""
+        moved = copy.copy(self)
+        moved.ids, moved.edges = ids, np.sort(position[self.edges], axis=1)
+        return moved
+
     def locate(self, values: Any, what: str) -> Ints:
         """The node of each ID in `values`, from 0. `what` is their name in error messages."""
         ids = self.identified_by(values, what).ids

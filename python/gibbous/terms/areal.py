@@ -3,6 +3,7 @@ takes."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -47,14 +48,23 @@ class ArealTerm(Term):
         return look_up(self.effects(draws), self.graph.locate(new[0], self.name) if new else self.codes)
 
 
-def _solve_laplacian(graph: Graph, weight: float, diagonal: Floats, right: Floats) -> Floats:
-    """(weight (D - W) + diag(diagonal))^-1 right."""
+def _laplacian_solver(graph: Graph) -> Callable[[float, Floats | float, Floats], Floats]:
+    """A function of (weight, diagonal, right) that gives (weight (D - W) + diag(diagonal))^-1 right."""
     from scipy import sparse
     from scipy.sparse.linalg import splu
 
     adjacency = graph.to_sparse()
-    matrix = sparse.diags_array(weight * adjacency.sum(axis=1) + diagonal) - weight * adjacency
-    return np.asarray(splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(right))
+    matrix = (sparse.eye_array(graph.n_nodes) - adjacency).tocsc()
+    on_diagonal = matrix.data > 0
+    entries = matrix.data.copy()
+    entries[on_diagonal] = adjacency.sum(axis=1)
+
+    def solve(weight: float, diagonal: Floats | float, right: Floats) -> Floats:
+        matrix.data = weight * entries
+        matrix.data[on_diagonal] += diagonal
+        return np.asarray(splu(matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(right))
+
+    return solve
 
 
 def _laplacian_noise(graph: Graph, rng: np.random.Generator) -> Floats:
@@ -70,7 +80,7 @@ def _draw_icar(graph: Graph, n_draws: int, rng: np.random.Generator) -> Floats:
         graph.weights.mean() if len(graph.weights) else 1
     )
     noise = np.column_stack([_laplacian_noise(graph, rng) for _ in range(n_draws)])
-    fields = _solve_laplacian(graph, 1, anchored, noise).T
+    fields = _laplacian_solver(graph)(1, anchored, noise).T
     for field in fields:
         field -= (np.bincount(graph.component, field) / np.bincount(graph.component))[graph.component]
     fields[:, graph.is_island] = rng.standard_normal((n_draws, graph.is_island.sum()))
@@ -145,11 +155,12 @@ class Leroux(ArealTerm):
 
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
         hyper, size, fields = self._draw_hyperparameters(n_draws, rng), self.graph.n_nodes, []
+        solve = _laplacian_solver(self.graph)
         for sigma, rho in hyper:
             noise = np.sqrt(rho) * _laplacian_noise(self.graph, rng) + np.sqrt(1 - rho) * rng.standard_normal(
                 size
             )
-            fields.append(sigma * _solve_laplacian(self.graph, rho, np.full(size, 1 - rho), noise))
+            fields.append(sigma * solve(rho, 1 - rho, noise))
         return np.hstack([hyper, fields])
 
 

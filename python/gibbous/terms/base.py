@@ -144,6 +144,13 @@ def choose_priors(name: str, given: Priors, /, **defaults: Any) -> dict[str, Any
     return defaults | chosen
 
 
+def with_scale_prior(given: Priors, scale: Prior) -> Priors:
+    """`given`, with `scale` as the prior of sigma unless it has one."""
+    if isinstance(given, Mapping) and given.keys().isdisjoint(["sigma", *_SCALE_POWERS]):
+        return {**given, "sigma": scale}
+    return scale if given is None else given
+
+
 def look_up(effects: Floats, codes: Codes, beyond: Callable[[Codes], Floats] | None = None) -> Predictor:
     """Row i gets column codes[i] of `effects`. Code n + k, past its n columns, gets column k of the values
     that `beyond` gives for any sorted, distinct k."""

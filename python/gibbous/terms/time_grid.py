@@ -95,9 +95,9 @@ class TimeGrid(Plain):
         if self.unit != "month":
             return dates.as_unit("us").to_numpy().astype(np.int64)
         months = dates.to_numpy().astype("datetime64[M]").astype(np.int64)
-        require_rows(
-            dates == self._dates_of(months), self.name, f"lie on the grid ({self})", column.astype(str)
-        )
+        if not (aligned := dates == self._dates_of(months)).all():
+            rule = f"fall on day {self.day} of a month (or the last of a shorter one), at one time of day"
+            require_rows(aligned, self.name, rule, column.astype(str))
         return months
 
     def _dates_of(self, months: Ints) -> pd.DatetimeIndex:

@@ -1,0 +1,1 @@
+"""The array interface of R's tulpa package."""
