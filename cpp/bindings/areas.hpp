@@ -17,4 +17,7 @@ void bind_spatial(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_terms(py::module_& module);
 
+void bind_modules(py::module_& module);
+void bind_partitions(py::module_& module);
+
 }  // namespace gibbous::python

@@ -14,4 +14,7 @@ PYBIND11_MODULE(_core, module) {
   bind_spatial(module);
   bind_graph(module);
   bind_terms(module);
+
+  bind_modules(module);
+  bind_partitions(module);
 }

@@ -166,3 +166,113 @@ def unit_design_basis(unit: ArrayLike, n_units: int, X: ArrayLike, /) -> NDArray
 def term_structure(term: Term, /) -> dict[str, Any]: ...
 def term_precision(term: Term, hyper: ArrayLike, /) -> tuple[NDArray[np.float64], float]: ...
 def term_report(term: Term, hyper: ArrayLike, x: ArrayLike, /) -> NDArray[np.float64]: ...
+
+_Labels: TypeAlias = NDArray[np.int32]
+_LabelDraws: TypeAlias = NDArray[np.signedinteger[Any]]
+_Modules: TypeAlias = Sequence[tuple[Module, float]]
+
+class Data:
+    def __init__(self, allocations: _Labels, /) -> None: ...
+    def get_n(self) -> int: ...
+    def get_K(self) -> int: ...
+    def get_allocations(self) -> _Labels: ...
+    def get_cluster_assignments(self, k: int, /) -> _Labels: ...
+    def label(self, i: int, /) -> int: ...
+    def set_allocation(self, i: int, k: int, /) -> None: ...
+
+class Module:
+    def cluster(self, k: int, /) -> float: ...
+    def gain(self, i: int, k: int, /) -> float: ...
+    def gains(self, i: int, /) -> _Floats: ...
+
+class CallbackModule(Module):
+    def __init__(self, data: Data, target: object, /) -> None: ...
+
+class IncrementalModule(Module):
+    def similarity_of(self, members: Sequence[int], /) -> float: ...
+
+class ContinuosCovariatesModule(IncrementalModule):
+    def __init__(
+        self, data: Data, x: _Floats, fixed_v: bool, m: float, B: float, v: float, nu: float, S0: float, /
+    ) -> None: ...
+
+class RegressionModule(IncrementalModule):
+    def __init__(
+        self, data: Data, y: _Floats, X: _Floats, beta_sd: float, m: float, B: float, nu: float, S0: float, /
+    ) -> None: ...
+
+class CategoricalCovariatesModule(IncrementalModule):
+    def __init__(self, data: Data, codes: _Labels, alpha: float, n_categories: int, /) -> None: ...
+
+class BinaryCovariatesModule(IncrementalModule):
+    def __init__(self, data: Data, codes: _Labels, alpha: float, beta: float, /) -> None: ...
+
+class SpatialModule(IncrementalModule):
+    def __init__(self, data: Data, graph: Graph, coefficient: float, pair_penalty: float, /) -> None: ...
+
+class Process:
+    @staticmethod
+    def dirichlet(a: float, /) -> Process: ...
+    @staticmethod
+    def pitman_yor(a: float, sigma: float, /) -> Process: ...
+    @staticmethod
+    def nggp(a: float, sigma: float, tau: float, /) -> Process: ...
+
+class PartitionTerm(Term):
+    def __init__(
+        self,
+        name: str,
+        units: _Labels,
+        data: Data,
+        modules: _Modules,
+        process: Process,
+        sigma: Prior,
+        moves: str,
+        /,
+    ) -> None: ...
+
+def sample_partitions(
+    data: Data,
+    modules: _Modules,
+    process: Process,
+    gibbs: bool,
+    split_merge: bool,
+    rounds: int,
+    disperse: bool,
+    starts: Sequence[tuple[_Labels, float, _Floats]],
+    control: Control,
+    progress: Callable[[int, int], None] | None,
+    /,
+) -> tuple[tuple[_LabelDraws, _Floats, list[int]], BaseException | None]: ...
+def point_estimate(
+    labels: _LabelDraws, binder: bool, n_starts: int, max_clusters: int, seed: int, n_threads: int, /
+) -> _Labels: ...
+def expected_loss(labels: _LabelDraws, estimate: _Labels, binder: bool, /) -> float: ...
+def coclustering(labels: _LabelDraws, n_threads: int, /) -> _Floats: ...
+def membership(labels: _LabelDraws, reference: _Labels, /) -> _Floats: ...
+def predict_items(
+    data: Data,
+    covariates: _Modules,
+    process: Process,
+    labels: _LabelDraws,
+    log_u: _Floats,
+    reference: _Labels,
+    response: IncrementalModule | None,
+    coefficients: _Floats,
+    n_simulations: int,
+    seed: int,
+    n_threads: int,
+    /,
+) -> tuple[_Floats, _Floats, _Floats, _Floats, _Floats]: ...
+def draw_companions(
+    data: Data,
+    covariates: _Modules,
+    process: Process,
+    labels: _LabelDraws,
+    log_u: _Floats,
+    keys: Sequence[int],
+    seed: int,
+    n_threads: int,
+    /,
+) -> _Labels: ...
+def labels_of_effects(effects: _Floats, /) -> _Labels: ...

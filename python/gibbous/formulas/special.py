@@ -16,8 +16,9 @@ from gibbous.checks import Floats, one_of
 from gibbous.formulas import syntax
 from gibbous.formulas.code import BUILT_IN, Code
 from gibbous.formulas.matrix import INTERCEPT, design_matrix
-from gibbous.formulas.readers import Labels, Matrix, Numbers, Reader
+from gibbous.formulas.readers import Frame, Labels, Matrix, Numbers, Reader
 from gibbous.formulas.source import Source
+from gibbous.partition.columns import as_names
 from gibbous.terms.base import Term
 
 
@@ -177,6 +178,12 @@ def _multiscale_gp(call: Call) -> None:
         builder.keep(term, [reader])
 
 
+def _partition(call: Call) -> None:
+    options = call.bind(terms.Partition, 1, ["covariates"])
+    names = as_names(options.pop("covariates", None), f"the covariates of {options['name']}")
+    call.builder.add(terms.Partition, [Labels(call.positional), Frame(names)], **options)
+
+
 SPECIAL_TERMS: dict[str, Callable[[Call], None]] = {
     "icar": partial(_on_labels, terms.ICAR, ["graph"]),
     "bym2": partial(_on_labels, terms.BYM2, ["graph"]),
@@ -188,4 +195,5 @@ SPECIAL_TERMS: dict[str, Callable[[Call], None]] = {
     "rw2": partial(_on_labels, terms.RW2, []),
     "ar1": partial(_on_labels, terms.AR1, []),
     "seasonal": partial(_on_labels, terms.Seasonal, ["period"]),
+    "partition": _partition,
 }

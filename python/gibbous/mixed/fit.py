@@ -21,6 +21,7 @@ from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
 from gibbous.mixed.predict import Describer
 from gibbous.mixed.predictive import Predictive
+from gibbous.partition.risk_fit import RiskPartitionFit
 from gibbous.plots import mixed as plots
 from gibbous.plots.maps import plot_map
 from gibbous.terms import FixedEffects
@@ -109,6 +110,15 @@ class Fit(Predictive):
         chains = by_chain(values, self._draws.lengths)
         return chains.reshape(chains.shape[0] * chains.shape[1], -1), len(chains)
 
+    @cached_property
+    def partition(self) -> RiskPartitionFit:
+        """The clusters of the model's partition term, as a `PartitionFit`."""
+        return RiskPartitionFit(self)
+
+    def partition_of(self, term: str) -> RiskPartitionFit:
+        """The same by the term's name, for a model with several."""
+        return RiskPartitionFit(self, term)
+
     def effect_draws(self, term: str) -> pd.DataFrame:
         """Draws of a term's effects, with a column for each of the user's labels."""
         found = self._draws.model.term(term)
@@ -157,8 +167,10 @@ class Fit(Predictive):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file, for `gibbous.load`. It holds the draws and the columns of data that the model
         uses."""
-        design = self._design.for_saving() if self._design else None
-        archive.save(Fit(self._draws, self.control, design), path)
+        archive.save(self._for_saving(), path)
+
+    def _for_saving(self) -> Fit:
+        return Fit(self._draws, self.control, self._design.for_saving() if self._design else None)
 
     def check_loaded(self) -> None:
         """What `load` asks of a fit before it hands it over."""

@@ -4,6 +4,7 @@ from gibbous.terms.areal import BYM2, ICAR, RSR, Leroux
 from gibbous.terms.base import Term
 from gibbous.terms.fixed import FixedEffects
 from gibbous.terms.gp import GP, multiscale_gp
+from gibbous.terms.partition import Partition
 from gibbous.terms.random import RandomIntercept, RandomSlopes
 from gibbous.terms.temporal import AR1, IID, RW1, RW2, Seasonal
 
@@ -18,6 +19,7 @@ __all__ = [
     "RW2",
     "FixedEffects",
     "Leroux",
+    "Partition",
     "RandomIntercept",
     "RandomSlopes",
     "Seasonal",

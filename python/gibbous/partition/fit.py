@@ -1,0 +1,249 @@
+"""The result of sampling partitions."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from gibbous import _core, archive
+from gibbous._plain import Plain
+from gibbous.chains import by_chain, chain_ids
+from gibbous.checks import Floats, Ints, as_integer, one_of
+from gibbous.control import Control
+from gibbous.convergence import diagnostics_table, warn_unless_converged
+from gibbous.partition import estimates, plots
+from gibbous.partition.columns import CodedColumn
+from gibbous.partition.posterior import TRACES, LabelDraws, PartitionDraws, PartitionPosterior
+from gibbous.partition.processes import NGGP
+from gibbous.partition.user_modules import UserModules
+
+Kind = TypeVar("Kind", bound="PartitionFit")
+
+_SEARCH_WORK = 2e7  # items times clusters, summed over the draws that a point estimate uses by default
+_SEARCH_CELLS = 2e7  # the same for clusters times clusters
+
+
+class PartitionFit(Plain):
+    """Posterior draws of a partition, from `sample_partitions`, `ppmx` or a model's partition term."""
+
+    _user: UserModules | None = None  # neither saved nor pickled
+    _has_user_modules = False
+
+    def __init__(self, draws: PartitionDraws, posterior: PartitionPosterior, control: Control) -> None:
+        self._draws, self._posterior, self.control = draws, posterior, control.for_keeping()
+        self._n_streams = control.n_chains
+        #: The items' labels, in the order of the columns of `labels`.
+        self.items: pd.Index[Any] = pd.RangeIndex(draws.labels.shape[1])
+
+    @classmethod
+    def sample(
+        cls: type[Kind],
+        posterior: PartitionPosterior,
+        control: Control,
+        user: UserModules | None = None,
+        /,
+        **attributes: Any,
+    ) -> Kind:
+        """Runs the chains. `attributes` are a subclass's."""
+
+        def finish(draws: PartitionDraws) -> Kind:
+            fit = cls(draws, posterior, control)
+            vars(fit).update(attributes, _user=user, _has_user_modules=user is not None)
+            return fit
+
+        return posterior.sample(control, finish, user)._checked()
+
+    def _checked(self) -> Self:
+        traces = self._traces()
+        warn_unless_converged(*self._even(traces), list(traces), self.control.n_threads)
+        return self
+
+    @property
+    def labels(self) -> LabelDraws:
+        """A row for each kept draw, chain after chain. Clusters are numbered by first appearance."""
+        return self._draws.labels
+
+    @property
+    def chain_id(self) -> Ints:
+        """The chain of each draw, from 1."""
+        return chain_ids(self._draws.lengths)
+
+    @property
+    def n_chains(self) -> int:
+        return len(self._draws.lengths)
+
+    @property
+    def seed(self) -> int:
+        return self.control.seed
+
+    @property
+    def n_clusters(self) -> Ints:
+        """In each draw."""
+        return self._draws.traces[:, 0].astype(np.int64)
+
+    def _traces(self) -> dict[str, Floats]:
+        shown = {"log_u": isinstance(self._posterior.process, NGGP)}
+        return {name: self._draws.traces[:, k] for k, name in enumerate(TRACES) if shown.get(name, True)}
+
+    def _even(self, traces: dict[str, Floats]) -> tuple[Floats, int]:
+        chains = by_chain(np.column_stack(list(traces.values())), self._draws.lengths)
+        return chains.reshape(-1, len(traces)), len(chains)
+
+    @property
+    def traces(self) -> pd.DataFrame:
+        """By draw, the quantities that do not depend on how clusters are numbered."""
+        return pd.DataFrame(self._traces())
+
+    def diagnostics(self) -> pd.DataFrame:
+        """Split R-hat, and bulk and tail effective sample sizes, of each of `traces`."""
+        traces = self._traces()
+        return diagnostics_table(*self._even(traces), list(traces))
+
+    @cached_property
+    def _estimates(self) -> dict[str, Ints]:
+        return {}
+
+    def _search_labels(self, n_draws: int | None = None) -> LabelDraws:
+        if n_draws is None:
+            typical, most = self.n_clusters.mean(), self.n_clusters.max()
+            quick = max(200, _SEARCH_WORK / (len(self.items) * typical))
+            n_draws = max(1, int(min(quick, _SEARCH_CELLS / (typical * most))))
+        return self.labels[self._draws.spaced(as_integer(n_draws, "n_draws", 1))]
+
+    def point_estimate(self, loss: str = "vi", *, n_draws: int | None = None, **search: Any) -> Ints:
+        """The partition of least expected loss, "vi" or "binder", with the largest cluster first.
+
+        It uses `n_draws` evenly spaced draws: by default all, unless the fit is large. The other keywords
+        are those of `gibbous.point_estimate`.
+        """
+        one_of(loss, "loss", estimates.LOSSES)
+        if search or n_draws is not None:
+            return estimates.point_estimate(self._search_labels(n_draws), loss, **search)
+        if loss not in self._estimates:
+            self._estimates[loss] = estimates.point_estimate(
+                self._search_labels(), loss, n_threads=self.control.n_threads
+            )
+        return self._estimates[loss].copy()
+
+    def coclustering(self, items: Any = None) -> Floats:
+        """For each pair of items, the probability of being together. `items` picks some by position."""
+        labels = self.labels if items is None else estimates.as_label_draws(self.labels[:, items], "items")
+        return estimates.coclustering(labels, self.control.n_threads)
+
+    def _membership(self, loss: str) -> tuple[Ints, Floats, Floats]:
+        """The point estimate, each item's shares, and its certainty."""
+        clusters = self.point_estimate(loss)
+        shares = _core.membership(self._search_labels(), clusters.astype(np.int32))
+        column = np.where(np.bincount(clusters)[clusters] > 1, clusters, -1)
+        return clusters, shares, shares[np.arange(len(clusters)), column]
+
+    def membership(self, loss: str = "vi") -> pd.DataFrame:
+        """By item: its `cluster` in the point estimate, its `certainty`, and the shares behind that.
+
+        `p_k` is the probability that a random companion of the item, in a random draw, is in cluster k of the
+        point estimate, and `p_alone` that it has none. `certainty` is the share of the item's own cluster.
+        """
+        clusters, shares, certainty = self._membership(loss)
+        table = estimates.membership_table(shares, "p_alone").assign(cluster=clusters)
+        table.insert(1, "certainty", certainty)
+        return table.set_axis(self.items)
+
+    def certainty(self, loss: str = "vi") -> pd.Series[float]:
+        """By item, from 0 to 1: how much of its company in the draws is its cluster in the point estimate."""
+        return pd.Series(self._membership(loss)[2], index=self.items, name="certainty")
+
+    def _profiled(self) -> list[CodedColumn]:
+        return []
+
+    def summary(self, loss: str = "vi") -> pd.DataFrame:
+        """A row for each cluster of the point estimate: size, certainty, and profile in the user's units."""
+        clusters, _, certainty = self._membership(loss)
+        grouped = pd.Series(certainty).groupby(clusters)
+        profiles = [part for column in self._profiled() for part in column.profile(clusters)]
+        parts: list[pd.Series[Any]] = [
+            grouped.size().rename("size"),
+            grouped.mean().rename("certainty"),
+            *profiles,
+        ]
+        return pd.concat(parts, axis=1).rename_axis("cluster")
+
+    def predict(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
+        raise ValueError(
+            "a fit from sample_partitions has no columns to read in new rows: fit with ppmx to predict"
+        )
+
+    def extend(self, n_iter: int, **control: Any) -> PartitionFit:
+        """A new fit, in which each chain has gone on from its last draw for `n_iter` more iterations.
+
+        It takes `n_threads`, `verbose` and `executor`.
+        """
+        for key in control:
+            one_of(key, "setting for extend", ("n_threads", "verbose", "executor"))
+        if self._user is None and self._has_user_modules:
+            raise ValueError(
+                "modules written in Python are not saved: call sample_partitions on Data(fit.labels[-1])"
+            )
+        old, more = self.control, as_integer(n_iter, "n_iter", 1, 10**12)
+        kept = {"thin": old.thin, "seed": old.seed, "n_threads": old.n_threads, "verbose": old.verbose}
+        settings = Control.parse(control, n_iter=more, warmup=0, n_chains=self.n_chains, **kept)
+
+        def finish(draws: PartitionDraws) -> PartitionFit:
+            fit = object.__new__(type(self))
+            vars(fit).update(self.__getstate__(), _user=self._user, _draws=self._draws.followed_by(draws))
+            fit.control, fit._n_streams = (
+                replace(old, n_iter=old.n_iter + more),
+                self._n_streams + self.n_chains,
+            )
+            return fit
+
+        starts = self._draws.last_states()
+        return self._posterior.sample(settings, finish, self._user, starts, self._n_streams)._checked()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one file, for `gibbous.load`. It holds the draws and the values that the modules read."""
+        archive.save(self, path)
+
+    def check_loaded(self) -> None:
+        """What `load` asks of a fit before it hands it over."""
+        self._draws.check(len(self.items))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in super().__getstate__().items() if key != "_user"}
+
+    def plot_trace(self) -> Any:
+        """Each of `traces` by chain. Returns the figure."""
+        return plots.traces(self._traces(), self._draws.lengths)
+
+    def plot_n_clusters(self, ax: Any = None) -> Any:
+        """The posterior of the number of clusters. Like the next two, it returns the axes."""
+        return plots.n_clusters(self.n_clusters, ax)
+
+    def plot_coclustering(self, loss: str = "vi", ax: Any = None) -> Any:
+        """The co-clustering matrix, sorted by the point estimate; of at most 600 evenly spaced items."""
+        clusters, _, certainty = self._membership(loss)
+        order = np.lexsort((-certainty, clusters))[:: -(-len(clusters) // 600)]
+        return plots.coclustering(self.coclustering(order), clusters[order], ax)
+
+    def plot_profiles(self, loss: str = "vi", ax: Any = None) -> Any:
+        """Each cluster's mean of each column, in standard deviations from the overall mean."""
+        return plots.profiles(self._profiled(), self.point_estimate(loss), ax)
+
+    def _describe(self) -> list[str]:
+        return []
+
+    def __repr__(self) -> str:
+        low, median, high = np.quantile(self.n_clusters, [0.025, 0.5, 0.975], method="inverted_cdf")
+        chains = f"{self.n_chains} chain{'s' * (self.n_chains > 1)}"
+        lines = [
+            f"Partitions of {len(self.items):,} items under {self._posterior.process}",
+            *self._describe(),
+            f"{len(self.labels):,} draws from {chains}, seed {self.seed}",
+            f"Number of clusters: median {median}, 95% interval {low} to {high}",
+            self.diagnostics().round({"rhat": 3, "ess_bulk": 0, "ess_tail": 0}).rename_axis(None).to_string(),
+        ]
+        return "\n".join(lines)

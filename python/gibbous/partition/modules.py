@@ -1,0 +1,241 @@
+"""Modules give each cluster S a similarity g(S), which multiplies the probability of the partition."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gibbous.checks import as_flag, as_floats, as_integer, as_number
+from gibbous.graphs import as_graph
+from gibbous.partition.data import Data, Labels, as_codes, as_index
+from gibbous.partition.recipes import ModuleRecipe
+
+Members: TypeAlias = Mapping[int, Iterable[int]]
+
+
+class Module(ABC):
+    """Subclass this and override the two `compute_similarity` methods. All values are logarithms.
+
+    The samplers unassign an item before they score it. To keep running statistics, call `follow(data)` and
+    override `on_move` and `on_cluster_removed`.
+    """
+
+    old_allocations_provider: ArrayLike | None = None
+    old_cluster_members_provider: Members | None = None
+    _allocations_are_later = False
+    _followed: Data | None = None
+
+    def __init__(
+        self,
+        old_allocations_provider: ArrayLike | None = None,
+        old_cluster_members_provider: Members | None = None,
+    ) -> None:
+        self.set_old_allocations_provider(old_allocations_provider)
+        self.set_old_cluster_members_provider(old_cluster_members_provider)
+
+    @abstractmethod
+    def compute_similarity_cls(self, cls_idx: int, old_allo: bool = False) -> float:
+        """log g of a cluster: of the Data, or with `old_allo` of the state that a provider holds."""
+
+    @abstractmethod
+    def compute_similarity_obs(self, obs_idx: int, cls_idx: int | None = None) -> Any:
+        """log g(S with the item) - log g(S without it).
+
+        A `cls_idx` of -1 or K is a new cluster. Without one, the result is an array over the K clusters.
+        """
+
+    def set_old_allocations_provider(self, provider: ArrayLike | None) -> None:
+        """Labels of an earlier state. They are read at each use; of two providers, the later counts."""
+        if provider is not None:
+            as_codes(provider, "the old allocations")
+        self.old_allocations_provider, self._allocations_are_later = provider, True
+
+    def set_old_cluster_members_provider(self, provider: Members | None) -> None:
+        """An earlier state as {label: members}."""
+        if not isinstance(provider, Mapping | None):
+            raise TypeError(f"the old cluster members must be a dict {{label: members}}, not {provider!r}")
+        self.old_cluster_members_provider, self._allocations_are_later = provider, False
+
+    def old_members(self, cls_idx: int, n_items: int | None = None) -> Labels:
+        """The members of a cluster of the old state, for a subclass's `old_allo`."""
+        cluster = as_index(cls_idx, "cluster")
+        allocations, members = self.old_allocations_provider, self.old_cluster_members_provider
+        if allocations is not None and (members is None or self._allocations_are_later):
+            labels = as_codes(allocations, "the old allocations", length=n_items)
+            if 0 <= cluster <= labels.max(initial=-1):
+                return np.flatnonzero(labels == cluster).astype(np.int32)
+        elif members is None:
+            raise ValueError(
+                "old_allo needs a provider: call set_old_allocations_provider or "
+                "set_old_cluster_members_provider"
+            )
+        elif cluster in members:
+            return np.array([as_index(item, "observation") for item in members[cluster]], np.int32)
+        raise IndexError(f"there is no old cluster {cluster}")
+
+    def clone(self, data: Data) -> Module | None:
+        """The same module on another Data. Without one, the chains run in turn on the caller's Data."""
+        return None
+
+    def follow(self, data: Data) -> None:
+        """Has `data` call the two hooks below after each move."""
+        self._followed = data
+        data._add_follower(self)
+
+    def on_move(self, item: int, source: int, target: int) -> None:  # noqa: B027
+        """Either label may be -1, and `target` may be new. The Data may already be relabelled."""
+
+    def on_cluster_removed(self, label: int, last: int) -> None:  # noqa: B027
+        """Follows a move that emptied `label`: cluster `last` now has that label, if the two differ."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._followed is not None:
+            self.follow(self._followed)
+
+
+def _argument(name: str) -> Any:
+    return property(lambda self: copy.copy(self._recipe.arguments[name]), doc="As given to the constructor.")
+
+
+class CompiledModule(Module):
+    """A module of the compiled core. It always reflects the current state of its Data."""
+
+    def __init__(self, data: Data, recipe: ModuleRecipe, *providers: Any) -> None:
+        super().__init__(*providers)
+        self._data, self._recipe, self._core = data, recipe, recipe.build(data._core)
+
+    @property
+    def data(self) -> Data:
+        return self._data
+
+    def compute_similarity_cls(self, cls_idx: int, old_allo: bool = False) -> float:
+        if old_allo:
+            return self._core.similarity_of(self.old_members(cls_idx, self._data.get_n()).tolist())
+        return self._core.cluster(as_index(cls_idx, "cluster"))
+
+    def compute_similarity_obs(self, obs_idx: int, cls_idx: int | None = None) -> Any:
+        item = as_index(obs_idx, "observation")
+        return (
+            self._core.gains(item) if cls_idx is None else self._core.gain(item, as_index(cls_idx, "cluster"))
+        )
+
+    def clone(self, data: Data) -> Module | None:
+        if (
+            type(self).__module__ != __name__
+        ):  # a user's subclass may hold more of its Data than is known here
+            return None
+        twin = object.__new__(type(self))
+        CompiledModule.__init__(twin, data, self._recipe)
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_core"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._core = self._recipe.build(self._data._core)
+
+    def __repr__(self) -> str:
+        shown = [f"{key}={value!r}" for key, value in self._recipe.arguments.items() if np.isscalar(value)]
+        return f"<{type(self).__name__} on {self._data.get_n():,} items: {', '.join(shown)}>"
+
+
+def count_items(data: Data) -> int:
+    if not isinstance(data, Data):
+        raise TypeError(f"data must be a gibbous.Data, not {type(data).__name__}")
+    return data.get_n()
+
+
+class ContinuosCovariatesModule(CompiledModule):
+    """The marginal likelihood of a cluster's values under a conjugate normal model. NaN is missing.
+
+    With `fixed_v`, x ~ N(mu, v) and mu ~ N(m, B). Otherwise x ~ N(mu, s2), mu ~ N(m, B s2), s2 ~ IG(nu, S0).
+    """
+
+    covariates_data, fixed_v, m, B, v, nu, S0 = map(
+        _argument, ("values", "fixed_v", "m", "B", "v", "nu", "S0")
+    )
+
+    def __init__(
+        self,
+        data: Data,
+        covariates_data: ArrayLike,
+        fixed_v: bool,
+        m: float = 0,
+        B: float = 1,
+        v: float = 1,
+        nu: float = 1,
+        S0: float = 1,
+        old_alloc_provider: ArrayLike | None = None,
+        old_cluster_members_provider: Members | None = None,
+    ) -> None:
+        values = as_floats(covariates_data, "covariates_data", length=count_items(data), finite=False).copy()
+        prior = {
+            key: as_number(value, key) for key, value in {"m": m, "B": B, "v": v, "nu": nu, "S0": S0}.items()
+        }
+        recipe = ModuleRecipe("continuous", values=values, fixed_v=as_flag(fixed_v, "fixed_v"), **prior)
+        super().__init__(data, recipe, old_alloc_provider, old_cluster_members_provider)
+
+
+ContinuousCovariatesModule = ContinuosCovariatesModule
+
+
+class BinaryCovariatesModule(CompiledModule):
+    """The Beta-Bernoulli marginal likelihood, with P(1) ~ Beta(alpha, beta). NaN or -1 is missing."""
+
+    covariates_data, alpha, beta = map(_argument, ("codes", "alpha", "beta"))
+
+    def __init__(self, data: Data, covariates_data: ArrayLike, alpha: float = 1, beta: float = 1) -> None:
+        codes = as_codes(covariates_data, "covariates_data", length=count_items(data), missing=True)
+        alpha, beta = as_number(alpha, "alpha"), as_number(beta, "beta")
+        super().__init__(data, ModuleRecipe("binary", codes=codes, alpha=alpha, beta=beta))
+
+
+class CategoricalCovariatesModule(CompiledModule):
+    """The Dirichlet-categorical marginal likelihood of codes 0, ..., C - 1, each with prior count `alpha`.
+
+    C is `n_categories`, by default the largest code plus one. NaN or -1 is missing.
+    """
+
+    covariates_data, alpha = map(_argument, ("codes", "alpha"))
+
+    def __init__(
+        self, data: Data, covariates_data: ArrayLike, alpha: float = 1, n_categories: int | None = None
+    ) -> None:
+        codes = as_codes(covariates_data, "covariates_data", length=count_items(data), missing=True)
+        count = int(codes.max()) + 1 if n_categories is None else as_integer(n_categories, "n_categories", 1)
+        super().__init__(
+            data,
+            ModuleRecipe("categorical", codes=codes, alpha=as_number(alpha, "alpha"), n_categories=count),
+        )
+
+
+class SpatialModule(CompiledModule):
+    """log g(S) = spatial_coefficient * (the weight of the edges inside S) - pair_penalty * (the pairs in S).
+
+    `adjacency` is a `Graph` or anything that makes one; its nodes are the items, in order.
+    """
+
+    adjacency, spatial_coefficient, pair_penalty = map(
+        _argument, ("graph", "spatial_coefficient", "pair_penalty")
+    )
+
+    def __init__(
+        self, data: Data, adjacency: Any, spatial_coefficient: float = 1, pair_penalty: float = 0
+    ) -> None:
+        graph = as_graph(adjacency)
+        if graph.n_nodes != count_items(data):
+            raise ValueError(f"adjacency has {graph.n_nodes:,} nodes, but data has {data.get_n():,} items")
+        recipe = ModuleRecipe(
+            "spatial",
+            graph=graph,
+            spatial_coefficient=as_number(spatial_coefficient, "spatial_coefficient"),
+            pair_penalty=as_number(pair_penalty, "pair_penalty"),
+        )
+        super().__init__(data, recipe)

@@ -1,0 +1,137 @@
+"""The partition of a mixed model's partition term."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gibbous import archive
+from gibbous.checks import Floats, one_of
+from gibbous.convergence import summary_table
+from gibbous.partition.columns import CodedColumn
+from gibbous.partition.estimates import membership_table
+from gibbous.partition.fit import PartitionFit
+from gibbous.partition.prediction import predict_items
+from gibbous.terms.partition import Partition
+
+if TYPE_CHECKING:
+    from gibbous.mixed.fit import Fit
+    from gibbous.partition.counts import RowReader
+
+
+class RiskPartitionFit(PartitionFit):
+    """What `fit.partition` is, and what `ppmx` returns for a binomial or count response. Items are units."""
+
+    def __init__(self, model: Fit, name: str | None = None, reader: RowReader | None = None) -> None:
+        terms = {key: term for key, term in model.terms.items() if isinstance(term, Partition)}
+        if not terms:
+            raise AttributeError("the model has no partition term")
+        if name is None and len(terms) > 1:
+            raise ValueError(
+                f"the model has several partition terms: use partition_of with one of {list(terms)}"
+            )
+        term = terms[one_of(next(iter(terms)) if name is None else name, "partition term", terms)]
+        #: The whole mixed model, with its coefficients, `loo` and the rest.
+        self.model = model
+        self._name, self._reader = term.name, reader
+        chain = model.chain_id[model._draws.rows_with([term])]
+        draws = term.partitions(self._term_draws(), np.bincount(chain)[1:].tolist())
+        super().__init__(draws, term.prior(), model.control)
+        self.items = term.units
+
+    @property
+    def _term(self) -> Partition:
+        term = self.model.terms[self._name]
+        assert isinstance(term, Partition)
+        return term
+
+    def _term_draws(self) -> Floats:
+        return self.model._draws.of(self._term, self.model._draws.rows_with([self._term]))
+
+    def _traces(self) -> dict[str, Floats]:
+        draws = self._term_draws()
+        return {name: draws[:, column] for column, name in enumerate(self._term.summary_names)}
+
+    def _profiled(self) -> list[CodedColumn]:
+        return self._term.covariates.columns
+
+    def _describe(self) -> list[str]:
+        return [f"Term {self._name} of a {self.model.family} model", *self._term.covariates.describe()]
+
+    def coef(self) -> pd.Series[float]:
+        """The posterior means of the model's fixed effects."""
+        return self.model.coef()
+
+    def risk(self, loss: str = "vi", level: float = 0.95) -> pd.DataFrame:
+        """For each cluster of the point estimate, its units' risk and their ratio to the average unit.
+
+        `risk` is the probability for a trial, or the expected count for a unit of exposure, over the
+        cluster's own rows. `ratio` is the odds or rate ratio that the partition term alone gives them, and so
+        is adjusted for the rest of the model. Each has a central interval.
+        """
+        clusters, model = self.point_estimate(loss), self.model._draws.model
+        of_row, binomial = clusters[self._term.codes], model.family == "binomial"
+        sizes = model.trials if binomial else None if model.offset is None else np.exp(model.offset)
+        weights = (
+            np.ones(len(of_row))
+            if sizes is None
+            else np.where(np.bincount(of_row, sizes)[of_row] > 0, sizes, 1)
+        )
+        risk = self.model.predict(
+            by=of_row, weights=weights, level=level, exclude=() if binomial else "offset"
+        )
+        effects = self._term.effects(self._term_draws())
+        means = pd.DataFrame(effects.T, copy=False).groupby(clusters).mean().to_numpy().T
+        with np.errstate(over="ignore"):
+            ratio = summary_table(np.exp(means - effects.mean(axis=1, keepdims=True)), risk.index, level)
+        columns = {"risk": risk["mean"], "risk_lower": risk["lower"], "risk_upper": risk["upper"]}
+        columns |= {"ratio": ratio["median"], "ratio_lower": ratio["lower"], "ratio_upper": ratio["upper"]}
+        return pd.DataFrame(columns).rename_axis("cluster")
+
+    def summary(self, loss: str = "vi") -> pd.DataFrame:
+        """A row for each cluster of the point estimate: size, mean certainty, `risk`, and profile."""
+        table = super().summary(loss)
+        return pd.concat([table.iloc[:, :2], self.risk(loss), table.iloc[:, 2:]], axis=1)
+
+    def predict(self, newdata: Any = None, *, loss: str = "vi", **options: Any) -> pd.DataFrame:
+        """The model's `predict`, whose keywords this takes, and then each row's membership.
+
+        A fitted unit has the shares of `membership`, with `p_new` for being alone. A new unit has those of
+        joining each cluster of the point estimate or opening one.
+        """
+        for key in {"by", "weights", "aggregate"} & options.keys():
+            raise TypeError(f"{key} makes groups of rows, which have no membership: use .model.predict")
+        if newdata is not None and self._reader is not None:
+            newdata = self._reader.read(newdata, new=True)
+        predicted, term = self.model.predict(newdata, **options), self._term
+        reference, shares, _ = self._membership(loss)
+        by_unit, codes = membership_table(shares, "p_new").assign(cluster=reference), term.codes
+        if newdata is not None:
+            codes, unseen = term.read_units(
+                *self.model._formula().inputs_of(term.name, self.model._table(newdata))
+            )
+            joining = predict_items(
+                *(self._draws, term.covariates, term.process, None, reference, unseen),
+                level=0.95,
+                seed=self.seed,
+                n_threads=self.control.n_threads,
+            )
+            by_unit = pd.concat([by_unit, joining])
+        return pd.concat([predicted, by_unit.iloc[codes].set_axis(predicted.index)], axis=1)
+
+    def extend(self, n_iter: int, **control: Any) -> RiskPartitionFit:
+        """The partition of the model's `extend`."""
+        return RiskPartitionFit(self.model.extend(n_iter, **control), self._name, self._reader)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one file, for `gibbous.load`. It holds the whole model."""
+        saved = object.__new__(RiskPartitionFit)
+        vars(saved).update(self.__getstate__(), model=self.model._for_saving())
+        archive.save(saved, path)
+
+    def check_loaded(self) -> None:
+        super().check_loaded()
+        self.model.check_loaded()

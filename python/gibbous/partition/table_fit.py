@@ -1,0 +1,94 @@
+"""A partition fit that knows the table it came from, and so can describe its clusters and predict."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from gibbous.checks import Floats, as_integer, as_number
+from gibbous.control import resolve_seed
+from gibbous.convergence import summary_table
+from gibbous.partition.columns import CodedColumn
+from gibbous.partition.covariates import ItemCovariates, locate_rows
+from gibbous.partition.fit import PartitionFit
+from gibbous.partition.prediction import NewItems, predict_items
+from gibbous.partition.response import GaussianResponse
+from gibbous.tables import Table
+
+
+class TablePartitionFit(PartitionFit):
+    """What `ppmx` returns for a Gaussian response or none."""
+
+    _covariates: ItemCovariates
+    _response: GaussianResponse | None = None
+    _unit: Any = None  # the column that joins rows to the graph
+
+    def _coefficients(self) -> tuple[Floats, list[str]]:
+        if self._response is None:
+            return self._draws.coefficients, []
+        return self._draws.coefficients * self._response.coefficient_units, self._response.coefficient_names
+
+    def _traces(self) -> dict[str, Floats]:
+        values, names = self._coefficients()
+        return super()._traces() | {f"beta[{name}]": values[:, k] for k, name in enumerate(names)}
+
+    def coef(self) -> pd.Series[float]:
+        """The posterior means of the `adjust` regression, in the user's units."""
+        values, names = self._coefficients()
+        return pd.Series(values.mean(axis=0), index=names, name="mean")
+
+    def regression(self, level: float = 0.95) -> pd.DataFrame:
+        """The same coefficients, with sd and central interval."""
+        return summary_table(*self._coefficients(), level)
+
+    def _profiled(self) -> list[CodedColumn]:
+        return ([self._response.column] if self._response else []) + self._covariates.columns
+
+    def _describe(self) -> list[str]:
+        return (self._response.describe() if self._response else []) + self._covariates.describe()
+
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        level: float = 0.95,
+        loss: str = "vi",
+        n_draws: int | None = None,
+        seed: Any = None,
+        **unknown: Any,
+    ) -> pd.DataFrame:
+        """A row for each new row, from its covariates; without `newdata`, for the fitted covariates.
+
+        `mean`, `sd`, `lower` and `upper` describe a new response, noise included, and `log_density` scores
+        the response where `newdata` has it. `p_k` is the probability of joining items of cluster k of the
+        point estimate and `p_new` that of opening a cluster; `cluster` is the likeliest, or -1 for a new one.
+        `n_draws` uses only so many evenly spaced draws.
+        """
+        if unknown:
+            raise TypeError(f"predict has no argument {next(iter(unknown))!r}")
+        if not 0 < as_number(level, "level") < 1:
+            raise ValueError(f"level must lie between 0 and 1, not {level}")
+        covariates, response, graph = self._covariates, self._response, self._covariates.graph
+        if newdata is None:
+            index, fitted = self.items, [column.fitted for column in covariates.columns]
+            new = NewItems(
+                len(index),
+                fitted,
+                graph.nodes if graph else None,
+                response.unobserved() if response else None,
+            )
+        else:
+            table = Table(newdata, "newdata")
+            index, nodes = table.index, locate_rows(graph.graph, table, self._unit) if graph else None
+            new = NewItems(
+                len(index), covariates.encode(table), nodes, response.encode(table) if response else None
+            )
+        draws = self._draws if n_draws is None else self._draws.thinned(as_integer(n_draws, "n_draws", 1))
+        predicted = predict_items(
+            *(draws, covariates, self._posterior.process, response, self.point_estimate(loss), new),
+            level=level,
+            seed=self.seed if seed is None else resolve_seed(seed),
+            n_threads=self.control.n_threads,
+        )
+        return predicted.set_axis(index)

@@ -1,0 +1,178 @@
+#include <cmath>
+#include <map>
+
+#include "check.hpp"
+#include "gibbous/categorical_module.hpp"
+#include "gibbous/partition_prediction.hpp"
+#include "gibbous/partition_summary.hpp"
+#include "gibbous/sample_partitions.hpp"
+#include "gibbous/spatial_module.hpp"
+
+using namespace gibbous;
+
+namespace {
+
+const Eigen::VectorXd kAges{{23, 27, 45, 52}};
+const Eigen::VectorXi kPairs{{0, 0, 1, 1}};
+
+Control run_of(int n_iter, int n_chains = 1) {
+  Control control;
+  control.n_iter = n_iter;
+  control.warmup = 20;
+  control.n_chains = control.n_threads = n_chains;
+  return control;
+}
+
+struct Exposed : ContinuosCovariatesModule {
+  using ContinuosCovariatesModule::ContinuosCovariatesModule;
+
+  void check_helpers() const {
+    const ClusterStats two = compute_cluster_statistics(Eigen::VectorXi{{0, 2}});
+    const ClusterStats three = compute_cluster_statistics(Eigen::VectorXi{{0, 2, 3}});
+    CHECK(two.n == 2 && two.mean() == 34 && two.scatter() == 242);
+    CHECK_NEAR(compute_predictive_NN(two, 52),
+               compute_log_marginal_likelihood_NN(three) - compute_log_marginal_likelihood_NN(two), 1e-12);
+    CHECK_NEAR(compute_predictive_NNIG(two, 52),
+               compute_log_marginal_likelihood_NNIG(three) - compute_log_marginal_likelihood_NNIG(two),
+               1e-12);
+    CHECK_NEAR(compute_log_predictive_likelihood(two, 52),
+               compute_log_marginal_likelihood(three) - compute_log_marginal_likelihood(two), 1e-12);
+    CHECK(Bv == B * v && log_v_plus_nB[3] == std::log(v + 3 * B) && lgamma_nu_n[3] == std::lgamma(nu + 1.5));
+    CHECK_THROWS(compute_cluster_statistics(Eigen::VectorXi{{4}}), "observation index 4");
+  }
+};
+
+/// A user's module that overrides a built-in one: twice its log similarity, or wrongly only its marginal's.
+struct Doubled : ContinuosCovariatesModule {
+  using Base = ContinuosCovariatesModule;
+  Doubled(const Data& on, double factor) : Base(on, kAges, true, 40, 200, 90), factor_(factor) {}
+
+  double compute_similarity_cls(int k, bool old) const override {
+    return 2 * Base::compute_similarity_cls(k, old);
+  }
+  double compute_similarity_obs(int i, int k) const override {
+    CHECK(data.label(i) == -1);
+    return factor_ * Base::compute_similarity_obs(i, k);
+  }
+  Eigen::VectorXd compute_similarity_obs(int i) const override {
+    return factor_ * Base::compute_similarity_obs(i);
+  }
+
+  double factor_;
+};
+
+/// Total variation between the draws and the law of four items under DirichletProcess(1) and `module`.
+double distance(const PartitionDraws& draws, Data& data, const Module& module) {
+  const LabelView view(draws.labels);
+  std::map<std::vector<int>, double> seen;
+  std::vector<int> row(4);
+  for (Eigen::Index t = 0; t < view.n_draws(); ++t) {
+    view.read(t, row.data());
+    seen[row] += 1.0 / static_cast<double>(view.n_draws());
+  }
+  std::map<std::vector<int>, double> weights;
+  double total = 0, gap = 0;
+  for (int b = 0; b <= 1; ++b) {
+    for (int c = 0; c <= b + 1; ++c) {
+      for (int d = 0; d <= std::max(b, c) + 1; ++d) {
+        data.set_allocations(Eigen::VectorXi{{0, b, c, d}});
+        double score = 0;
+        for (int k = 0; k < data.get_K(); ++k)
+          score += std::lgamma(data.size(k)) + module.compute_similarity_cls(k);
+        total += weights[{0, b, c, d}] = std::exp(score);
+      }
+    }
+  }
+  for (const auto& [labels, weight] : weights) gap += std::abs(seen[labels] - weight / total) / 2;
+  return gap;
+}
+
+}  // namespace
+
+TEST(every_predictive_is_a_ratio_of_marginals) {
+  const Data data(kPairs);
+  for (const bool fixed_v : {true, false}) Exposed(data, kAges, fixed_v, 40, 900, 150, 2, 30).check_helpers();
+}
+
+TEST(providers_are_read_at_each_use) {
+  const Data data(kPairs);
+  Eigen::VectorXi old{{1, 1, 0, 0}};
+  ContinuosCovariatesModule module(data, kAges, true, 40, 900, 150, 1, 1, &old);
+  CHECK(module.compute_similarity_cls(0, true) == module.compute_similarity_cls(1));
+  old = kPairs;
+  CHECK(module.compute_similarity_cls(0, true) == module.compute_similarity_cls(0));
+  const Module::ClusterMembers members{{7, {3, 2}}};
+  module.set_old_cluster_members_provider(&members);
+  CHECK(module.compute_similarity_cls(7, true) == module.compute_similarity_cls(1));
+  CHECK_THROWS(module.compute_similarity_cls(0, true), "no old cluster 0");
+}
+
+TEST(a_module_may_outlive_its_data) {
+  auto data = std::make_unique<Data>(kPairs);
+  const BinaryCovariatesModule module(*data, kPairs);
+  data.reset();
+  CHECK_THROWS(module.compute_similarity_cls(0), "destroyed");
+}
+
+TEST(a_users_overrides_are_sampled_exactly_by_each_move) {
+  for (const bool gibbs : {true, false}) {
+    for (const double factor : {2.0, 1.0}) {
+      Data data(kPairs);
+      Doubled module(data, factor);
+      PartitionOptions options;
+      options.gibbs = gibbs;
+      options.split_merge = !gibbs;
+      const auto draws = sample_partitions(data, {&module}, DirichletProcess(1), run_of(15'000, 2), options);
+      CHECK(data.get_allocations() == kPairs);
+      CHECK((distance(draws, data, module) < 0.025) == (factor == 2));
+    }
+  }
+}
+
+TEST(many_clusters_on_threads_then_summaries_and_prediction) {
+  constexpr int n = 300;
+  Rng rng(1);
+  Eigen::VectorXd x(n + 1), y(n + 1);
+  Eigen::VectorXi codes(n + 1);
+  std::vector<Edge> path;
+  for (int i = 0; i <= n; ++i) {
+    x[i] = i % 150;
+    y[i] = x[i] + 0.1 * rng.normal();
+    codes[i] = i % 3 - 1;
+    if (i > 0 && i < n) path.push_back({i - 1, i});
+  }
+  Data data(Eigen::VectorXi::Constant(n, -1));
+  ContinuosCovariatesModule place(data, x.head(n), true, 75, 2000, 1e-3);
+  CategoricalCovariatesModule kind(data, codes.head(n));
+  SpatialModule neighbours(data, Graph(n, path), 0.1);
+  RegressionModule response(data, y.head(n), x.head(n), 1, 0, 10, 2, 0.02);
+  const auto draws =
+      sample_partitions(data, {&place, {&kind, 0.5}, &neighbours, &response}, NGGP(1, 0.5, 1), run_of(30, 2));
+  CHECK(std::holds_alternative<DrawMatrix<std::int16_t>>(draws.labels));
+
+  Workers workers(2);
+  const Eigen::VectorXi estimate = point_estimate(draws.labels, {}, workers);
+  CHECK(estimate.head(150) == estimate.tail(150) && estimate.maxCoeff() == 149);
+  CHECK(coclustering(draws.labels, workers)(3, 153) > 0.7);
+  CHECK_NEAR(membership(draws.labels, estimate, workers).sum(), n, 1e-9);
+
+  const Data longer(Eigen::VectorXi::Constant(n + 1, -1));
+  ContinuosCovariatesModule all_places(longer, x, true, 75, 2000, 1e-3);
+  const RegressionModule all_responses(longer, y, x, 1, 0, 10, 2, 0.02);
+  const ExtendedModel model{
+      longer, {&all_places}, NGGP(1, 0.5, 1), draws.labels, draws.traces.col(PartitionDraws::log_u)};
+  const auto predicted =
+      predict_items(model, estimate, &all_responses, draws.traces.rightCols(1), 3, 0, workers);
+  CHECK_NEAR(predicted.mean[0], 0, 0.3);
+  CHECK(predicted.membership(0, estimate[0]) > 0.7);
+  CHECK(draw_companions(model, {0}, 0, workers).maxCoeff() % 150 == 0);
+}
+
+TEST(bad_arguments) {
+  Data data(kPairs), other(kPairs);
+  BinaryCovariatesModule module(other, kPairs);
+  CHECK_THROWS(sample_partitions(data, {&module}), "another Data");
+  CHECK_THROWS(sample_partitions(other, {&module, &module}), "again");
+  CHECK_THROWS(sample_partitions(other, {Similarity(&module, -1)}), "power");
+  CHECK_THROWS(ContinuosCovariatesModule(data, kAges.head(3), true), "3 items");
+}
