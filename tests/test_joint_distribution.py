@@ -1,0 +1,123 @@
+"""Geweke's (2004) test: alternating a sampler's step with a fresh response must leave the prior invariant.
+
+GIBBOUS_TEST_EFFORT=20 makes the chains twenty times as long.
+"""
+
+import os
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import special
+from term_cases import CASES, GRAPH, N_ROWS, UNIT, X
+
+import gibbous
+from gibbous import _core, terms
+
+EFFORT = int(os.environ.get("GIBBOUS_TEST_EFFORT", "1"))
+N_STEPS, N_PRIOR_DRAWS, FEWEST_EFFECTIVE = 4000 * EFFORT, 6000 * EFFORT, 100 * EFFORT
+N_BATCHES, LARGEST_Z = 50, 5.5
+
+TRIALS = np.resize([1.0, 3, 2, 0, 1, 6], N_ROWS)
+OFFSET = np.linspace(-1.8, -0.2, N_ROWS)
+SIZE_PRIOR = gibbous.prior_gamma(5, 2)
+FIXED = terms.FixedEffects(X[:, :2], prior=gibbous.prior_normal([-0.2, 0.1], [0.4, 0.2]))
+KERNELS = [
+    ("binomial", "polya_gamma"),
+    ("binomial", "surrogate"),
+    ("neg_binomial_2", "polya_gamma"),
+    ("neg_binomial_2", "surrogate"),
+    ("poisson", "surrogate"),
+]
+MODELS = {name: (name,) for name in CASES if name not in ("fixed", "unit_free", "two_seasons", "matern32")}
+MODELS |= {
+    "fixed_only": (),
+    "space_and_time": ("intercept", "bym2", "rw1", "seasonal", "ar1"),
+    "two_intrinsic_and_gp": ("rsr", "rw2", "gp"),
+}
+
+
+@cache
+def prior_of(name):
+    """Draws of one term, and its share of eta."""
+    term = FIXED if name == "beta" else CASES[name].term
+    draws = term.draw_prior(N_PRIOR_DRAWS, np.random.default_rng(list(name.encode())))
+    return draws, term.predictor(draws)(slice(None))
+
+
+def respond(family, eta, size, rng):
+    if family == "binomial":
+        return rng.binomial(TRIALS.astype(int), special.expit(eta))
+    mean = np.exp(np.minimum(eta, 30))
+    return rng.poisson(mean if family == "poisson" else mean * rng.gamma(size, 1 / size, np.shape(eta)))
+
+
+def statistics(family, draws, eta, y, centre, scale):
+    """Bounded functions of the parameters, of pairs of them, and of the parameters with the response."""
+    values = np.tanh((np.hstack([draws, eta]) - centre) / scale)
+    energy = np.mean(values**2, axis=1, keepdims=True)
+    mean = TRIALS * special.expit(eta) if family == "binomial" else np.exp(eta)
+    misfit = np.tanh((y - mean) ** 2 / (0.3 + mean)).mean(axis=1, keepdims=True)
+    return np.hstack([values, values**2, values * (energy - 0.4), energy, misfit])
+
+
+def largest_z(names, family, moves, *, sampled_terms=None, shift=0.0, told=lambda y: y):
+    """The keywords make the sampler wrong: other terms, another offset, or another response."""
+    rng = np.random.default_rng(11)
+    draws, shares = zip(*map(prior_of, ("beta", *names)), strict=True)
+    size = SIZE_PRIOR.draw(N_PRIOR_DRAWS, rng)[:, None]
+    draws, eta = np.hstack([*draws, size] if family == "neg_binomial_2" else draws), OFFSET + sum(shares)
+    y = respond(family, eta, size, rng)
+    centre, scale = np.median(np.hstack([draws, eta]), axis=0), np.hstack([draws, eta]).std(axis=0) + 1e-4
+    expected = statistics(family, draws, eta, y, centre, scale)
+
+    built = [term.build() for term in [FIXED, *(sampled_terms or [CASES[name].term for name in names])]]
+    trials = TRIALS if family == "binomial" else np.empty(0)
+    sampler = _core.PolyaGammaGibbs(family, y[0], trials, OFFSET + shift, built, SIZE_PRIOR.build(), moves, 5)
+    sampler.warm_up(200)
+
+    def run(n_steps):
+        chain, parameters, eta = [], sampler.parameters(), sampler.linear_predictor() - shift
+        for _ in range(n_steps):
+            y = respond(family, eta, parameters[-1], rng)
+            sampler.set_response(told(y))
+            sampler.step()
+            parameters, eta = sampler.parameters(), sampler.linear_predictor() - shift
+            chain.append((parameters, eta, y))
+        return statistics(family, *map(np.array, zip(*chain, strict=True)), centre, scale)
+
+    run(100)
+    seen = run(N_STEPS)
+    for _ in range(5):  # a test needs power, so the chain doubles until every statistic is precise enough
+        variance = seen.reshape(N_BATCHES, -1, seen.shape[1]).mean(axis=1).var(axis=0, ddof=1) / N_BATCHES
+        if (variance <= expected.var(axis=0) / FEWEST_EFFECTIVE + 1e-12).all():
+            error = np.sqrt(variance + expected.var(axis=0) / N_PRIOR_DRAWS + 1e-12)
+            return np.max(np.abs(seen.mean(axis=0) - expected.mean(axis=0)) / error)
+        seen = np.vstack([seen, run(len(seen))])
+    pytest.fail("the chain mixes too slowly to be tested")
+
+
+@pytest.mark.parametrize(("family", "moves"), KERNELS)
+@pytest.mark.parametrize("model", MODELS)
+def test_each_move_alone_is_exact(model, family, moves):
+    assert largest_z(MODELS[model], family, moves) < LARGEST_Z
+
+
+@pytest.mark.parametrize("family", ["binomial", "neg_binomial_2", "poisson"])
+def test_the_automatic_mix_is_exact(family):
+    assert largest_z(MODELS["space_and_time"], family, "automatic") < LARGEST_Z
+
+
+@pytest.mark.parametrize(("family", "moves"), KERNELS)
+def test_a_rank_that_is_off_by_one_is_caught(family, moves):
+    """Miscounting an intrinsic field's constraints multiplies the density by sigma, as this prior does."""
+    wrong = terms.ICAR(UNIT, GRAPH, priors=gibbous.prior_gamma(7, 8))
+    assert largest_z(("icar",), family, moves, sampled_terms=[wrong]) > LARGEST_Z
+
+
+def test_a_wrong_likelihood_is_caught():
+    assert largest_z(("rw1",), "poisson", "surrogate", shift=0.2) > LARGEST_Z
+
+
+def test_a_sampler_that_ignores_the_response_is_caught():
+    assert largest_z(("intercept",), "binomial", "polya_gamma", told=lambda y: y * np.nan) > LARGEST_Z
