@@ -43,7 +43,7 @@ def as_ids(values: Any, name: str) -> pd.Index[Any]:
     return distinct
 
 
-def as_number(label: Any) -> Any:
+def number_in(label: Any) -> Any:
     """The exact number that a label is or spells, else None."""
     if isinstance(label, str):
         return Decimal(label) if _NUMERAL.fullmatch(label) else None
@@ -72,14 +72,14 @@ def match(values: Any, known: pd.Index[Any], name: str) -> tuple[Ints, list[Any]
 def _match_numerals(labels: list[Any], known: list[Any], positions: Ints, name: str) -> None:
     candidates = defaultdict(list)
     for position, label in enumerate(known):
-        if (number := as_number(label)) is not None:
+        if (number := number_in(label)) is not None:
             candidates[number, isinstance(label, str)].append(position)
     text_at = {
         at: label for at, label in zip(positions.tolist(), labels, strict=True) if isinstance(label, str)
     }
     for k in np.flatnonzero(positions < 0).tolist():
         label = labels[k]
-        found = candidates.get((as_number(label), not isinstance(label, str)), [])
+        found = candidates.get((number_in(label), not isinstance(label, str)), [])
         if len(found) > 1:
             raise ValueError(
                 f"{name} has {label!r}, which could be {known[found[0]]!r} or {known[found[1]]!r}; give it "

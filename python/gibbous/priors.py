@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from gibbous import _core
 from gibbous._plain import Plain
+from gibbous.checks import as_number
 
 _TITLES = {"half_cauchy": "HalfCauchy", "half_normal": "HalfNormal", "log_normal": "LogNormal"}
 
 
 def _number(name: str, value: object) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool):
-        raise TypeError(f"a prior's {name} must be a number, not {value!r}")
-    return float(value)
+    return as_number(value, f"a prior's {name}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +53,9 @@ class Prior(Plain):
 
     def truncated(self, lower: float = -math.inf, upper: float = math.inf) -> Prior:
         """Restricted to values between `lower` and `upper`."""
-        lower, upper = _number("lower bound", lower), _number("upper bound", upper)
+        lower, upper = (
+            end if end in (-math.inf, math.inf) else _number("bound", end) for end in (lower, upper)
+        )
         return replace(self, lower=max(lower, self.lower), upper=min(upper, self.upper))
 
     def draw(self, size: int, rng: np.random.Generator) -> NDArray[np.float64]:
@@ -193,6 +193,4 @@ def prior_beta(a: float, b: float, lower: float = 0.0, upper: float = 1.0) -> Pr
 
 def prior_lkj(eta: float = 2.0) -> LKJ:
     """For the correlations of random slopes: 1 is flat, and larger values favour weak correlations."""
-    if not 0 < _number("eta", eta) < math.inf:
-        raise ValueError(f"a prior's eta must be positive and finite, not {eta}")
-    return LKJ(float(eta))
+    return LKJ(as_number(eta, "a prior's eta", positive=True))

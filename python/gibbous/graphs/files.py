@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.graphs.links import MOST_NODES, Links
-from gibbous.labels import as_number
+from gibbous.labels import number_in
 
 
 class _Words:
@@ -35,7 +35,7 @@ class _Words:
 
     def take_count(self, what: str) -> int:
         at = self.take(1, what)[0]
-        count = as_number(self.words[at])
+        count = number_in(self.words[at])
         if count is None or not 0 <= count <= MOST_NODES or count != int(count):
             raise self.error(at, f"expected {what} (0 to {MOST_NODES:,}), but found {self.words[at][:40]!r}")
         return int(count)
@@ -61,9 +61,9 @@ def read_links(path: Path) -> Links:
     if text.next < len(text.words):
         raise text.error(text.next, f"there is more after the {n_nodes:,} nodes that the header announces")
 
-    numbers = [as_number(text.words[at]) for at in heads]
+    numbers = [number_in(text.words[at]) for at in heads]
     has_ids = has_ids or None in numbers
-    key_of = str if has_ids else as_number
+    key_of = str if has_ids else number_in
     base = 0 if has_ids or 0 in numbers else 1
     positions: dict[object, int] = {}
     for node, at in enumerate(heads):

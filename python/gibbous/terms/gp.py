@@ -85,7 +85,8 @@ class GP(Term):
         )
         if not extent > 1e-100:
             raise ValueError(f"{name} needs at least two distinct locations")
-        self.nn = as_integer(min(self.nn, len(self.sites) - 1), "nn", 1, MOST_NEIGHBOURS)
+        as_integer(min(self.nn, len(self.sites) - 1), "nn", 1, MOST_NEIGHBOURS)
+        self.nn = min(self.nn, MOST_NEIGHBOURS)
 
         bounds = as_floats(extent * np.array(relative_range) if range is None else range, "range")
         if len(bounds) != 2 or not 0 <= bounds[0] < bounds[1]:

@@ -186,7 +186,7 @@ def _date_step(step: Any) -> tuple[int, bool]:
         offset: Any = pd.tseries.frequencies.to_offset(
             pd.Timedelta(step) if isinstance(step, np.timedelta64) else step
         )
-        code = offset.name.partition("-")[0]
+        code = offset.rule_code.partition("-")[0]
         if code in ("MS", "ME", "QS", "QE", "YS", "YE"):
             return offset.n * _MONTHS_IN[code[0]], True
         days = {"W": 7, "D": 1}.get(code)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous import terms
+from gibbous import _core, terms
 from gibbous.checks import Floats, as_counts, as_integer, as_number, as_positions, require_rows
 from gibbous.control import Control
 from gibbous.graphs.links import MOST_NODES
@@ -80,6 +80,7 @@ def tulpa_gibbs(
     model = Model(family, y, n_trials, offset, every, size_prior, names=("y", "n_trials", "offset"))
     if fields or model.has_size:
         _require_intercept(fixed.X, "a spatial or temporal field" if fields else "the negative binomial")
+    _core.check_draws_fit(settings.to_core(), 8 * model.n_columns)  # before naming millions of columns
     return sample(model, settings, _lay_out(model, fixed.names, groups, fields))
 
 
