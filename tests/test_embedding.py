@@ -1,5 +1,6 @@
-"""A C++ program built on the installed package. .ci/cpp builds the same program by the other two routes."""
+"""The C++ examples, built on the installed package. .ci/cpp builds them by the other two routes."""
 
+import re
 import subprocess
 from importlib.metadata import distribution
 from pathlib import Path
@@ -9,7 +10,8 @@ import pytest
 
 import gibbous
 
-TESTS = Path(__file__).resolve().parent
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "examples" / "cpp"
 PACKAGE = Path(gibbous.__file__).resolve().parent
 
 
@@ -24,25 +26,33 @@ def test_type_information_ships():
 
 
 def test_the_umbrella_header_includes_every_public_header():
-    headers = TESTS.parent / "cpp" / "include"
+    headers = ROOT / "cpp" / "include"
     text = (headers / "gibbous" / "gibbous.hpp").read_text()
     names = [path.relative_to(headers).as_posix() for path in headers.rglob("*.hpp")]
     assert [name for name in names if f'#include "{name}"' not in text] == ["gibbous/gibbous.hpp"]
 
 
 @pytest.mark.skipif(
-    Path(gibbous._core.__file__).resolve().is_relative_to(TESTS.parent / "python"),
+    Path(gibbous._core.__file__).resolve().is_relative_to(ROOT / "python"),
     reason="a build in the source tree has no CMake package",
 )
-def test_a_native_program_builds_on_the_wheel(tmp_path):
+def test_native_programs_build_on_the_wheel(tmp_path):
     program = Path(cmake.CMAKE_BIN_DIR) / "cmake"
     run(
         program,
-        f"-S{TESTS / 'consumer'}",
+        f"-S{EXAMPLES}",
         f"-B{tmp_path}",
         f"-Dgibbous_DIR={gibbous.get_cmake_dir()}",
         f"-DCMAKE_PREFIX_PATH={distribution('cmeel-eigen').locate_file('cmeel.prefix')}",
         "-DCMAKE_CXX_FLAGS=-O1 -march=native",
     )
-    run(program, "--build", tmp_path)
-    run(tmp_path / "consumer")
+    run(program, "--build", tmp_path, "--parallel", "2")
+    run(tmp_path / "mixed_model")
+    run(tmp_path / "own_module")
+
+
+def test_the_manual_quotes_the_examples():
+    programs = " ".join(word for path in EXAMPLES.glob("*.cpp") for word in path.read_text().split())
+    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / "cpp.md").read_text(), re.DOTALL)
+    assert blocks
+    assert [block for block in blocks if " ".join(block.split()) not in programs] == []
