@@ -20,6 +20,7 @@ foreach(file IN LISTS tests)
   cmake_path(GET file STEM name)
   add_executable(${name} ${file})
   target_link_libraries(${name} PRIVATE gibbous gibbous_test_main)
+  target_compile_options(${name} PRIVATE -O0)  # optimising the dense references takes longer than running them
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:gibbous,COMPILE_DEFINITIONS>)
   foreach(isa IN LISTS runnable_sets)

@@ -189,7 +189,8 @@ void forward(const Supernode* begin, const Supernode* end, const double* factor,
 
 void backward(const Supernode* begin, const Supernode* end, const double* factor, double* x,
               double* scratch) {
-  for (const Supernode* node = end; node-- != begin;) {
+  for (const Supernode* node = end; node != begin;) {
+    --node;
     const int width = node->width, height = node->height, *rows = node->rows;
     const double* panel = factor + node->values;
     double* own = x + node->first;

@@ -89,7 +89,7 @@ int draw(double* scores, int count, int likely, double uniform) {
     scores[likely] = 0;
   }
   for (int k = 0; k < count; ++k) {  // without branches, which could not be predicted
-    chosen = (target >= 0) & (scores[k] > 0) ? k : chosen;
+    chosen = ((target >= 0) & (scores[k] > 0)) ? k : chosen;
     target -= scores[k];
   }
   return chosen;
