@@ -45,7 +45,7 @@ struct Exposed : ContinuosCovariatesModule {
 /// A user's module that overrides a built-in one: twice its log similarity, or wrongly only its marginal's.
 struct Doubled : ContinuosCovariatesModule {
   using Base = ContinuosCovariatesModule;
-  Doubled(const Data& on, double factor) : Base(on, kAges, true, 40, 200, 90), factor_(factor) {}
+  Doubled(const Data& on, double factor) : Base(on, kAges, true, 40, 200, 400), factor_(factor) {}
 
   double compute_similarity_cls(int k, bool old) const override {
     return 2 * Base::compute_similarity_cls(k, old);
@@ -142,7 +142,7 @@ TEST(many_clusters_on_threads_then_summaries_and_prediction) {
     if (i > 0 && i < n) path.push_back({i - 1, i});
   }
   Data data(Eigen::VectorXi::Constant(n, -1));
-  ContinuosCovariatesModule place(data, x.head(n), true, 75, 2000, 1e-3);
+  ContinuosCovariatesModule place(data, x.head(n), true, 75, 2000, 1e-8);
   CategoricalCovariatesModule kind(data, codes.head(n));
   SpatialModule neighbours(data, Graph(n, path), 0.1);
   RegressionModule response(data, y.head(n), x.head(n), 1, 0, 10, 2, 0.02);
@@ -157,7 +157,7 @@ TEST(many_clusters_on_threads_then_summaries_and_prediction) {
   CHECK_NEAR(membership(draws.labels, estimate, workers).sum(), n, 1e-9);
 
   const Data longer(Eigen::VectorXi::Constant(n + 1, -1));
-  ContinuosCovariatesModule all_places(longer, x, true, 75, 2000, 1e-3);
+  ContinuosCovariatesModule all_places(longer, x, true, 75, 2000, 1e-8);
   const RegressionModule all_responses(longer, y, x, 1, 0, 10, 2, 0.02);
   const ExtendedModel model{
       longer, {&all_places}, NGGP(1, 0.5, 1), draws.labels, draws.traces.col(PartitionDraws::log_u)};

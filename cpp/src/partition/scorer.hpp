@@ -53,6 +53,12 @@ class Scorer : Data::Follower {
   std::span<double> score(int item);
   /// Draws from the first `count` scores, which become weights. `likely` is a hint, or -1.
   int draw(int count, int likely, Rng& rng);
+  /// A hint that the item will soon be scored.
+  void prefetch(int item) const {
+    for (const auto* tables : {&normals_, &students_}) {
+      for (const PoweredTable& powered : *tables) __builtin_prefetch(powered.table->values + item);
+    }
+  }
 
  private:
   void on_move(int item, int from, int to) override;

@@ -11,6 +11,7 @@ namespace gibbous {
 namespace {
 
 using Pair = std::array<double, 2>;
+constexpr int kLookAhead = 4;  // items whose values are on their way from memory
 
 /// The two sides as the modules' own drafts. The Data changes only if the move is accepted.
 class ModuleDrafts {
@@ -205,11 +206,14 @@ void SplitMerge::run(Scorer& scorer, int first, int second, Rng& rng, const Work
     const int count = static_cast<int>(items_.size());
     int sizes[2] = {1, 1};
     LogProduct normalisers;
-    for (int next = 2; next < count && (splitting || margin > 0); ++next) {
+    for (int next = 2, shuffled = 2; next < count && (splitting || margin > 0); ++next) {
       workers.checkpoint();
-      const int pick = next + rng.below(count - next);
-      std::swap(items_[next], items_[pick]);
-      std::swap(sides_[next], sides_[pick]);
+      for (; shuffled < std::min(count, next + kLookAhead); ++shuffled) {
+        const int pick = shuffled + rng.below(count - shuffled);
+        std::swap(items_[shuffled], items_[pick]);
+        std::swap(sides_[shuffled], sides_[pick]);
+        scorer.prefetch(items_[shuffled]);
+      }
       Pair weight = drafts.gains(items_[next]);
       for (const int side : {0, 1}) weight[side] += scorer.log_joining(sizes[side]);
       const int better = weight[1] > weight[0];
