@@ -5,6 +5,7 @@
 #include <numbers>
 #include <typeinfo>
 
+#include "log_gamma.hpp"
 #include "partition/positive.hpp"
 
 namespace gibbous {
@@ -61,7 +62,7 @@ ContinuosCovariatesModule::ContinuosCovariatesModule(const Data& data_,
       log_B(std::log(B)),
       log_v(std::log(v)),
       const_term(-0.5 * std::log(2 * std::numbers::pi)),
-      lgamma_nu(std::lgamma(nu)),
+      lgamma_nu(log_gamma(nu)),
       nu_logS0(nu * std::log(S0)) {
   require(std::abs(m) <= kLargestValue, "m must be finite (up to ", kLargestValue, " in size), not ", m);
   const int n = data.get_n();
@@ -72,7 +73,7 @@ ContinuosCovariatesModule::ContinuosCovariatesModule(const Data& data_,
   }
   for (int size = 0; size <= n + 1; ++size) {
     log_v_plus_nB.push_back(std::log(v + size * B));
-    lgamma_nu_n.push_back(std::lgamma(nu + 0.5 * size));
+    lgamma_nu_n.push_back(log_gamma(nu + 0.5 * size));
   }
   for (int size = 0; size <= n; ++size) by_size_.push_back(by_size(size, !fixed_v));
   table_.student = !fixed_v;

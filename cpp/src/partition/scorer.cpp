@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "checks.hpp"
+#include "log_gamma.hpp"
 
 namespace gibbous {
 namespace {
@@ -78,7 +79,7 @@ double Scorer::log_opening(int n_clusters) {
 }
 
 double Scorer::log_cohesion(int size) const {
-  return std::lgamma(size - process_.discount()) - std::lgamma(1 - process_.discount());
+  return log_gamma(size - process_.discount()) - log_gamma(1 - process_.discount());
 }
 
 double Scorer::log_similarity() const {
