@@ -81,6 +81,16 @@ def test_symmetric_weights_are_kept():
     assert Graph(nx.from_numpy_array(weights)).weights.tolist() == [0.5, 3]
 
 
+def test_an_edge_lists_weights_are_not_taken_for_standardised_ones():
+    assert Graph.from_edges(np.array([[0, 1, 0.5], [0, 2, 0.5], [1, 2, 1]])).weights.tolist() == [0.5, 0.5, 1]
+
+
+def test_nodes_may_be_tuples():
+    term = terms.ICAR([(1, 1), (0, 1)], nx.grid_2d_graph(2, 2))
+    assert term.codes.tolist() == [3, 1]
+    assert term.column_names()[1] == "icar[(0, 0)]"
+
+
 def test_a_standardised_ring_is_symmetric_and_still_counts_as_ones():
     ring = nx.to_numpy_array(nx.cycle_graph(5))
     assert np.array_equal(dense(Graph(ring / 2)), ring)

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from glmm_support import quick
 
+import gibbous
 from gibbous import terms
 from gibbous.terms.time_grid import TimeGrid
 
@@ -42,6 +44,14 @@ def test_gaps_are_filled_and_the_grid_goes_on(times):
     else:
         assert grid.labels.tolist() == times[1:6].tolist()
     assert str(grid).startswith("5 times from")
+
+
+@pytest.mark.parametrize("times", SERIES.values(), ids=SERIES)
+def test_a_saved_fit_keeps_its_grid(times, tmp_path):
+    data = pd.DataFrame({"y": [0, 1, 1, 0, 1, 0, 1], "t": times})
+    fit = quick("y ~ rw1(t)", data[:5])
+    fit.save(tmp_path / "fit")
+    assert gibbous.load(tmp_path / "fit").predict(data).equals(fit.predict(data))
 
 
 def test_other_containers_of_dates():

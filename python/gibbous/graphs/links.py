@@ -95,5 +95,8 @@ def _without_repeats(links: Links) -> Links:
 def _is_row_standardised(links: Links) -> bool:
     """Whether each weight is one over its node's number of neighbours, to the three decimals of a printed
     table."""
-    count = np.bincount(links.source)[links.source]
+    counts = np.bincount(links.source, minlength=links.n_nodes)
+    if not counts[links.target].all():  # an edge list that names each edge once has no rows to standardise
+        return False
+    count = counts[links.source]
     return bool((np.abs(links.weight - 1 / count) <= np.minimum(5.1e-4, 0.05 / count)).all())

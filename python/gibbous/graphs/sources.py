@@ -11,7 +11,7 @@ import pandas as pd
 from gibbous.checks import as_floats
 from gibbous.graphs.links import Links
 from gibbous.labels import as_ids, factorize, match, shown
-from gibbous.tables import Table
+from gibbous.tables import Table, as_series
 
 
 def links_of(adjacency: Any) -> Links:
@@ -54,18 +54,20 @@ def between(ids: pd.Index[Any], source: Any, target: Any, weight: Any) -> Links:
 def links_of_edges(pairs: Any, ids: Any) -> Links:
     if hasattr(pairs, "columns"):
         table = Table(pairs, "pairs")
-        columns = [table[column].tolist() for column in table.columns]
+        columns: list[Any] = [table[column] for column in table.columns]
+    elif isinstance(pairs, np.ndarray) and pairs.ndim == 2:
+        columns = list(np.asarray(pairs).T)
     else:
-        edges = pairs.tolist() if isinstance(pairs, np.ndarray) else pairs
         try:
-            edges = [() if isinstance(edge, str) else edge for edge in edges]
+            edges = [() if isinstance(edge, str) else edge for edge in pairs]
             columns = [list(column) for column in zip(*edges, strict=True)] if edges else [[], []]
         except (TypeError, ValueError):
             columns = []
     if len(columns) not in (2, 3):
         raise ValueError("pairs must have a row for each edge: its two IDs, and optionally a weight")
     source, target, *weight = columns
-    known = factorize(source + target, "pairs")[1] if ids is None else as_ids(ids, "ids")
+    source, target = as_series(source, "pairs"), as_series(target, "pairs")
+    known = factorize(pd.concat([source, target]), "pairs")[1] if ids is None else as_ids(ids, "ids")
     return between(known, source, target, weight[0] if weight else np.ones(len(source)))
 
 

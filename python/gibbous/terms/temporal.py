@@ -21,18 +21,17 @@ class TemporalTerm(Term):
     fewest_times = 1
 
     def __init__(self, time: Any, step: Any, name: str, priors: Priors) -> None:
-        self.grid = TimeGrid(time, step, name)
-        self.codes = self.grid.locate(time)
+        self.grid = time if isinstance(time, TimeGrid) else TimeGrid(time, step, name)
         if self.grid.size < self.fewest_times:
             raise ValueError(f"{name} needs at least {self.fewest_times} times, but has {self.grid.size}")
         chosen = choose_priors(name, priors, sigma=prior_half_cauchy(1), **self._other_priors())
-        super().__init__(name, len(self.codes), chosen)
+        super().__init__(name, len(self.grid.positions), chosen)
 
     def _other_priors(self) -> dict[str, Any]:
         return {}
 
     def notes(self) -> list[str]:
-        empty = self.grid.size - len(np.unique(self.codes))
+        empty = self.grid.size - len(np.unique(self.grid.positions))
         return [f"{self.name}: {self.grid}" + (f"; {empty:,} without rows" if empty else "")]
 
 
@@ -55,7 +54,7 @@ class Series(TemporalTerm):
     def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
         path, hyper = self.effects(draws), draws[:, : len(self.summary_names)]
         if not new:
-            return look_up(path, self.codes)
+            return look_up(path, self.grid.positions)
         times = self.grid.locate(new[0])
         codes, outside = times.copy(), np.empty((len(draws), 0))
         for side, (distance, oriented) in enumerate(
@@ -84,7 +83,7 @@ class RW1(Series):
         super().__init__(time, step, name, priors)
 
     def build(self) -> _core.Term:
-        return _core.rw1(self.name, self.codes, self.grid.size, self.priors["sigma"].build())
+        return _core.rw1(self.name, self.grid.positions, self.grid.size, self.priors["sigma"].build())
 
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
         sigma = self._draw_hyperparameters(n_draws, rng)
@@ -111,11 +110,13 @@ class RW2(Series):
         self.slope: Normal = Normal(*slope.for_columns(1))
 
     def _other_priors(self) -> dict[str, Any]:
-        return {"slope": prior_normal(0, 2.5 / spread(self.codes.astype(np.float64)))}
+        return {"slope": prior_normal(0, 2.5 / spread(self.grid.positions.astype(np.float64)))}
 
     def build(self) -> _core.Term:
         sigma = self.priors["sigma"].build()
-        return _core.rw2(self.name, self.codes, self.grid.size, self.slope.mean[0], self.slope.sd[0], sigma)
+        return _core.rw2(
+            self.name, self.grid.positions, self.grid.size, self.slope.mean[0], self.slope.sd[0], sigma
+        )
 
     def describe_priors(self) -> list[str]:
         return [*super().describe_priors(), f"{self.name}.slope ~ {self.slope!r}, per step"]
@@ -149,7 +150,7 @@ class AR1(Series):
 
     def build(self) -> _core.Term:
         sigma, rho = self._built_priors()
-        return _core.ar1(self.name, self.codes, self.grid.size, sigma, rho)
+        return _core.ar1(self.name, self.grid.positions, self.grid.size, sigma, rho)
 
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
         hyper = self._draw_hyperparameters(n_draws, rng)
@@ -174,7 +175,9 @@ class IID(Series):
         super().__init__(time, step, name, priors)
 
     def build(self) -> _core.Term:
-        return _core.random_intercept(self.name, self.codes, self.grid.size, self.priors["sigma"].build())
+        return _core.random_intercept(
+            self.name, self.grid.positions, self.grid.size, self.priors["sigma"].build()
+        )
 
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
         sigma = self._draw_hyperparameters(n_draws, rng)
@@ -195,7 +198,7 @@ class Seasonal(TemporalTerm):
         super().__init__(time, step, name, priors)
 
     def build(self) -> _core.Term:
-        return _core.seasonal(self.name, self.codes, self.period, self.priors["sigma"].build())
+        return _core.seasonal(self.name, self.grid.positions, self.period, self.priors["sigma"].build())
 
     @property
     def labels(self) -> pd.Index[Any]:
@@ -207,4 +210,6 @@ class Seasonal(TemporalTerm):
         return np.hstack([sigma, sigma * _centred(steps.cumsum(axis=1))])
 
     def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
-        return look_up(self.effects(draws), (self.grid.locate(new[0]) if new else self.codes) % self.period)
+        return look_up(
+            self.effects(draws), (self.grid.locate(new[0]) if new else self.grid.positions) % self.period
+        )

@@ -34,14 +34,13 @@ class TimeGrid(Plain):
             raise ValueError(f"{name} must have at least one row")
         self.kind = _kind_of(column, name)
         self.known: pd.Index[Any] = (
-            column.cat.categories
-            if self.kind == "categories"
-            else pd.Index(column[column == column.min()][:1])
+            column.cat.categories if self.kind == "categories" else pd.Index(column.array[[column.argmin()]])
         )
         self.unit, self.day, self.by_clock = "tick", 0, True
         if self.kind == "dates":
             step = self._choose_calendar(pd.DatetimeIndex(column.unique()), step)
-        ticks = np.unique(self._ticks(column))
+        row_ticks = self._ticks(column)
+        ticks = np.unique(row_ticks)
         self.origin = ticks[0].item()
         span = ticks[-1].item() - self.origin
         if not span < 2**62:
@@ -59,6 +58,7 @@ class TimeGrid(Plain):
                 f"and the limit is {MOST_TIMES:,}; round the times to a coarser step"
             )
         self.size: int = round(span / self.step) + 1
+        self.positions = self._place(row_ticks, column)  #: of the given times
 
     def _choose_calendar(self, dates: pd.DatetimeIndex, step: Any) -> int | None:
         """Sets the unit in which dates are counted, and returns `step` in that unit."""
@@ -109,9 +109,9 @@ class TimeGrid(Plain):
     def locate(self, time: Any) -> Ints:
         """Each time's position, which is negative before the first time and `size` or more after the last."""
         column = _read(time, self.name)
-        if len(column) == 0:
-            return np.empty(0, np.int64)
-        ticks = self._ticks(column)
+        return self._place(self._ticks(column), column) if len(column) else np.empty(0, np.int64)
+
+    def _place(self, ticks: Any, column: pd.Series[Any]) -> Ints:
         with np.errstate(over="ignore"):
             near = np.abs(ticks.astype(np.float64) - self.origin) < min(1e9 * self.step, 2.0**62)
         require_rows(near, self.name, "lie within 1e9 steps of the fitted times", ticks)

@@ -16,6 +16,7 @@ from gibbous.graphs import Graph, as_graph
 from gibbous.labels import match
 from gibbous.priors import Prior, prior_exponential, prior_gamma
 from gibbous.terms.base import Priors, Term, with_scale_prior
+from gibbous.terms.time_grid import TimeGrid
 
 _AREAL_SCALE = prior_gamma(1, 0.01).on_power(-2)
 _GP_SCALE = prior_exponential(-math.log(0.01))  # P(sigma > 1) = 0.01
@@ -183,8 +184,10 @@ def temporal_blocks(spec: Any) -> list[Block]:
     if not isinstance(priors, Mapping):
         raise TypeError(f"temporal priors must be a dict such as {{'trend': prior}}, not {priors!r}")
 
+    grid = TimeGrid(given["time"], given.get("step"), "time")
+
     def make(kind: Any, name: str, *arguments: Any) -> Any:
-        return kind(given["time"], *arguments, given.get("step"), name=name, priors=priors.get(name))
+        return kind(grid, *arguments, name=name, priors=priors.get(name))
 
     blocks = []
     if trend in ("rw1", "rw2"):
