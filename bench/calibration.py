@@ -31,6 +31,7 @@ LARGEST_COUNT, LEVEL = 5000, 0.01
 
 _rng = np.random.default_rng(0)
 X = pd.DataFrame({"Intercept": 1.0, "x": _rng.normal(2, 1, N_ROWS)})
+FIXED = terms.FixedEffects(X)
 TRIALS = np.resize([1.0, 5, 20], N_ROWS)
 UNIT = np.arange(N_ROWS) % 8
 TIME = np.array([0, 1, 2, 3, 5, 6, 7, 8])[UNIT]
@@ -56,7 +57,7 @@ MODELS = {
     "partition": [terms.Partition(UNIT, {"age": _rng.normal(size=8)[UNIT]})],
     CONTROL: [terms.RW1(TIME)],
 }
-WRONG_MODEL = [terms.RW1(TIME, priors=gibbous.prior_half_cauchy(3))]
+WRONG_MODEL = [terms.RW1(TIME, priors=gibbous.prior_half_cauchy(10))]
 
 
 def linear_predictor(model, draws):
@@ -103,17 +104,18 @@ def ranks_of(name, family, n_replicates):
     start = time.process_time()
     rng = np.random.default_rng(list(f"{name} {family}".encode()))
     trials = TRIALS if family == "binomial" else None
-    model = Model(family, np.zeros(N_ROWS), trials, None, [terms.FixedEffects(X), *MODELS[name]])
+    model = Model(family, np.zeros(N_ROWS), trials, None, [FIXED, *MODELS[name]])
     fitted_terms = WRONG_MODEL if name == CONTROL else MODELS[name]
     warnings.simplefilter("ignore")
     ranks = []
     for _, (truth, y) in zip(range(n_replicates), simulate(model, rng), strict=False):
-        sampler = gibbous.PolyaGammaGibbs(family, X, fitted_terms, y=y, trials=trials, seed=rng)
+        sampler = gibbous.PolyaGammaGibbs(family, None, [FIXED, *fitted_terms], y=y, trials=trials, seed=rng)
         draws = sampler.run(n_chains=1, n_threads=1, thin=THIN, verbose=False).draws[1:]
-        values = pd.DataFrame(quantities(model, np.vstack([truth, draws]), y))
-        below, tied = (values[1:] < values.loc[0]).sum(), (values[1:] == values.loc[0]).sum()
+        named = quantities(model, np.vstack([truth, draws]), y)
+        values = np.column_stack(list(named.values()))
+        below, tied = (values[1:] < values[0]).sum(axis=0), (values[1:] == values[0]).sum(axis=0)
         ranks.append(below + rng.integers(tied + 1))
-    return pd.DataFrame(ranks), time.process_time() - start
+    return pd.DataFrame(ranks, columns=list(named)), time.process_time() - start
 
 
 def p_values(ranks):
@@ -170,7 +172,7 @@ is ranked among 99 of its draws, a tenth of those kept. - A replicate is skipped
 response: all zeros, all successes, or a count above {largest:,}. - The quantities are the coefficients, each
 hyperparameter, a term's first and last effect, the first row's eta and the   log likelihood. Each gets a
 chi-square test on {n_bins} bins. - The control is wrong on purpose: it simulates an RW1 scale from
-half-Cauchy(1) and fits it with half-Cauchy(3).
+half-Cauchy(1) and fits it with half-Cauchy(10).
 
 The run took {minutes:.0f} CPU minutes on {machine}.
 
