@@ -84,8 +84,7 @@ def simulate(model, rng):
 
 
 def quantities(model, draws, y):
-    """The coefficients, each term's summaries and its first and last effects, r, one eta and the
-    likelihood."""
+    """Each term's summaries and its first and last effects, one eta, the likelihood, and r."""
     names, values = model.column_names(), {}
     for term in model.terms:
         span = model.span(term.name)

@@ -130,3 +130,5 @@ def test_longitudes_and_latitudes_give_chordal_kilometres():
     assert np.linalg.norm(term.sites[0] - term.sites[1]) == pytest.approx(111.19, abs=0.01)
     with pytest.raises(ValueError, match=r"latitudes.*row 0"):
         terms.GP([[45, 120], [46, 121]], lonlat=True)
+    with pytest.raises(ValueError, match="longitude comes first"):
+        terms.GP({"lat": [45, 46], "lon": [10, 11]}, lonlat=True)

@@ -63,6 +63,7 @@ def test_other_containers_of_dates():
 def test_the_step_is_the_greatest_common_divisor_unless_given():
     assert TimeGrid([0, 4, 10], None, "t").size == TimeGrid([0, 0.4, 1.0], None, "t").size == 6
     assert TimeGrid([0, 4, 10], 1, "t").labels.tolist() == list(range(11))
+    assert TimeGrid([0, 0.5, 100.3], None, "t").step == pytest.approx(0.1)
     assert TimeGrid([0, 1], 0.25, "t").size == 5
     dates = pd.to_datetime(["2021-01-01", "2021-04-01"])
     assert [TimeGrid(dates, step, "t").size for step in (None, "MS", "D", pd.Timedelta("30D"))] == [

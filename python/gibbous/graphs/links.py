@@ -93,8 +93,7 @@ def _without_repeats(links: Links) -> Links:
 
 
 def _is_row_standardised(links: Links) -> bool:
-    """Whether each weight is one over its node's number of neighbours, to the three decimals of a printed
-    table."""
+    """Whether each weight is one over its node's number of neighbours, to three decimals."""
     counts = np.bincount(links.source, minlength=links.n_nodes)
     if not counts[links.target].all():  # an edge list that names each edge once has no rows to standardise
         return False

@@ -102,8 +102,7 @@ def _from_frame(frame: pd.DataFrame) -> Links:
 
 
 def _from_neighbours(neighbours: Mapping[Any, Any]) -> Links:
-    """Each node has a list of neighbours, or a dict from neighbours to weights or to networkx's
-    attributes."""
+    """Each node has a list of neighbours, or a dict from them to weights or networkx's attributes."""
     source, target, weight = [], [], []
     for node, others in neighbours.items():
         if not pd.api.types.is_list_like(others):

@@ -1,5 +1,4 @@
-"""Fields on the nodes of a graph. `unit` gives each row's area ID, and `graph` is anything that `Graph`
-takes."""
+"""Fields on a graph. `unit` gives each row's area ID, and `graph` is anything that `Graph` takes."""
 
 from __future__ import annotations
 

@@ -169,8 +169,7 @@ def look_up(effects: Floats, codes: Codes, beyond: Callable[[Codes], Floats] | N
 
 
 def keyed_normals(seed: int, keys: Codes, *shape: int) -> Floats:
-    """Standard normals of shape (*shape, len(keys)), in which each slice depends only on `seed` and its
-    key."""
+    """Standard normals of shape (*shape, len(keys)). A slice depends only on `seed` and its key."""
     per_stream = 8
     streams, position = np.unique(keys // per_stream, return_inverse=True)
     values = np.empty((len(keys), *shape))

@@ -71,6 +71,8 @@ class GP(Term):
             wanted = "two columns, longitude and latitude" if lonlat else "one to three columns"
             raise ValueError(f"coords must have {wanted}, but its shape is {matrix.shape}")
         self.axes = axes or (["lon", "lat"] if lonlat else ["x", "y", "z"][: matrix.shape[1]])
+        if lonlat and self.axes[0].lower() in ("lat", "latitude"):
+            raise ValueError(f"with lonlat, longitude comes first, but the columns of {name} are {self.axes}")
 
         points = _points_of(matrix, lonlat)
         self.codes = np.zeros(len(points), np.int64)

@@ -188,8 +188,7 @@ class IID(Series):
 
 
 class Seasonal(TemporalTerm):
-    """A random walk on a ring of `period` steps of the grid, which sums to zero. The first time is season
-    1."""
+    """A zero-sum random walk on a ring of `period` steps of the grid. The first time is season 1."""
 
     def __init__(
         self, time: Any, period: int = 12, step: Any = None, *, name: str = "seasonal", priors: Priors = None

@@ -204,9 +204,11 @@ def _common_step(times: Any, name: str) -> float:
         return int(np.gcd.reduce(times.astype(np.int64)))
     gaps = np.diff(times)
     smallest = gaps[gaps > 1e-9 * times[-1]].min()
-    for parts in range(1, 1001):
+    # A coarse exact divisor beats a rounded one, which beats the unit of the last decimal.
+    exact = [(parts, 1e-4) for parts in range(1, 1001)]
+    for parts, tolerance in [*exact[:20], (1, _ROUNDING), *exact[20:]]:
         counts = np.round(gaps / (smallest / parts))
         step = times[-1] / counts.sum()
-        if np.abs(times[1:] / step - np.cumsum(counts)).max() <= (_ROUNDING if parts == 1 else 1e-4):
+        if np.abs(times[1:] / step - np.cumsum(counts)).max() <= tolerance:
             return float(step)
     raise ValueError(f"the values of {name} do not lie on a regular grid; round them to a common step")

@@ -1,5 +1,4 @@
-"""The `spatial` and `temporal` arguments of `tulpa_gibbs`: dicts that describe terms and name their
-columns."""
+"""The `spatial` and `temporal` arguments of `tulpa_gibbs`: dicts that describe terms."""
 
 from __future__ import annotations
 
