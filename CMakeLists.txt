@@ -75,6 +75,13 @@ if(GIBBOUS_PYTHON)
   set(CMAKE_INSTALL_LIBDIR lib)  # where gibbous.get_cmake_dir() looks
 endif()
 
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)  # precompiled headers would defeat a compiler cache
+  target_precompile_headers(gibbous PRIVATE <Eigen/Core> <functional> <memory> <span> <sstream>)
+  if(GIBBOUS_PYTHON)
+    target_precompile_headers(_core PRIVATE <pybind11/eigen.h> <pybind11/stl.h>)
+  endif()
+endif()
+
 if(GIBBOUS_INSTALL)
   include(cmake/install.cmake)
 endif()
