@@ -206,7 +206,7 @@ def test_types_and_units_do_not_matter():
     typed["c"] = pd.Categorical(typed.c, categories=list("zwvu"))
     for frame in (
         typed,
-        pl.from_pandas(clean),
+        pl.DataFrame(clean.to_dict("list")).fill_nan(None),
         clean.to_dict("list"),
         clean.assign(x=clean.x * 2.0**-600, y=clean.y + 1e9),
     ):
