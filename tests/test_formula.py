@@ -49,6 +49,7 @@ def test_fixed_effects_are_formulaics(right):
     [
         ("(1 | g)", ["g"]),
         ("(1 | g:kind)", ["g:kind"]),
+        ("(1 | g, name='clinic')", ["clinic"]),
         ("(1 | area/g/kind)", ["area", "area:g", "area:g:kind"]),
         ("(1 | g) + (0 + x | g)", ["g", "g_x"]),
         ("icar(area, graph=W) + leroux(area, W)", ["icar_area", "leroux_area"]),
@@ -234,6 +235,23 @@ def test_every_way_of_giving_trials():
     np.testing.assert_array_equal(quick("y ~ x", DATA, trials=1).draws, quick("y ~ x", DATA).draws)
     with pytest.raises(ValueError, match="hits must not exceed year, but row 0"):
         quick("hits ~ x", DATA.assign(hits=7, year=5), trials="year")
+
+
+def test_trials_may_be_missing_only_with_the_response():
+    data = {"y": [3, None], "n": [9, None]}
+    for fit in (quick("y ~ 1", data, trials="n"), quick("cbind(y, n - y) ~ 1", data)):
+        assert fit.predict(scale="count", trials=900)["mean"].tolist() == pytest.approx([300, 300], rel=0.3)
+        with pytest.raises(ValueError, match=r"trials must be finite.*row 1"):
+            fit.predict(scale="count")
+    with pytest.raises(ValueError, match=r"n must be finite.*row 1"):
+        quick("y ~ 1", {"y": [3, 4], "n": [9, None]}, trials="n")
+
+
+def test_a_fit_does_not_follow_later_changes_to_the_frame():
+    data = DATA.copy()
+    fit = quick("y ~ x", data)
+    data["kind"] = data["kind"].to_numpy()[::-1]
+    pd.testing.assert_frame_equal(fit.predict(by="kind"), fit.predict(DATA, by="kind"))
 
 
 def test_zero_exposure():

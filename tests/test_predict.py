@@ -6,6 +6,8 @@ import pytest
 from glmm_support import quick, survey
 from scipy import special
 
+from gibbous import _core
+
 DATA = survey()
 
 
@@ -162,3 +164,20 @@ def test_effects_are_by_label(fit):
 def test_bad_requests(fit, arguments, message):
     with pytest.raises(ValueError, match=message):
         fit.predict(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("exp", np.exp),
+        ("logistic", special.expit),
+        ("softplus", lambda x: np.logaddexp(0, x)),
+        ("log1p", np.log1p),
+    ],
+)
+def test_vector_functions_are_scipys(name, expected):
+    ends = [-0.999, 1e-200, 1e200] if name == "log1p" else [-np.inf, -700, -30, np.inf]
+    values = np.r_[ends, np.linspace(-0.9, 700, 1001)]
+    np.testing.assert_allclose(
+        getattr(_core, f"{name}_in_place")(values.copy()), expected(values), rtol=1e-14
+    )

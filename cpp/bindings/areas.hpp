@@ -13,6 +13,7 @@ void bind_diagnostics(py::module_& module);
 
 void bind_term(py::module_& module);
 void bind_mixed_model(py::module_& module);
+void bind_links(py::module_& module);
 void bind_spatial(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_terms(py::module_& module);

@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, module) {
 
   bind_term(module);
   bind_mixed_model(module);
+  bind_links(module);
   bind_spatial(module);
   bind_graph(module);
   bind_terms(module);

@@ -35,7 +35,8 @@ class Table:
                     f"{name} must be a pandas or polars DataFrame (not a lazy one) or a dict of columns, "
                     f"not {type(data).__name__}"
                 ) from None
-        self._source: Any = data
+        # A snapshot, which costs no copy: the caller may sort their frame in place after a fit.
+        self._source: Any = data.copy(deep=False) if isinstance(data, pd.DataFrame) else data
         self.columns: list[Any] = list(data.columns)
         self.index: pd.Index[Any] = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(data))
 

@@ -12,6 +12,7 @@
 #include "gibbous/instruction_set.hpp"
 #include "gibbous/kriging.hpp"
 #include "gibbous/labels.hpp"
+#include "gibbous/links.hpp"
 #include "gibbous/mixed_model.hpp"
 #include "gibbous/module.hpp"
 #include "gibbous/neighbours.hpp"

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from gibbous._plain import Plain
 from gibbous.checks import Floats, as_offset
 from gibbous.formulas.readers import Numbers, Reader
@@ -24,8 +26,11 @@ class Design(Plain):
     def inputs_of(self, term: str, table: Table) -> list[Any]:
         return [reader.read(self.source, table) for reader in self.readers[term]]
 
-    def responses(self, table: Table) -> Floats:
-        return self.response.read(self.source, table)
+    def outcomes(self, table: Table) -> tuple[Floats, Floats | None]:
+        """The responses and their trials. A row that lacks both gets no trials."""
+        y = self.response.read(self.source, table)
+        trials = self.trials(table)
+        return y, None if trials is None else np.where(np.isnan(y) & np.isnan(trials), 0, trials)
 
     def trials(self, table: Table) -> Floats | None:
         return self.response.read_trials(self.source, table)

@@ -57,19 +57,20 @@ class Response(Plain):
         return np.where(missing, np.nan, values.isin(self.levels[1:]))
 
     def read_trials(self, source: Source, table: Table) -> Floats | None:
+        """They may be missing, as for a row that is only predicted."""
+
+        def counts(values: pd.Series[Any]) -> Floats:
+            return as_counts(values, str(values.name), missing=True)
+
         if self.failures is not None:
-            parts = [
-                as_counts(source.evaluate(text, table, complete=False), text, missing=True)
-                for text in (self.text, self.failures)
-            ]
-            require_rows(np.isnan(parts[0]) | ~np.isnan(parts[1]), self.failures, "not be missing")
-            return np.nan_to_num(parts[0] + parts[1])
-        if self.trials is True:
-            raise ValueError(
-                "the fit's trials were not a column, so new rows need trials= (or refit with a column)"
+            successes, failures = (
+                source.evaluate(t, table, complete=False) for t in (self.text, self.failures)
             )
+            return counts(successes) + counts(failures)
+        if self.trials is True:
+            raise ValueError("the fit's trials were not a column, so new rows need trials=")
         if isinstance(self.trials, str):
-            return as_counts(source.read(self.trials, table), self.trials)
+            return counts(source.read(self.trials, table, complete=False))
         return None if self.trials is None else np.full(len(table), self.trials)
 
 

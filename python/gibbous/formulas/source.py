@@ -93,7 +93,7 @@ class Source(Plain):
         it."""
         columns, values = {}, {}
         for name, called in names:
-            if self.caller is not None:
+            if self.caller is not None and self.origin is _Origin.CALLER:
                 self._take_in(name, called, self.caller)
             if name in self.columns and not called:
                 columns[name] = self.read(name, table, complete=complete)

@@ -37,7 +37,7 @@ class Builder:
         return reader.read(self.source, self.source.table)
 
     def keep(self, term: Term, readers: list[Reader]) -> None:
-        if term.name in self.readers or term.name in ("offset", "r"):
+        if term.name in self.readers or term.name == "offset":
             raise ValueError(f"the name {term.name!r} is taken; give that term another name= or column name")
         self.terms.append(term)
         self.readers[term.name] = readers
@@ -66,14 +66,21 @@ class Builder:
             raise ValueError(f"({bar.effects} | {bar.group}) has no effects")
         intercept = names[0] == INTERCEPT
         slopes = names[intercept:]
+        call = Call.parse(syntax.Special("", f"({bar.group})"), self)
+        levels = syntax.pieces(call.positional[0], "/") if len(call.positional) == 1 else []
+        if not levels or set(call.keywords) - ({"name"} if len(levels) == 1 else set()):
+            raise ValueError(
+                f"({bar.effects} | {bar.group}) takes one group, and name= unless that is nested"
+            )
+        own = {key: call.value(text) for key, text in call.keywords.items()}
         factors: list[str] = []
-        for level in syntax.pieces(bar.group, "/"):
+        for level in levels:
             factors = factors + syntax.pieces(level, ":")
-            name = ":".join(map(_title, factors))
+            name = own.get("name", ":".join(map(_title, factors)))
             if not slopes:
                 self.add(terms.RandomIntercept, [Labels(factors)], name=name)
                 continue
-            name = "_".join([name, *slopes]) if shared and not intercept else name
+            name = "_".join([name, *slopes]) if shared and not intercept and not own else name
             options = {"names": slopes, "intercept": intercept, "correlated": bar.correlated}
             self.add(terms.RandomSlopes, [Labels(factors), Matrix(bar.effects, False)], name=name, **options)
 
@@ -131,9 +138,9 @@ class Call:
             if key not in texts and any(p.name == key and p.default is p.empty for p in parameters):
                 raise ValueError(f"{self.function}({', '.join(self.positional)}) needs {key}=")
         name = "_".join([self.function, *map(_title, self.positional)])
-        return {"name": name} | {key: self._value(text) for key, text in texts.items()}
+        return {"name": name} | {key: self.value(text) for key, text in texts.items()}
 
-    def _value(self, text: str) -> Any:
+    def value(self, text: str) -> Any:
         """Evaluated once, in the caller's scope. In a list, a column's bare name stands for the column."""
         code, scope, table = Code.parse(text), self.builder.scope, self.builder.source.table
         values = {}

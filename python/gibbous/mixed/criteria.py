@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gibbous import _core
 from gibbous.checks import Floats, one_of
 
 
@@ -66,7 +67,7 @@ def _standard_error(pointwise: Floats) -> float:
 def log_mean_exp(values: Floats) -> Floats:
     top = np.maximum(values.max(axis=1), -np.finfo(float).max)
     with np.errstate(divide="ignore"):
-        return np.asarray(top + np.log(np.exp(values - top[:, None]).mean(axis=1)))
+        return np.asarray(top + np.log(_core.exp_in_place(values - top[:, None]).mean(axis=1)))
 
 
 def waic_pointwise(log_likelihood: Floats) -> Floats:
@@ -83,7 +84,7 @@ def loo_pointwise(log_likelihood: Floats) -> Floats:
     log_likelihood.partition(n_tail, axis=1)
     tail = np.sort(log_likelihood[:, :n_tail], axis=1)[:, ::-1]
     lowest = tail[:, -1:]
-    body = np.exp(lowest - log_likelihood[:, n_tail:])
+    body = _core.exp_in_place(lowest - log_likelihood[:, n_tail:])
     smoothed, k = _smooth(np.exp(lowest - tail), body[:, :1])
     # Weight times likelihood is exp(lowest) for each draw that is not smoothed.
     with np.errstate(divide="ignore"):
@@ -105,7 +106,9 @@ def _smooth(ratios: Floats, cutoff: Floats) -> tuple[Floats, Floats]:
 
     n_grid = 30 + int(math.sqrt(count))
     grid = 1 / excess[:, -1:] + (1 - np.sqrt(n_grid / (np.arange(n_grid) + 0.5))) / (3 * quartile)
-    shapes = np.column_stack([np.log1p(-theta[:, None] * excess).mean(axis=1) for theta in grid.T])
+    shapes = np.column_stack(
+        [_core.log1p_in_place(-theta[:, None] * excess).mean(axis=1) for theta in grid.T]
+    )
     with np.errstate(invalid="ignore"):
         profile = np.nan_to_num(count * (np.log(-grid / shapes) - shapes - 1), nan=-np.inf)
     weights = np.exp(profile - profile.max(axis=1, keepdims=True))

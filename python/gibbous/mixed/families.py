@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from gibbous import _core
 from gibbous.checks import LARGEST_COUNT, Floats
 
 _NO_EXPOSURE = -1e4  # stands in for eta = -inf, so that 0 * eta is 0
@@ -14,42 +15,31 @@ _NO_EXPOSURE = -1e4  # stands in for eta = -inf, so that 0 * eta is 0
 
 def inverse_link(family: str, eta: Floats) -> Floats:
     """The probability or the expected count. It overwrites `eta`."""
-    with np.errstate(over="ignore"):
-        if family != "binomial":
-            return np.exp(eta, out=eta)
-        np.exp(np.negative(eta, out=eta), out=eta)
-    eta += 1
-    return np.reciprocal(eta, out=eta)
-
-
-def _softplus(x: Floats) -> Floats:
-    """log(1 + exp(x)), from the ufuncs that NumPy vectorises."""
-    tail = np.abs(x)
-    np.log1p(np.exp(np.negative(tail, out=tail), out=tail), out=tail)
-    tail += np.maximum(x, 0)
-    return tail
+    return _core.logistic_in_place(eta) if family == "binomial" else _core.exp_in_place(eta)
 
 
 def log_likelihood(family: str, eta: Floats, y: Floats, trials: Floats | None, size: Floats | None) -> Floats:
-    """Normalised log probabilities, and 0 where y is missing."""
+    """Normalised log probabilities, and 0 where y is missing. It overwrites `eta`."""
     from scipy.special import gammaln
 
     missing = np.isnan(y)
     y = np.where(missing, 0, y)
-    eta = np.maximum(eta, _NO_EXPOSURE)
-    values: Floats
-    if family == "binomial":
-        n = 1 if trials is None else trials
-        values = y * eta - n * _softplus(eta)
-        values += gammaln(n + 1) - gammaln(y + 1) - gammaln(n - y + 1)
-    elif size is None:
-        with np.errstate(over="ignore"):
-            values = y * eta - np.exp(eta) - gammaln(y + 1)
-    else:
+    np.maximum(eta, _NO_EXPOSURE, out=eta)
+    if size is not None:
         eta -= np.log(size)
+    values = y * eta
+    if family == "poisson":
+        values -= _core.exp_in_place(eta)
+        values -= gammaln(y + 1)
+    elif size is not None:
+        values -= np.multiply(_core.softplus_in_place(eta), y + size, out=eta)
         distinct, position = np.unique(y, return_inverse=True)
-        values = y * eta - (y + size) * _softplus(eta)
         values += (gammaln(distinct + size) - gammaln(size) - gammaln(distinct + 1))[:, position]
+    elif trials is None:
+        values -= _core.softplus_in_place(eta)
+    else:
+        values -= np.multiply(_core.softplus_in_place(eta), trials, out=eta)
+        values += gammaln(trials + 1) - gammaln(y + 1) - gammaln(trials - y + 1)
     values[:, missing] = 0
     return values
 

@@ -222,11 +222,12 @@ class Fit(Predictive):
 
     def plot_predictive_check(self, n_draws: int = 200, *, ax: Any = None) -> Any:
         """How often each count occurs in the data, against its range in replicated data."""
-        y = self._draws.model.y
-        observed = ~np.isnan(y)
-        return plots.predictive_check(
-            y[observed], self.posterior_predictive(n_draws=n_draws)[:, observed], ax
+        model = self._draws.model
+        replicated, observed = (
+            self.posterior_predictive(n_draws=n_draws, trials=model.trials),
+            ~np.isnan(model.y),
         )
+        return plots.predictive_check(model.y[observed], replicated[:, observed], ax)
 
     def __repr__(self) -> str:
         return printout.describe(self._draws, self.control, self._design, self.summary())

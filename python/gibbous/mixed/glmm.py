@@ -73,10 +73,11 @@ def glmm(
         one_of(key, "name in priors", [term.name for term in builder.terms if term.summary_names])
 
     design = Design(" ".join(formula.split()), source, response, offsets, builder.readers)
+    y, sizes = (response.read(source, table), trials) if response.trials is True else design.outcomes(table)
     model = Model(
         family,
-        design.responses(table),
-        trials if response.trials is True else design.trials(table),
+        y,
+        sizes,
         design.offset(table),
         builder.terms,
         size_prior,

@@ -89,6 +89,8 @@ class Prediction:
 
     def draws(self) -> Floats:
         """Draws by rows, or by groups."""
+        from scipy import sparse
+
         groups = self.groups
         result = allocate(self.parameters.count, self.rows.count if groups is None else len(groups.labels))
 
@@ -97,10 +99,10 @@ class Prediction:
             if groups is None:
                 return chunk.rows, values
             codes, weights = groups.codes[chunk.rows], groups.weights[chunk.rows]
-            order = np.argsort(codes, kind="stable")
-            order = order[weights[order] > 0]
-            present, starts = np.unique(codes[order], return_index=True)
-            return present, np.add.reduceat(values[:, order] * weights[order], starts, axis=1)
+            counted = np.flatnonzero(weights)
+            present, position = np.unique(codes[counted], return_inverse=True)
+            sums = sparse.csr_array((weights[counted], (position, counted)), (len(present), len(codes)))
+            return present, (sums @ values.T).T
 
         for _, (where, values) in map_chunks(
             work, self.parameters, self.rows, self.seed, True, self.n_threads
@@ -153,4 +155,4 @@ def allocate(n_draws: int, n_columns: int) -> Floats:
             f"{n_draws:,} draws of {n_columns:,} values would take {8e-9 * n_draws * n_columns:.1f} GB, "
             "more than half of the usable memory; ask for fewer with n_draws=, or for fewer rows"
         ) from None
-    return np.zeros((n_draws, n_columns))
+    return np.zeros((n_draws, n_columns), order="F")

@@ -137,7 +137,7 @@ class Predictive(Plain):
         rows = self._rows(table, newdata is not None, model.terms, True)
         y, trials = model.y, model.trials
         if newdata is not None:
-            y, trials = self._formula().responses(table), self._trials(table, True, None)
+            y, trials = self._formula().outcomes(table)
             y, trials, _ = as_response(model.family, y, trials, rows.offset, missing=True)
         parameters = Parameters.posterior(self._draws, model.terms, n_draws)
 
@@ -214,7 +214,8 @@ class Predictive(Plain):
 
     def _trials(self, table: Table, new: bool, given: Any) -> Floats | None:
         if given is None:
-            given = self._formula().trials(table) if new else self._draws.model.trials
+            readable = new or (self._design is not None and self._design.response.trials is not True)
+            given = self._formula().trials(table) if readable else self._draws.model.trials
         if isinstance(given, str):
             given = table[given]
         elif np.ndim(given) == 0 and given is not None:

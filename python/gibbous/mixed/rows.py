@@ -17,7 +17,7 @@ from gibbous.terms.base import Term
 
 Result = TypeVar("Result")
 
-_CHUNK_VALUES = 2**18  # draws times rows at a time: a few such arrays stay in the cache
+_CHUNK_VALUES = 2**18  # draws times rows at a time: small for the cache, large for Python's overhead
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,13 @@ def map_chunks(
     for term, values in parameters.terms:
         # Keyed by name, so that leaving one term out does not change what is drawn for another.
         key = int(np.random.SeedSequence([seed, 0, *map(ord, term.name)]).generate_state(1)[0])
+        if rows.count > 2 * term.n_columns:  # then it pays to have each effect's draws side by side
+            values = np.asfortranarray(values)
         predictors.append(term.predictor(values, *rows.inputs.get(term.name, ()), seed=key, joint=joint))
 
     def task(span: slice) -> tuple[slice, Result]:
-        eta = predictors[0](span) if predictors else np.zeros((parameters.count, span.stop - span.start))
-        for predictor in predictors[1:]:
+        eta = np.zeros((parameters.count, span.stop - span.start), order="F")
+        for predictor in predictors:
             eta += predictor(span)
         if rows.offset is not None:
             eta += rows.offset[span]

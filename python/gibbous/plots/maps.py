@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import Floats, as_floats
+from gibbous.checks import Floats, Ints, as_floats
 from gibbous.labels import as_ids, match, shown
 from gibbous.plots.canvas import axes, plain, pyplot
 from gibbous.tables import Table
@@ -44,13 +44,36 @@ def plot_map(
         ax.set_axis_off()
     else:
         x, y = (as_floats(points.iloc[:, k], "the coordinates") for k in (0, 1))
-        size = float(np.clip(15_000 / len(x), 1, 60))
-        ax.scatter(x, y, size, numbers, edgecolors="0.4", linewidths=0.3 * (size > 10), **style)
+        _draw_points(ax, x, y, numbers, style)
         ax.set(aspect="equal", xlabel=plain(points.columns[0]), ylabel=plain(points.columns[1]))
     scale = pyplot().cm.ScalarMappable(pyplot().Normalize(style["vmin"], style["vmax"]), style["cmap"])
     bar = ax.inset_axes((1.03, 0, 0.03, 1))
     ax.figure.colorbar(scale, cax=bar, label=plain(label or values.name or ""))
     return ax
+
+
+def _draw_points(ax: Any, x: Floats, y: Floats, numbers: Floats, style: dict[str, Any]) -> None:
+    """As a raster if they fill over a third of a regular grid, else as dots."""
+    across, up = _lattice(x), _lattice(y)
+    if across and up and (across[0].max() + 1) * (up[0].max() + 1) < 3 * len(x):
+        raster = np.full((up[0].max() + 1, across[0].max() + 1), np.nan)
+        raster[up[0], across[0]] = numbers
+        ax.imshow(raster, origin="lower", extent=(*across[1], *up[1]), interpolation="nearest", **style)
+    else:
+        size = float(np.clip(15_000 / len(x), 1, 60))
+        ax.scatter(x, y, size, numbers, edgecolors="0.4", linewidths=0.3 * (size > 10), **style)
+
+
+def _lattice(values: Floats) -> tuple[Ints, tuple[float, float]] | None:
+    """Each value's cell and the cells' outer edges, if the values are evenly spaced but for gaps."""
+    distinct = np.unique(values)
+    if len(distinct) < 2:
+        return None
+    step = np.diff(distinct).min()
+    cells = (values - distinct[0]) / step
+    if cells.max() > 3 * len(values) or np.abs(cells - cells.round()).max() > 0.05:
+        return None
+    return cells.round().astype(np.int64), (distinct[0] - step / 2, distinct[-1] + step / 2)
 
 
 def _join(

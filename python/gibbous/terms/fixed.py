@@ -116,4 +116,4 @@ class FixedEffects(Term):
     def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
         X = as_design(new[0], columns=self.names)[0] if new else self.X
         coefficients = np.ascontiguousarray(draws)
-        return lambda rows: coefficients @ X[rows].T
+        return lambda rows: (X[rows] @ coefficients.T).T
