@@ -1,0 +1,157 @@
+import io
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from glmm_support import PATH, quick, survey
+
+import gibbous
+
+DATA = survey().assign(
+    month=lambda d: pd.to_datetime({"year": 2020, "month": d["n"] % 12 + 1, "day": 1}),
+    band=lambda d: pd.cut(d["z"], [1, 1.5, 2, 3]),
+)
+NEW = DATA[:9].assign(g="new", year=2024, east=lambda d: d["east"] + 0.5)
+
+
+@pytest.fixture(scope="module")
+def fit():
+    formula = (
+        "count ~ bs(x, knots=knots) + C(kind, contr.sum) + ln(z) + np.sqrt(n) + (1 + x | g)"
+        " + bym2(area, graph=W) + rw1(year) + ar1(month) + rw1(band) + gp(east, north)"
+        " + offset(log(n / k))"
+    )
+    return quick(
+        formula, DATA, "neg_binomial_2", scope={"W": PATH, "knots": [0.0], "k": 10, "ln": np.log, "np": np}
+    )
+
+
+def rewrite(path, change):
+    """Applies `change` to the dict of the file's entries."""
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    change(entries)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in entries.items():
+            archive.writestr(name, content)
+
+
+def test_another_process_predicts_the_same(fit, tmp_path):
+    fit.save(tmp_path / "fit")
+    (tmp_path / "pickled").write_bytes(pickle.dumps((fit, NEW)))
+    script = """if True:
+        import pickle, numpy, gibbous
+        pickled, new = pickle.load(open("pickled", "rb"))
+        numpy.save("both", [fit.predict(new, "count") for fit in (pickled, gibbous.load("fit"))])
+    """
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    np.testing.assert_array_equal(np.load(tmp_path / "both.npy"), [fit.predict(NEW, "count")] * 2)
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+def test_a_loaded_fit_is_the_same_fit(fit, tmp_path):
+    fit.save(tmp_path / "fit")
+    gibbous.load(tmp_path / "fit").save(tmp_path / "fit")
+    loaded = gibbous.load(tmp_path / "fit")
+    assert repr(loaded) == repr(fit)
+    for term in fit.terms:
+        pd.testing.assert_frame_equal(loaded.effects(term), fit.effects(term), check_freq=False)
+    np.testing.assert_array_equal(loaded.extend(10).draws, fit.extend(10).draws)
+
+
+def test_unused_data_and_variables_are_not_kept(tmp_path):
+    fit = quick("y ~ log(z)", DATA.assign(patient="Private Name"), scope={"password": "Private Word"})
+    fit.save(tmp_path / "fit")
+    assert b"Private" not in (tmp_path / "fit").read_bytes() + pickle.dumps(fit)
+
+
+@pytest.mark.parametrize(
+    ("right", "message"),
+    [("mine(x)", "uses mine, which is code"), ("pd.cut(x, 3)", "uses pd"), ("I(x.map(abs))", r"uses \.map")],
+)
+def test_the_users_code_is_refused_by_name(right, message, tmp_path):
+    fit = quick(f"y ~ {right}", DATA, scope={"mine": lambda x: x, "pd": pd})
+    with pytest.raises(ValueError, match=message):
+        fit.save(tmp_path / "fit")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("right", ["log(z)", "offset(log(z))", "(1 | round(log(z)))"])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "open('marker', 'w')",
+        "np.save('marker', z)",
+        "z.to_csv('marker')",
+        "I([open('marker', 'w') for _ in [1]])",
+        "log(z.__class__)",
+        """scale(z + ('"' == 1))""",
+    ],
+)
+def test_an_edited_formula_is_not_run(right, edit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    quick(f"y ~ {right}", DATA, n_iter=4).save("fit")
+
+    def change(entries):
+        manifest = entries["gibbous.json"].decode().replace("log(z)", json.dumps(edit)[1:-1])
+        # An unsealed source would take in Python's built-in functions.
+        assert '["caller", null]' in manifest
+        entries["gibbous.json"] = manifest.replace('["caller", null]', '["caller", {"dict": []}]')
+
+    rewrite("fit", change)
+    with pytest.raises(ValueError, match=r"saved formula cannot hold|neither a column nor a known function"):
+        gibbous.load("fit").predict(DATA)
+    assert [path.name for path in tmp_path.iterdir()] == ["fit"]
+
+
+def as_npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda entries: entries.pop("gibbous.json"), "gibbous.json"),
+        (lambda entries: entries.update({"gibbous.json": '{"format": 2}'}), "format 2"),
+        (lambda entries: entries.update({"gibbous.json": '{"format": 1, "fit": 3}'}), "not a complete"),
+        (lambda entries: entries.update({"gibbous.json": "[" * 100_000}), "not a complete"),
+        (lambda entries: entries.update({"0.npy": as_npy(np.array([print]))}), "not the numeric array"),
+        (lambda entries: entries.update({"0.npy": entries["0.npy"][:-8]}), "not the numeric array"),
+        (lambda entries: entries.update({"0.npy": as_npy(np.zeros(3))}), "do not match"),
+    ],
+)
+def test_foreign_files_get_a_clear_error(fit, change, message, tmp_path):
+    fit.save(tmp_path / "fit")
+    rewrite(tmp_path / "fit", change)
+    with pytest.raises(ValueError, match=message):
+        gibbous.load(tmp_path / "fit")
+
+
+def test_damaged_files_get_a_clear_error(fit, tmp_path):
+    path = tmp_path / "fit"
+    fit.save(path)
+    whole = path.read_bytes()
+    at = whole.index(fit.draws[50].tobytes())
+    flipped = whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]
+    for content in (b"", whole[:100], whole[:-1], flipped, pickle.dumps(fit)):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="not a complete gibbous fit"):
+            gibbous.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(fit, tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError("no space left")
+
+    (tmp_path / "fit").write_text("old")
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(OSError, match="no space"):
+        fit.save(tmp_path / "fit")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -1,0 +1,86 @@
+"""Any input gives a finite fit or a clear exception. GIBBOUS_EXAMPLES sets how many inputs are tried."""
+
+import contextlib
+import os
+import warnings
+
+import numpy as np
+import pandas as pd
+from glmm_support import quick, survey
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import gibbous
+
+seeded = settings(
+    max_examples=int(os.environ.get("GIBBOUS_EXAMPLES", "100")),
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+
+DATA = survey(12)
+SUMMANDS = (
+    *("x", "0", "kind", "x:kind", "log(z)", "scale(x)", "C(year)", "offset(log(z))", "offset(x)", "(1 | g)"),
+    *("(1 | g/kind)", "(x | g)", "(x || year)", "icar(area, W)", "bym2(area, W)", "leroux(area, W)"),
+    *("rsr(area, W)", "rw1(year)", "rw2(year)", "ar1(year)", "seasonal(year, 2)", "gp(east, x)"),
+)
+PIECES = (
+    *SUMMANDS,
+    *"yxgW()[]{}`'\"\\~+-*/:|,=.%^#10",
+    *("year", "**", "||", "2.5", "name", "graph", "rw1(", "gp(", "offset(", "I(", "C("),
+    *("cbind(", "lambda", "None", " ", "\n", "\0", "é"),
+)
+ODD_VALUES = st.sampled_from([0, 1, -1, 0.5, 1e9, 1e-300, 1e300, np.nan, np.inf, None, "a", "", True])
+FAMILIES = st.sampled_from(["binomial", "poisson", "neg_binomial_2"])
+
+
+def fit_or_refuse(formula, data, family):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The negative binomial's size")
+        try:
+            fit = quick(formula, data, family, n_iter=10, n_chains=1)
+        except (ValueError, TypeError):
+            return
+    assert np.isfinite(fit.draws).all()
+    assert repr(fit)
+    assert not fit.predict(scale="link")["mean"].isna().any()
+
+
+@seeded
+@given(st.lists(st.sampled_from(PIECES), max_size=8), st.sampled_from(["y ~ ", "y ~ x + ", ""]))
+def test_any_formula(pieces, start):
+    fit_or_refuse(start + "".join(pieces), DATA, "binomial")
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from(SUMMANDS), min_size=1, max_size=3, unique=True),
+    FAMILIES,
+    st.integers(0, len(DATA)),
+    st.lists(st.tuples(st.sampled_from(list(DATA)), st.integers(0, len(DATA)), ODD_VALUES), max_size=2),
+)
+def test_any_table(summands, family, n_rows, changes):
+    columns = DATA[:n_rows].to_dict("list")
+    for name, count, value in changes:
+        columns[name][:count] = [value] * min(count, n_rows)
+    fit_or_refuse("y ~ " + " + ".join(summands), pd.DataFrame(columns), family)
+
+
+def test_any_damage_to_a_file(tmp_path):
+    path = tmp_path / "fit"
+    fit = quick("y ~ x + (1 | g)", DATA, n_iter=4)
+    fit.save(path)
+    whole = path.read_bytes()
+
+    @seeded
+    @given(st.integers(0, len(whole)), st.integers(0, 8), st.binary(max_size=8))
+    def loads_the_same_or_refuses(at, length, inserted):
+        path.write_bytes(whole[:at] + inserted + whole[at + length :])
+        loaded = fit
+        with contextlib.suppress(ValueError):
+            loaded = gibbous.load(path)
+        assert loaded.predict().equals(fit.predict())
+
+    loads_the_same_or_refuses()

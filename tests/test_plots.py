@@ -1,0 +1,67 @@
+import io
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from glmm_support import PATH, quick, survey
+from matplotlib import pyplot
+
+import gibbous
+
+matplotlib.use("Agg")
+
+NOT_MATHEMATICS = r"$\nonsense{$"
+DATA = survey().replace({"g": {"p": NOT_MATHEMATICS}})
+PLACES = pd.DataFrame({"east": [4, 3, 2, 1, 0], "north": 0, "name": list(PATH)[::-1]})
+
+
+@pytest.fixture(scope="module")
+def fit():
+    yield quick("count ~ x + (1 | g) + icar(area, graph=W) + rw1(year) + gp(east, north)", DATA, "poisson")
+    pyplot.close("all")
+
+
+def rendered(ax):
+    ax.figure.savefig(io.BytesIO(), format="png", dpi=30)
+    return ax
+
+
+def test_trace_has_a_line_for_each_chain(fit):
+    path = rendered(fit.plot_trace(["x", f"g[{NOT_MATHEMATICS}]"])[0, 0])
+    np.testing.assert_array_equal(np.concatenate([line.get_ydata() for line in path.lines]), fit["x"])
+
+
+def test_forest_is_in_order_of_size(fit):
+    np.testing.assert_allclose(
+        rendered(fit.plot_forest("g")).lines[-1].get_xdata(), sorted(fit.effects("g")["mean"])
+    )
+    np.testing.assert_allclose(rendered(fit.plot_forest()).lines[-1].get_xdata(), fit.coef())
+
+
+def test_band_covers_the_gaps(fit):
+    assert list(rendered(fit.plot_time("rw1_year")).lines[0].get_xdata()) == list(range(2016, 2023))
+
+
+def test_maps_join_by_id(fit):
+    points = rendered(fit.plot_map("icar_area", PLACES, on="name")).collections[0]
+    np.testing.assert_allclose(points.get_array(), fit.effects("icar_area").loc[PLACES["name"], "mean"])
+    raster = rendered(fit.plot_map("gp_east_north", value="sd")).images[0].get_array()
+    np.testing.assert_allclose(raster, fit.effects("gp_east_north")["sd"].unstack("east").sort_index())
+    with pytest.raises(ValueError, match="lacks 'island'"):
+        fit.plot_map("icar_area", PLACES[1:], on="name")
+    with pytest.raises(ValueError, match="need shapes"):
+        fit.plot_map("icar_area")
+
+
+def test_polygons_are_coloured_by_their_values():
+    geopandas = pytest.importorskip("geopandas")
+    shapes = geopandas.GeoDataFrame(
+        PLACES, geometry=geopandas.points_from_xy(PLACES["east"], PLACES["north"]).buffer(0.4)
+    )
+    ax = rendered(gibbous.plot_map(pd.Series([1.0, 2, 3, 4], index=list("abcd")), shapes, on="name"))
+    assert ax.collections[0].get_array().tolist() == [4, 3, 2, 1]
+
+
+def test_predictive_check_counts_every_row(fit):
+    assert sum(bar.get_height() for bar in rendered(fit.plot_predictive_check()).patches) == len(DATA)
