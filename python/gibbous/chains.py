@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbous import _core
-from gibbous.checks import Ints
+from gibbous._plain import Plain
+from gibbous.checks import Floats, Ints
 from gibbous.control import Control
 
 Part = TypeVar("Part")
@@ -154,3 +155,28 @@ def by_chain(draws: NDArray[Scalar], lengths: Sequence[int]) -> NDArray[Scalar]:
     length = max(lengths, key=lambda n: n * sum(other >= n for other in lengths))
     chains = np.split(draws, np.cumsum(lengths)[:-1])
     return np.stack([chain[:length] for chain in chains if len(chain) >= length])
+
+
+class Sampled(Plain):
+    """What both kinds of fit say about their chains."""
+
+    control: Control
+    _draws: Any  # has `lengths`, the number of draws in each chain
+
+    @property
+    def chain_id(self) -> Ints:
+        """The chain of each draw, from 1."""
+        return chain_ids(self._draws.lengths)
+
+    @property
+    def n_chains(self) -> int:
+        return len(self._draws.lengths)
+
+    @property
+    def seed(self) -> int:
+        return self.control.seed
+
+    def _even(self, values: Floats) -> tuple[Floats, int]:
+        """Rows of `values` that make chains of one length, and the number of those."""
+        chains = by_chain(values, self._draws.lengths)
+        return chains.reshape(chains.shape[0] * chains.shape[1], -1), len(chains)

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous import archive
-from gibbous.chains import by_chain, chain_ids
-from gibbous.checks import Floats, Ints, as_flag, as_integer, one_of
+from gibbous.checks import Floats, as_flag, as_integer, one_of
 from gibbous.control import MOST_ITERATIONS, Control
 from gibbous.convergence import diagnostics_table, summary_table, warn_caller, warn_unless_converged
 from gibbous.formulas.design import Design
@@ -21,7 +20,6 @@ from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
 from gibbous.mixed.predict import Describer
 from gibbous.mixed.predictive import Predictive
-from gibbous.partition.risk_fit import RiskPartitionFit
 from gibbous.plots import mixed as plots
 from gibbous.plots.maps import plot_map
 from gibbous.terms import FixedEffects
@@ -46,19 +44,6 @@ class Fit(Predictive):
     @cached_property
     def means(self) -> pd.Series[float]:
         return pd.Series(self.draws.mean(axis=0), index=self.param_names)
-
-    @property
-    def chain_id(self) -> Ints:
-        """The chain of each draw, from 1."""
-        return chain_ids(self._draws.lengths)
-
-    @property
-    def n_chains(self) -> int:
-        return len(self._draws.lengths)
-
-    @property
-    def seed(self) -> int:
-        return self.control.seed
 
     @property
     def family(self) -> str:
@@ -104,20 +89,6 @@ class Fit(Predictive):
         values, names = self._draws.headline()
         tables = summary_table(values, names, level), diagnostics_table(*self._even(values), names)
         return pd.concat(tables, axis=1)
-
-    def _even(self, values: Floats) -> tuple[Floats, int]:
-        """Rows of `values` that make chains of one length, and the number of those."""
-        chains = by_chain(values, self._draws.lengths)
-        return chains.reshape(chains.shape[0] * chains.shape[1], -1), len(chains)
-
-    @cached_property
-    def partition(self) -> RiskPartitionFit:
-        """The clusters of the model's partition term, as a `PartitionFit`."""
-        return RiskPartitionFit(self)
-
-    def partition_of(self, term: str) -> RiskPartitionFit:
-        """The same by the term's name, for a model with several."""
-        return RiskPartitionFit(self, term)
 
     def effect_draws(self, term: str) -> pd.DataFrame:
         """Draws of a term's effects, with a column for each of the user's labels."""

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous._plain import Plain
+from gibbous.chains import Sampled
 from gibbous.checks import Floats, as_counts, as_integer, as_response, one_of
-from gibbous.control import Control, resolve_seed, resolve_threads
+from gibbous.control import resolve_seed, resolve_threads
 from gibbous.convergence import warn_caller
 from gibbous.formulas.design import Design
 from gibbous.mixed import criteria, families
@@ -24,7 +24,7 @@ Seed = int | np.random.Generator | None
 _FEWEST_DRAWS = 25  # a Pareto tail needs five
 
 
-class Predictive(Plain):
+class Predictive(Sampled):
     """Any randomness comes from the fit's seed unless `seed` is given, so a call repeats exactly.
 
     `n_draws` uses only so many evenly spaced draws. `n_threads` never changes a result.
@@ -32,7 +32,6 @@ class Predictive(Plain):
 
     _draws: Draws
     _design: Design | None
-    control: Control
 
     def predict(
         self,
