@@ -64,6 +64,25 @@ def test_a_loaded_fit_is_the_same_fit(fit, tmp_path):
     np.testing.assert_array_equal(loaded.extend(10).draws, fit.extend(10).draws)
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.MultiIndex.from_frame(DATA[["g", "year"]]),
+        pd.date_range("2020", periods=len(DATA), tz="Europe/Paris"),
+        pd.period_range("2020", periods=len(DATA), freq="M"),
+        pd.Index(DATA["month"].dt.date),
+    ],
+)
+def test_the_index_is_kept(index, tmp_path):
+    quick("y ~ x", DATA.set_axis(index), n_iter=4).save(tmp_path / "fit")
+    assert gibbous.load(tmp_path / "fit").predict().index.equals(index)
+
+
+def test_only_a_regular_file_is_replaced(tmp_path):
+    with pytest.raises(FileExistsError, match="not a regular file"):
+        quick("y ~ x", DATA, n_iter=4).save(tmp_path)
+
+
 def test_unused_data_and_variables_are_not_kept(tmp_path):
     fit = quick("y ~ log(z)", DATA.assign(patient="Private Name"), scope={"password": "Private Word"})
     fit.save(tmp_path / "fit")

@@ -194,6 +194,12 @@ def test_every_kind_of_table_gives_the_same_draws():
         np.testing.assert_array_equal(expected.predict(data), expected.predict(clean))
 
 
+@pytest.mark.filterwarnings("ignore:Data has categories outside", "ignore:Constructing a Categorical")
+def test_a_level_that_the_formula_leaves_out_is_an_error():
+    with pytest.raises(ValueError, match="has 'u'"):
+        quick("y ~ C(kind, levels=['w', 'v'])", DATA)
+
+
 def test_large_integers_do_not_overflow():
     fit = quick("y ~ I(people ** 3)", {"y": [0, 1], "people": [3_000_000, 8_000_000]})
     np.testing.assert_allclose(fit.terms["beta"].X[:, 1], [2.7e19, 5.12e20])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import json
 import math
 import os
@@ -25,6 +26,10 @@ _ARRAY_KINDS = "biufmM"
 def save(fit: Plain, path: str | os.PathLike[str]) -> None:
     """Writes a fit. An existing file is replaced only by a complete new one."""
     target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot save to {path}: its folder does not exist")
+    if target.exists() and not target.is_file():
+        raise FileExistsError(f"cannot save to {path}: it exists, and is not a regular file")
     encoder = _Encoder()
     manifest = json.dumps({"format": FORMAT, "fit": encoder.encode(fit)}, allow_nan=False)
     draft = target.with_name(f".gibbous-{secrets.token_hex(8)}.part")
@@ -104,6 +109,8 @@ def _take_apart(value: Any) -> tuple[str, list[Any]]:
             return "objects", [list(value.shape), value.ravel().tolist()]
         case pd.Timestamp():
             return "timestamp", [value.isoformat(), value.tz and str(value.tz)]
+        case datetime.date() if not isinstance(value, datetime.datetime):
+            return "date", [value.isoformat()]
         case pd.Timedelta():
             return "timedelta", [value.isoformat()]
         case pd.Period():
@@ -197,6 +204,7 @@ _BUILDERS: dict[str, Any] = {
     "range": range,
     "objects": lambda shape, items: np.fromiter(items, object, len(items)).reshape(shape),
     "timestamp": lambda text, zone: pd.to_datetime(text).tz_convert(zone) if zone else pd.Timestamp(text),
+    "date": datetime.date.fromisoformat,
     "timedelta": pd.Timedelta,
     "period": lambda ordinal, frequency: pd.Period(ordinal=ordinal, freq=frequency),
     "interval": pd.Interval,

@@ -92,7 +92,13 @@ def _expand(text: str, source: Source, table: Table) -> tuple[Floats, list[str]]
     formula = _parse(text) if spec is None else spec.formula
     frame, context = _inputs(formula, source, table)
     with np.errstate(all="ignore"):
-        _check_levels(formula, spec, frame, context)
+        factors = _categorical_factors(formula, frame, context)
+        if spec is None:
+            counts = {name: values.nunique() for name, values in factors.items()}
+            widths = [math.prod(counts.get(factor.expr, 1) for factor in term.factors) for term in formula]
+            _require_few(sum(widths) - len(counts))
+        else:
+            _require_levels(factors, spec)
         try:
             if spec is None:
                 made = formula.get_model_matrix(frame, context=context, output="numpy", na_action="ignore")
@@ -101,7 +107,9 @@ def _expand(text: str, source: Source, table: Table) -> tuple[Floats, list[str]]
             X = np.array(made, np.float64).reshape(len(table), len(made.model_spec.column_names))
         except Exception as error:  # from any function in the formula
             raise ValueError(f"the formula's terms {text!r} could not be evaluated: {error}") from error
-    source.cache[key] = made.model_spec
+    if spec is None:
+        _require_levels(factors, made.model_spec)  # C(..., levels=) may have left some out
+        source.cache[key] = made.model_spec
     names = list(made.model_spec.column_names)
     _require_few(len(names))
     for name, column in zip(names, X.T, strict=True):
@@ -120,7 +128,7 @@ def _inputs(formula: Any, source: Source, table: Table) -> tuple[pd.DataFrame, d
             labels |= set(used) if factor.expr.startswith(_FACTOR_CALLS) else set()
         else:
             used = {factor.expr: source.read(factor.expr, table)}
-            if used[factor.expr].dtype.kind in "mM":
+            if used[factor.expr].dtype.kind in "mM" or isinstance(used[factor.expr].dtype, pd.PeriodDtype):
                 raise TypeError(
                     f"column {factor.expr!r} holds times; make it a number, or use a term such as rw1"
                 )
@@ -133,28 +141,24 @@ def _inputs(formula: Any, source: Source, table: Table) -> tuple[pd.DataFrame, d
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table))), context
 
 
-def _check_levels(formula: Any, spec: Any, frame: pd.DataFrame, context: dict[str, Any]) -> None:
-    """Raises for a level that is missing or was not fitted, and for more levels than a model can take."""
-    counts = {}
+def _categorical_factors(
+    formula: Any, frame: pd.DataFrame, context: dict[str, Any]
+) -> dict[str, pd.Series[Any]]:
+    found = {}
     for factor in _factors(formula):
-        values = _labels_of(factor, frame, context)
-        if values is None:
-            continue
-        require_rows(values.notna().to_numpy(), factor.expr, "not be missing")
-        counts[factor.expr] = values.nunique()
-        if spec is not None:
-            _require_fitted_levels(factor.expr, values, spec)
-    if spec is None:
-        _require_few(
-            sum(math.prod(counts.get(f.expr, 1) for f in term.factors) for term in formula) - len(counts)
-        )
+        if (values := _labels_of(factor, frame, context)) is not None:
+            require_rows(values.notna().to_numpy(), factor.expr, "not be missing")
+            found[factor.expr] = values
+    return found
 
 
-def _require_fitted_levels(factor: str, values: pd.Series[Any], spec: Any) -> None:
-    fitted = spec.encoder_state.get(factor, (None, {}))[1].get("categories")
-    if fitted is not None:
-        rule = "hold only levels that were fitted, since it is a fixed factor"
-        require_rows(values.isin(fitted).to_numpy(), factor, rule, values.astype(object))
+def _require_levels(factors: dict[str, pd.Series[Any]], spec: Any) -> None:
+    """formulaic would code any other level as the baseline."""
+    for name, values in factors.items():
+        fitted = spec.encoder_state.get(name, (None, {}))[1].get("categories")
+        if fitted is not None:
+            rule = "hold only its fitted levels, since it is a fixed factor"
+            require_rows(values.isin(fitted).to_numpy(), name, rule, values.astype(object))
 
 
 def _labels_of(factor: Any, frame: pd.DataFrame, context: dict[str, Any]) -> pd.Series[Any] | None:

@@ -70,7 +70,13 @@ def glmm(
     size_prior = unused.pop("r", None) if family == "neg_binomial_2" else None
     builder, offsets = _build_terms(parts, source, scope, unused, beta_prior)
     for key in unused:
-        one_of(key, "name in priors", [term.name for term in builder.terms if term.summary_names])
+        known = [
+            n for term in builder.terms for n in ([term.name] if term.summary_names else term.column_names())
+        ]
+        one_of(key, "name in priors", known)
+        raise TypeError(
+            f"the prior of the coefficient {key} must be prior_normal(mean, sd), not {unused[key]!r}"
+        )
 
     design = Design(" ".join(formula.split()), source, response, offsets, builder.readers)
     y, sizes = (response.read(source, table), trials) if response.trials is True else design.outcomes(table)
