@@ -40,6 +40,9 @@ void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, b
   if (!jump) return;
   const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, 3);
   jumps_ = n_components == 1 ? walk_shape_ : StudentMixture(points, scale_, n_components);
+  // Tails that the prior shapes are about one unit long, and only a loose posterior reaches them.
+  jumps_.add_tails(walk_shape_, (4 * scale_).cwiseMin(1.5 * scale_.cwiseMax(1)),
+                   std::min(0.25, 0.05 + 0.4 * scale_.maxCoeff()));
   jump_share_ = std::max(jump_share_, 0.5);
 }
 

@@ -29,8 +29,8 @@ Eigen::MatrixXd first_memberships(const Eigen::MatrixXd& points, const Eigen::Ve
 
 }  // namespace
 
-void StudentMixture::Component::set_scatter(Eigen::MatrixXd scatter) {
-  root = std::move(scatter);
+void StudentMixture::Component::set_scatter(Eigen::MatrixXd lower_triangle) {
+  root = scatter = std::move(lower_triangle);
   const int d = static_cast<int>(root.rows());
   height = share * std::exp(-cholesky_kernels().factorize_panel(root.data(), d, d, d, 1));
 }
@@ -44,7 +44,7 @@ void StudentMixture::Component::add_noise(Rng& rng, double step, Eigen::VectorXd
 }
 
 StudentMixture::StudentMixture(const Eigen::VectorXd& centre, const Eigen::VectorXd& scale)
-    : components_{{1, 1, centre, {}}}, whitened_(centre.size()) {
+    : components_{{1, 1, centre, {}, {}}}, whitened_(centre.size()) {
   components_[0].set_scatter(scale.cwiseAbs2().asDiagonal());
 }
 
@@ -77,6 +77,25 @@ StudentMixture::StudentMixture(const Eigen::MatrixXd& points, const Eigen::Vecto
       membership.col(i) /= membership.col(i).sum() + 1e-300;
       precision.col(i).array() *= membership.col(i).array();
     }
+  }
+}
+
+void StudentMixture::add_tails(const StudentMixture& bulk, const Eigen::VectorXd& stretch, double share) {
+  for (auto& component : components_) {
+    component.share *= 1 - share;
+    component.height *= 1 - share;
+  }
+  const Eigen::Index d = stretch.size();
+  for (Eigen::Index axis = 0; axis <= d; ++axis) {
+    Component tail = bulk.components_[0];
+    tail.share = share / static_cast<double>(d + 1);
+    if (axis < d) {
+      tail.scatter(axis, axis) += stretch[axis] * stretch[axis];
+    } else {
+      tail.scatter *= 4;
+    }
+    tail.set_scatter(tail.scatter);
+    components_.push_back(std::move(tail));
   }
 }
 

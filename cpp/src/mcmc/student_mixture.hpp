@@ -16,6 +16,11 @@ class StudentMixture {
   /// towards `scale`^2 / n_components by a few points' worth.
   StudentMixture(const Eigen::MatrixXd& points, const Eigen::VectorXd& scale, int n_components);
 
+  /// Gives `share` of the mass to stretched copies of `bulk`'s first component: one stretched along each
+  /// axis, and one along all. They reach tails that the points missed, such as the long one of a log scale
+  /// near 0.
+  void add_tails(const StudentMixture& bulk, const Eigen::VectorXd& stretch, double share);
+
   void draw(Rng& rng, Eigen::VectorXd& point) const;
   /// Adds normal noise with the first component's scatter, times `step`^2.
   void perturb(Rng& rng, double step, Eigen::VectorXd& point) const;
@@ -26,9 +31,10 @@ class StudentMixture {
   struct Component {
     double share, height;  // height: share / sqrt(det scatter)
     Eigen::VectorXd centre;
+    Eigen::MatrixXd scatter;
     Eigen::MatrixXd root;  // the scatter's Cholesky factor, with reciprocals on its diagonal
 
-    void set_scatter(Eigen::MatrixXd scatter);
+    void set_scatter(Eigen::MatrixXd lower_triangle);
     void add_noise(Rng& rng, double step, Eigen::VectorXd& point) const;
   };
 
