@@ -94,7 +94,9 @@ void BlockRows::predict(const Eigen::VectorXd& x, double scale, const Eigen::Vec
 }
 
 double BlockRows::residual(const Eigen::VectorXd& x, double size, const Eigen::VectorXd& weight,
-                           const Eigen::VectorXd& linear, Eigen::VectorXd& eta, Eigen::VectorXd& gradient) {
+                           const Eigen::VectorXd& linear, bool with_value, Eigen::VectorXd& eta,
+                           Eigen::VectorXd& gradient) {
+  const auto kernel = with_value ? likelihood_kernels().residual : likelihood_kernels().residual_gradient;
   const CellCounts counts = chain_.response.counts(size);
   const int p = block_.pattern.n_border();
   ShardedSum sum(block_.n_shards);
@@ -102,9 +104,8 @@ double BlockRows::residual(const Eigen::VectorXd& x, double size, const Eigen::V
   sum_shards(gradient, x.size(), [&](Chunk chunk, double* sums) {
     double slope[Cells::kChunk];
     predict(chunk, x.data(), 1, rest.data(), eta.data());
-    sum.add(chunk,
-            likelihood_kernels().residual(slice(counts, chunk.begin, chunk.n), eta.data() + chunk.begin,
-                                          weight.data() + chunk.begin, linear.data() + chunk.begin, slope));
+    sum.add(chunk, kernel(slice(counts, chunk.begin, chunk.n), eta.data() + chunk.begin,
+                          weight.data() + chunk.begin, linear.data() + chunk.begin, slope));
     dense_kernels().add_transposed_product(block_.border_by_chunk.data() + std::int64_t{chunk.begin} * p,
                                            chunk.n, p, slope, sums + block_.pattern.n_nodes());
     for (const auto& column : sparse().columns) scatter(column, chunk, slope, sums);

@@ -30,9 +30,11 @@ class BlockRows {
   /// out = start + scale * A x
   void predict(const Eigen::VectorXd& x, double scale, const Eigen::VectorXd& start, Eigen::VectorXd& out);
 
-  /// Sets `eta` from x. Returns the log likelihood there minus a Gaussian, and gives its gradient in x.
+  /// Sets `eta` from x. Returns the log likelihood there minus a Gaussian, or 0 unless `with_value`, and
+  /// gives its gradient in x.
   double residual(const Eigen::VectorXd& x, double size, const Eigen::VectorXd& weight,
-                  const Eigen::VectorXd& linear, Eigen::VectorXd& eta, Eigen::VectorXd& gradient);
+                  const Eigen::VectorXd& linear, bool with_value, Eigen::VectorXd& eta,
+                  Eigen::VectorXd& gradient);
 
   /// The whole log likelihood at the chain's predictor.
   double log_likelihood(double size);

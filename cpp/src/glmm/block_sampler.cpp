@@ -20,7 +20,10 @@ BlockSampler::BlockSampler(const Block& block, ChainState& chain, Moves moves)
                          : moves == Moves::polya_gamma ? 1
                                                        : 0),
       watched_hypers_(surrogate.posterior.hypers()) {
-  for (int j = block.pattern.n_nodes(); j < block.pattern.size(); ++j) watched_values_.push_back(j);
+  // Where blocks share the fixed effects, no one block's jumps show how those mix.
+  const int unwatched = chain.plan.blocks.size() > 1 ? chain.plan.n_shared : 0;
+  for (int j = block.pattern.n_nodes() + unwatched; j < block.pattern.size(); ++j)
+    watched_values_.push_back(j);
   for (const auto& member : block.members) {
     if (member.term->has_allocation()) {
       reallocation.emplace(state, member);

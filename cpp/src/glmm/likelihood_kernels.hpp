@@ -21,6 +21,8 @@ struct LikelihoodKernels {
   /// The log likelihood minus the Gaussian sum of linear * eta - weight * eta^2 / 2, and its gradient.
   double (*residual)(const CellCounts& cells, const double* eta, const double* weight, const double* linear,
                      double* gradient);
+  /// The same gradient, more cheaply; it returns 0.
+  decltype(residual) residual_gradient;
   /// The Gaussian with weight E[-l''] and linear term weight * mean + E[l'], for eta ~ N(mean, sd^2).
   void (*fit_gaussian)(const CellCounts& cells, const double* mean, const double* sd, double* weight,
                        double* linear);

@@ -5,52 +5,97 @@
 namespace gibbous::GIBBOUS_ISA {
 namespace {
 
-struct Derivatives {
-  Vec value, slope, information;  // l, l' and -l''; the compiler drops those that a caller ignores
+constexpr int kBatch = 256;
+
+/// The formulas of a family, in terms of one exponential. Loops take that in a pass of its own: a short chain
+/// of dependent instructions lets the processor overlap more cells.
+struct Logistic {
+  explicit Logistic(const CellCounts& cells)
+      : y_in_shape(cells.y_in_shape), size(cells.size), log_size(cells.log_size) {}
+
+  GIBBOUS_INLINE Vec exponential(Vec eta) const { return exp(-abs(eta - log_size)); }
+  GIBBOUS_INLINE Vec shape(Vec y, Vec trials) const { return y_in_shape * y + size * trials; }
+  GIBBOUS_INLINE Vec value(Vec y, Vec trials, Vec eta, Vec odds) const {
+    return y * (eta - log_size) - shape(y, trials) * (max(Vec{}, eta - log_size) + log1p(odds));
+  }
+  GIBBOUS_INLINE Vec slope(Vec y, Vec trials, Vec eta, Vec odds) const {
+    return y - shape(y, trials) * (eta > log_size ? splat(1) : odds) * (1 / (1 + odds));
+  }
+  GIBBOUS_INLINE Vec information(Vec y, Vec trials, Vec odds) const {
+    return shape(y, trials) * odds * (1 / (1 + odds)) * (1 / (1 + odds));
+  }
+
+  double y_in_shape, size, log_size;
 };
 
-GIBBOUS_INLINE Derivatives differentiate(const CellCounts& cells, Vec y, Vec trials, Vec eta) {
-  if (cells.poisson) {
-    const Vec mean = trials > 0 ? trials * exp(eta) : Vec{};
-    return {y * eta - mean, y - mean, mean};
+struct Poisson {
+  GIBBOUS_INLINE Vec exponential(Vec eta) const { return exp(eta); }
+  GIBBOUS_INLINE Vec value(Vec y, Vec trials, Vec eta, Vec rate) const {
+    return y * eta - information(y, trials, rate);
   }
-  const Vec shape = cells.y_in_shape * y + cells.size * trials, psi = eta - cells.log_size;
-  const Vec odds = exp(-abs(psi)), larger = 1 / (1 + odds), smaller = odds * larger;
-  return {y * psi - shape * (max(Vec{}, psi) + log1p(odds)), y - shape * (psi > 0 ? larger : smaller),
-          shape * larger * smaller};
-}
+  GIBBOUS_INLINE Vec slope(Vec y, Vec trials, Vec, Vec rate) const {
+    return y - information(y, trials, rate);
+  }
+  GIBBOUS_INLINE Vec information(Vec, Vec trials, Vec rate) const {
+    return trials > 0 ? trials * rate : Vec{};
+  }
+};
 
-GIBBOUS_INLINE Derivatives differentiate(const CellCounts& cells, int i, Vec eta) {
-  return differentiate(cells, load(cells.y + i), load(cells.trials + i), eta);
+/// Calls visit(family, i, y, trials, eta, exponential) on each vector of cells, at eta = predictor(i).
+template <class Predictor, class Visit>
+GIBBOUS_INLINE void for_each_vector(const CellCounts& cells, Predictor predictor, Visit visit) {
+  const auto run = [&](const auto family) __attribute__((always_inline)) {
+    const double *y = cells.y, *trials = cells.trials;
+    Vec exponentials[kBatch / kLanes];
+    for (int begin = 0, n = cells.n; begin < n; begin += kBatch) {
+      const int end = begin + kBatch < n ? begin + kBatch : n;
+      for (int i = begin, k = 0; i < end; i += kLanes, ++k)
+        exponentials[k] = family.exponential(predictor(i));
+      for (int i = begin, k = 0; i < end; i += kLanes, ++k)
+        visit(family, i, load(y + i), load(trials + i), predictor(i), exponentials[k]);
+    }
+  };
+  cells.poisson ? run(Poisson()) : run(Logistic(cells));
 }
 
 double log_likelihood(const CellCounts& cells, const double* eta) {
   Vec total{};
-  for (int i = 0; i < cells.n; i += kLanes) total += differentiate(cells, i, load(eta + i)).value;
+  for_each_vector(
+      cells, [=](int i) { return load(eta + i); },
+      [&](const auto& family, int, Vec y, Vec trials, Vec at, Vec e) {
+        total += family.value(y, trials, at, e);
+      });
   return sum(total);
 }
 
+template <bool WithValue>
 double residual(const CellCounts& cells, const double* eta, const double* weight, const double* linear,
                 double* gradient) {
   Vec total{};
-  for (int i = 0; i < cells.n; i += kLanes) {
-    const Vec e = load(eta + i), pull = load(weight + i) * e, b = load(linear + i);
-    const Derivatives l = differentiate(cells, i, e);
-    total += l.value - (b - 0.5 * pull) * e;
-    store(gradient + i, l.slope - (b - pull));
-  }
+  for_each_vector(
+      cells, [=](int i) { return load(eta + i); },
+      [&](const auto& family, int i, Vec y, Vec trials, Vec at, Vec e) {
+        const Vec pull = load(weight + i) * at, b = load(linear + i);
+        if constexpr (WithValue) total += family.value(y, trials, at, e) - (b - 0.5 * pull) * at;
+        store(gradient + i, family.slope(y, trials, at, e) - (b - pull));
+      });
   return sum(total);
 }
 
 void fit_gaussian(const CellCounts& cells, const double* mean, const double* sd, double* weight,
                   double* linear) {
-  for (int i = 0; i < cells.n; i += kLanes) {  // the three-point Gauss-Hermite rule
-    const Vec centre = load(mean + i), reach = 1.7320508075688772 * load(sd + i);
-    const Derivatives low = differentiate(cells, i, centre - reach), middle = differentiate(cells, i, centre),
-                      high = differentiate(cells, i, centre + reach);
-    const Vec w = (low.information + 4 * middle.information + high.information) * (1. / 6);
-    store(weight + i, w);
-    store(linear + i, w * centre + (low.slope + 4 * middle.slope + high.slope) * (1. / 6));
+  constexpr double kNodes[] = {0, -1.7320508075688772,
+                               1.7320508075688772};  // the three-point Gauss-Hermite rule
+  for (const double node : kNodes) {
+    const double share = node == 0 ? 2. / 3 : 1. / 6;
+    for_each_vector(
+        cells, [=](int i) { return load(mean + i) + node * load(sd + i); },
+        [=](const auto& family, int i, Vec y, Vec trials, Vec at, Vec e) {
+          const Vec w = share * family.information(y, trials, e);
+          const Vec b = w * load(mean + i) + share * family.slope(y, trials, at, e);
+          store(weight + i, node == 0 ? w : w + load(weight + i));
+          store(linear + i, node == 0 ? b : b + load(linear + i));
+        });
   }
 }
 
@@ -70,8 +115,11 @@ void log_likelihood_at(const CellCounts& cells, const double* eta, const double*
   for (int k = 0; k < n_shifts; k += kLanes) {
     Vec total{};
     for (int i = 0; i < cells.n; ++i) {
-      total +=
-          differentiate(cells, splat(cells.y[i]), splat(cells.trials[i]), eta[i] + load(shifts + k)).value;
+      const Vec at = eta[i] + load(shifts + k);
+      const auto value = [&](const auto family) {
+        return family.value(splat(cells.y[i]), splat(cells.trials[i]), at, family.exponential(at));
+      };
+      total += cells.poisson ? value(Poisson()) : value(Logistic(cells));
     }
     store(out + k, total);
   }
@@ -79,7 +127,7 @@ void log_likelihood_at(const CellCounts& cells, const double* eta, const double*
 
 }  // namespace
 
-const LikelihoodKernels likelihood_kernels = {log_likelihood, residual, fit_gaussian, shift_gaussian,
-                                              log_likelihood_at};
+const LikelihoodKernels likelihood_kernels = {log_likelihood, residual<true>, residual<false>,
+                                              fit_gaussian,   shift_gaussian, log_likelihood_at};
 
 }  // namespace gibbous::GIBBOUS_ISA

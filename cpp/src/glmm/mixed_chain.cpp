@@ -23,8 +23,7 @@ Eigen::VectorXd random_hypers(const Plan& plan, Rng& rng) {
   Eigen::VectorXd free(plan.hyperparameters.size());
   for (Eigen::Index j = 0; j < free.size(); ++j) {
     const auto& [name, prior, typical] = plan.hyperparameters[j];
-    const double centre = prior.unconstrain(typical);
-    free[j] = (std::isfinite(centre) ? centre : 0) + 2 * rng.uniform() - 1;
+    free[j] = prior.free_near(prior.constrain(prior.free_near(typical) + 2 * rng.uniform() - 1));
   }
   return free;
 }

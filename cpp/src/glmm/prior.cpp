@@ -66,18 +66,32 @@ Prior Prior::truncated(double lower, double upper) const {
   return cut;
 }
 
+Prior::Map Prior::map() const {
+  if (upper_ == kInfinity) return Map::shifted_log;
+  const bool unbounded_density = kind_ == Kind::beta && std::min(first_, second_) < 1;
+  return lower_ > 0 && upper_ >= 8 * lower_ && !unbounded_density ? Map::log : Map::logistic;
+}
+
 double Prior::constrain(double free) const {
-  return lower_ + (upper_ < kInfinity ? (upper_ - lower_) / (1 + std::exp(-free)) : std::exp(free));
+  if (map() == Map::logistic) return lower_ + (upper_ - lower_) / (1 + std::exp(-free));
+  return std::exp(free) + (map() == Map::log ? 0 : lower_);
 }
 
 double Prior::unconstrain(double value) const {
-  return std::log(upper_ < kInfinity ? (value - lower_) / (upper_ - value) : value - lower_);
+  if (map() == Map::logistic) return std::log((value - lower_) / (upper_ - value));
+  return std::log(value - (map() == Map::log ? 0 : lower_));
+}
+
+double Prior::free_near(double value) const {
+  if (value > lower_ && value < upper_) return unconstrain(value);
+  return map() == Map::log ? (std::log(lower_) + std::log(upper_)) / 2 : 0;
 }
 
 double Prior::log_density(double free) const {
   double value = constrain(free);
   if (!(value > lower_ && value < upper_)) return -kInfinity;
-  double jacobian = upper_ < kInfinity ? -std::abs(free) - 2 * std::log1p(std::exp(-std::abs(free))) : free;
+  double jacobian =
+      map() == Map::logistic ? -std::abs(free) - 2 * std::log1p(std::exp(-std::abs(free))) : free;
   if (power_ != 1) {
     const double log_value = std::log(value);
     jacobian += (power_ - 1) * log_value;

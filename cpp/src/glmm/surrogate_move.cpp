@@ -71,9 +71,9 @@ void SurrogateMove::follow_trajectory(bool tuning) {
       end.z[i] = cosine * z + sine * momentum_[i];
       momentum_[i] = cosine * momentum_[i] - sine * z;
     }
-    posterior.evaluate(end);
-    if (!std::isfinite(end.residual)) break;
+    posterior.evaluate(end, taken == n_steps);
     kick(taken < n_steps ? step : step / 2, posterior.gradient_in_z(end));
+    if (!std::isfinite(log_ratio)) break;
   }
   log_ratio += end.residual;
   if (tuning && !cautious) angle.learn(acceptance_probability(log_ratio));

@@ -52,15 +52,18 @@ void WhitenedPosterior::leave() {
   });
 }
 
-void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, const Surrogate& surrogate) {
+void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, const Surrogate& surrogate,
+                                 bool with_residual) {
   factor.gaussian().colour(point.z, point.x);
   point.residual = state_.rows.residual(point.x, surrogate.size, surrogate.weight, surrogate.linear,
-                                        point.eta, point.gradient);
+                                        with_residual, point.eta, point.gradient);
   if (!std::isfinite(point.residual)) point.residual = -std::numeric_limits<double>::infinity();
   point.pulled_back = false;
 }
 
-void WhitenedPosterior::evaluate(Point& point) { evaluate(point, state_.factor, surrogate_); }
+void WhitenedPosterior::evaluate(Point& point, bool with_residual) {
+  evaluate(point, state_.factor, surrogate_, with_residual);
+}
 
 const Eigen::VectorXd& WhitenedPosterior::gradient_in_z(Point& point) {
   if (!point.pulled_back) state_.factor.gaussian().pull_back(point.gradient);
@@ -75,7 +78,7 @@ double WhitenedPosterior::try_hypers(const Eigen::VectorXd& free) {
   candidate_log_marginal_ = surrogate.log_rest + state_.candidate.factorize(chain, free, surrogate.gram);
   if (!std::isfinite(candidate_log_marginal_)) return -std::numeric_limits<double>::infinity();
   proposed.z = current.z;
-  evaluate(proposed, state_.candidate, surrogate);
+  evaluate(proposed, state_.candidate, surrogate, true);
   return (candidate_log_marginal_ - log_marginal_) + (proposed.residual - current.residual);
 }
 

@@ -36,8 +36,8 @@ class WhitenedPosterior {
   /// Writes `current` back to the block's state.
   void leave();
 
-  /// Fills in a point from its z, at the chain's hyperparameters.
-  void evaluate(Point& point);
+  /// Fills in a point from its z, at the chain's hyperparameters; its residual is 0 unless `with_residual`.
+  void evaluate(Point& point, bool with_residual = true);
   const Eigen::VectorXd& gradient_in_z(Point& point);
 
   /// The log posterior at these hyperparameters over that at the chain's, with z held.
@@ -59,7 +59,7 @@ class WhitenedPosterior {
   };
 
   void fit(Surrogate& surrogate, const Eigen::VectorXd& free);
-  void evaluate(Point& point, const BlockFactor& factor, const Surrogate& surrogate);
+  void evaluate(Point& point, const BlockFactor& factor, const Surrogate& surrogate, bool with_residual);
 
   BlockState& state_;
   Surrogate surrogate_, candidate_;

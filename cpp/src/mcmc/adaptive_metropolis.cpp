@@ -44,20 +44,31 @@ void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, b
   jumps_.add_tails(walk_shape_, (4 * scale_).cwiseMin(1.5 * scale_.cwiseMax(1)),
                    std::min(0.25, 0.05 + 0.4 * scale_.maxCoeff()));
   jump_share_ = std::max(jump_share_, 0.5);
+  std::vector<double> densities;
+  for (Eigen::Index i = 0; i < points.cols(); ++i) densities.push_back(jumps_.density(own_ = points.col(i)));
+  const auto edge = densities.begin() + points.cols() / 50;
+  std::ranges::nth_element(densities, edge);
+  edge_density_ = *edge / 2;
+}
+
+/// Beyond the edge of the warm-up draws the fit may be far too thin, and jumps from there would seldom pass.
+double AdaptiveMetropolis::jump_probability(double density) const {
+  return jump_share_ * (0.3 + 0.7 * density / (density + edge_density_ + 1e-300));
 }
 
 /// Returns the log of the proposal's density back over its density forth.
 double AdaptiveMetropolis::propose(const Eigen::VectorXd& point, Rng& rng) {
   for (int j = 0; j < dimension(); ++j) own_[j] = point[coordinates_[j]];
-  double correction = 0;
-  jumped_ = rng.uniform() < jump_share_;
+  const double here = jumps_.density(own_);
+  jumped_ = rng.uniform() < jump_probability(here);
   if (jumped_) {
-    correction = jumps_.log_density(own_);
     jumps_.draw(rng, own_);
-    correction -= jumps_.log_density(own_);
   } else {
     walk_shape_.perturb(rng, walk_step_.value(), own_);
   }
+  const double there = jumps_.density(own_);
+  const double correction = std::log(jumped_ ? here / there * jump_probability(there) / jump_probability(here)
+                                             : (1 - jump_probability(there)) / (1 - jump_probability(here)));
   candidate_ = point;
   for (int j = 0; j < dimension(); ++j) candidate_[coordinates_[j]] = own_[j];
   return correction;
@@ -67,7 +78,7 @@ void AdaptiveMetropolis::learn(double acceptance) {
   if (!jumped_) return walk_step_.learn(acceptance);
   jump_acceptance_ += 0.03 * (acceptance - jump_acceptance_);
   // A tuned walk is worth about as much as jumps that pass 0.3 / dimension of the time.
-  jump_share_ = std::clamp(jump_acceptance_ * (1 + dimension()) - 0.1, 0.15, 0.93);
+  jump_share_ = std::clamp(jump_acceptance_ * (1 + dimension()) - 0.1, 0.2, 0.96);
 }
 
 }  // namespace gibbous

@@ -52,6 +52,7 @@ class AdaptiveMetropolis {
 
  private:
   double propose(const Eigen::VectorXd& point, Rng& rng);
+  double jump_probability(double density) const;
   void learn(double acceptance);
 
   std::vector<int> coordinates_;
@@ -59,6 +60,7 @@ class AdaptiveMetropolis {
   StudentMixture walk_shape_, jumps_;
   StepSize walk_step_;
   double jump_share_ = 0, jump_acceptance_ = 0.5;
+  double edge_density_ = 0;  // of the jumps, where the warm-up draws thin out
   bool jumped_ = false;
 };
 

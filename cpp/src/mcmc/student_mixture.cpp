@@ -86,16 +86,19 @@ void StudentMixture::add_tails(const StudentMixture& bulk, const Eigen::VectorXd
     component.height *= 1 - share;
   }
   const Eigen::Index d = stretch.size();
-  for (Eigen::Index axis = 0; axis <= d; ++axis) {
-    Component tail = bulk.components_[0];
-    tail.share = share / static_cast<double>(d + 1);
-    if (axis < d) {
-      tail.scatter(axis, axis) += stretch[axis] * stretch[axis];
-    } else {
-      tail.scatter *= 4;
+  const Eigen::MatrixXd whole = bulk.components_[0].scatter.selfadjointView<Eigen::Lower>();
+  const auto add = [&](const Eigen::MatrixXd& extra_scatter) {
+    components_.push_back(bulk.components_[0]);
+    components_.back().share = share / static_cast<double>(2 * d + 1);
+    components_.back().set_scatter(whole + extra_scatter);
+  };
+  add(3 * whole);
+  for (Eigen::Index axis = 0; axis < d; ++axis) {
+    // The other coordinates stay put, or follow their regression on this one.
+    for (const Eigen::VectorXd& direction : {Eigen::VectorXd(Eigen::VectorXd::Unit(d, axis)),
+                                             Eigen::VectorXd(whole.col(axis) / whole(axis, axis))}) {
+      add(stretch[axis] * stretch[axis] * direction.lazyProduct(direction.transpose()));
     }
-    tail.set_scatter(tail.scatter);
-    components_.push_back(std::move(tail));
   }
 }
 
@@ -129,10 +132,10 @@ void StudentMixture::perturb(Rng& rng, double step, Eigen::VectorXd& point) cons
   components_[0].add_noise(rng, step, point);
 }
 
-double StudentMixture::log_density(const Eigen::VectorXd& point) const {
-  double density = 0;
-  for (const auto& component : components_) density += weigh(component, point.data()).first;
-  return std::log(density);
+double StudentMixture::density(const Eigen::VectorXd& point) const {
+  double total = 0;
+  for (const auto& component : components_) total += weigh(component, point.data()).first;
+  return total;
 }
 
 }  // namespace gibbous

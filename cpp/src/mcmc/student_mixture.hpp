@@ -16,16 +16,15 @@ class StudentMixture {
   /// towards `scale`^2 / n_components by a few points' worth.
   StudentMixture(const Eigen::MatrixXd& points, const Eigen::VectorXd& scale, int n_components);
 
-  /// Gives `share` of the mass to stretched copies of `bulk`'s first component: one stretched along each
-  /// axis, and one along all. They reach tails that the points missed, such as the long one of a log scale
-  /// near 0.
+  /// Gives `share` of the mass to copies of `bulk`'s first component, stretched along each axis in turn and
+  /// along all. They reach tails that the points missed, such as the long one of a log scale near 0.
   void add_tails(const StudentMixture& bulk, const Eigen::VectorXd& stretch, double share);
 
   void draw(Rng& rng, Eigen::VectorXd& point) const;
   /// Adds normal noise with the first component's scatter, times `step`^2.
   void perturb(Rng& rng, double step, Eigen::VectorXd& point) const;
   /// Up to a constant.
-  double log_density(const Eigen::VectorXd& point) const;
+  double density(const Eigen::VectorXd& point) const;
 
  private:
   struct Component {
