@@ -29,6 +29,8 @@ class Prior {
   /// Between positive bounds far apart it is exp(free), which keeps the ridge of a scale and a range
   /// straight; points outside the bounds then have no density.
   double constrain(double free) const;
+  enum class Map { shifted_log, logistic, log };
+  Map map() const;
   double unconstrain(double value) const;
   /// The log density of `free`, Jacobian included, up to a constant.
   double log_density(double free) const;
@@ -38,9 +40,6 @@ class Prior {
  private:
   enum class Kind { half_cauchy, half_normal, gamma, log_normal, beta };
   Prior(Kind kind, double first, double second, double from, double to);
-
-  enum class Map { shifted_log, logistic, log };
-  Map map() const;
 
   Kind kind_;
   double first_, second_;  // the distribution's parameters

@@ -28,6 +28,19 @@ Eigen::VectorXd random_hypers(const Plan& plan, Rng& rng) {
   return free;
 }
 
+/// Each puts its hyperparameter on the scale of a standard deviation: sigma, the root of a range (to which a
+/// rough field's sigma is tied), the angle whose sine is the root of a share, or 1 / sqrt(r).
+std::vector<Warp> choose_warps(const ChainState& chain) {
+  std::vector<Warp> warps;
+  for (const auto& hyperparameter : chain.plan.hyperparameters) {
+    const Prior::Map map = hyperparameter.prior.map();
+    warps.push_back(map == Prior::Map::logistic ? Warp::both_tails()
+                                                : Warp::one_tail(map == Prior::Map::log ? 0.5 : 1));
+  }
+  if (chain.has_size()) warps.back() = Warp::one_tail(-0.5);
+  return warps;
+}
+
 }  // namespace
 
 MixedChain::MixedChain(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers)
@@ -88,8 +101,11 @@ void MixedChain::warm_up(std::int64_t iteration, std::int64_t warmup) {
     history_.resize(chain_.free.size(), std::min(warmup, kMostRemembered));
     eta_sum_ = eta_squares_ = Eigen::VectorXd::Zero(chain_.eta.size());
     n_remembered_ = n_summed_ = 0;
+    sweeps_per_step_ = 1;
   }
-  for_each_block([](BlockSampler& block) { block.sweep(true); });
+  for (int sweep = 0; sweep < std::max(1, sweeps_per_step_ / 2); ++sweep) {
+    for_each_block([](BlockSampler& block) { block.sweep(true); });
+  }
   remember(iteration, warmup);
   for (const double progress : kWindowEnds) {
     if (iteration + 1 == std::llround(progress * static_cast<double>(warmup))) end_window(progress);
@@ -116,13 +132,12 @@ void MixedChain::end_window(double progress) {
   for (auto& block : blocks_) {
     if (progress >= kMixChosenAt) block.choose_mix();
     for (auto* proposal : block.proposals()) {
-      proposal->fit(history_.middleCols(forgotten, n_remembered_ - forgotten), progress >= kJumpsFrom);
+      proposal->fit(history_.middleCols(forgotten, n_remembered_ - forgotten), choose_warps(chain_),
+                    progress >= kJumpsFrom);
     }
   }
-  if (progress == 1) {  // the surrogate stays as the step sizes were tuned for it
-    sweeps_per_step_ = affordable_sweeps();
-    return;
-  }
+  if (progress >= kMixChosenAt) sweeps_per_step_ = affordable_sweeps();
+  if (progress == 1) return;  // the surrogate stays as the step sizes were tuned for it
   eta_sum_ /= n_summed_;
   chain_.eta_mean += eta_sum_;
   chain_.eta_sd = (eta_squares_ / n_summed_ - eta_sum_.cwiseAbs2()).cwiseMax(0).cwiseSqrt();

@@ -16,7 +16,7 @@ class MixedChain {
   MixedChain(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers);
   MixedChain(const MixedChain&) = delete;
 
-  /// Iteration `iteration` of `warmup`: one sweep, from which it learns.
+  /// Iteration `iteration` of `warmup`, from which it learns.
   void warm_up(std::int64_t iteration, std::int64_t warmup);
   /// As many sweeps as warm-up found worth making between two draws.
   void step();

@@ -5,6 +5,13 @@
 
 namespace gibbous {
 
+namespace {
+
+constexpr int kMostComponents = 4;
+constexpr int kMostRedraws = 20;
+
+}  // namespace
+
 void StepSize::learn(double acceptance) {
   value_ = std::clamp(value_ * std::exp((acceptance - target_) / std::sqrt(++n_seen_)), 1e-8, largest_);
 }
@@ -15,6 +22,7 @@ double acceptance_probability(double log_ratio) {
 
 AdaptiveMetropolis::AdaptiveMetropolis(std::vector<int> coordinates)
     : coordinates_(std::move(coordinates)),
+      warps_(coordinates_.size()),
       scale_(Eigen::VectorXd::Ones(dimension())),
       own_(scale_),
       walk_shape_(own_, scale_),
@@ -26,23 +34,32 @@ void AdaptiveMetropolis::start(const Eigen::VectorXd& scale) {
   walk_shape_ = StudentMixture(own_, scale_);
 }
 
-void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, bool jump) {
+void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps,
+                             bool jump) {
   if (dimension() == 0) return;
-  const Eigen::MatrixXd points = history(coordinates_, Eigen::all);
+  const auto n = static_cast<double>(history.cols());
   // A coordinate that has hardly moved keeps some of its former scale.
-  const auto n = static_cast<double>(points.cols());
-  const Eigen::VectorXd mean = points.rowwise().mean();
-  scale_ = (((points.colwise() - mean).rowwise().squaredNorm() + 5 * scale_.cwiseAbs2()) / (n + 5))
-               .cwiseSqrt()
-               .cwiseMax(1e-8);
-  walk_shape_ = StudentMixture(points, scale_, 1);
+  const auto blended_scale = [n](const Eigen::RowVectorXd& values, double former) {
+    return std::max(
+        1e-12, std::sqrt(((values.array() - values.mean()).square().sum() + 5 * former * former) / (n + 5)));
+  };
+  Eigen::MatrixXd points(dimension(), history.cols());
+  Eigen::VectorXd warped_scale(dimension());
+  for (int j = 0; j < dimension(); ++j) {
+    const Eigen::RowVectorXd values = history.row(coordinates_[j]);
+    warps_[j] = warps[coordinates_[j]].around(values.mean());
+    points.row(j) = values.unaryExpr(warps_[j]);
+    warped_scale[j] = blended_scale(points.row(j), scale_[j] * warps_[j].slope(values.mean()));
+    scale_[j] = blended_scale(values, scale_[j]);
+  }
+  walk_shape_ = StudentMixture(points, warped_scale, 1);
   walk_step_.restart();
   if (!jump) return;
-  const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, 3);
-  jumps_ = n_components == 1 ? walk_shape_ : StudentMixture(points, scale_, n_components);
-  // Tails that the prior shapes are about one unit long, and only a loose posterior reaches them.
-  jumps_.add_tails(walk_shape_, (4 * scale_).cwiseMin(1.5 * scale_.cwiseMax(1)),
-                   std::min(0.25, 0.05 + 0.4 * scale_.maxCoeff()));
+
+  const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, kMostComponents);
+  jumps_ = n_components == 1 ? walk_shape_ : StudentMixture(points, warped_scale, n_components);
+  // Only a loose posterior reaches the tails that the prior shapes.
+  jumps_.add_tails(walk_shape_, 3 * warped_scale, std::min(0.15, 0.03 + 0.3 * scale_.maxCoeff()));
   jump_share_ = std::max(jump_share_, 0.5);
   std::vector<double> densities;
   for (Eigen::Index i = 0; i < points.cols(); ++i) densities.push_back(jumps_.density(own_ = points.col(i)));
@@ -56,22 +73,34 @@ double AdaptiveMetropolis::jump_probability(double density) const {
   return jump_share_ * (0.3 + 0.7 * density / (density + edge_density_ + 1e-300));
 }
 
-/// Returns the log of the proposal's density back over its density forth.
+bool AdaptiveMetropolis::reachable() const {
+  for (int j = 0; j < dimension(); ++j) {
+    if (!warps_[j].reaches(own_[j])) return false;
+  }
+  return true;
+}
+
+/// Returns the log of the proposal's density back over its density forth; NaN if there is no candidate.
 double AdaptiveMetropolis::propose(const Eigen::VectorXd& point, Rng& rng) {
-  for (int j = 0; j < dimension(); ++j) own_[j] = point[coordinates_[j]];
+  for (int j = 0; j < dimension(); ++j) own_[j] = warps_[j](point[coordinates_[j]]);
   const double here = jumps_.density(own_);
   jumped_ = rng.uniform() < jump_probability(here);
-  if (jumped_) {
+  if (!jumped_) walk_shape_.perturb(rng, walk_step_.value(), own_);
+  // Redrawing scales the jumps' density by a constant, which cancels.
+  for (int draws = 0; jumped_ && draws < kMostRedraws && (draws == 0 || !reachable()); ++draws)
     jumps_.draw(rng, own_);
-  } else {
-    walk_shape_.perturb(rng, walk_step_.value(), own_);
-  }
+  if (!reachable()) return std::nan("");
+
   const double there = jumps_.density(own_);
-  const double correction = std::log(jumped_ ? here / there * jump_probability(there) / jump_probability(here)
-                                             : (1 - jump_probability(there)) / (1 - jump_probability(here)));
+  double ratio = jumped_ ? here / there * jump_probability(there) / jump_probability(here)
+                         : (1 - jump_probability(there)) / (1 - jump_probability(here));
   candidate_ = point;
-  for (int j = 0; j < dimension(); ++j) candidate_[coordinates_[j]] = own_[j];
-  return correction;
+  for (int j = 0; j < dimension(); ++j) {
+    const int k = coordinates_[j];
+    candidate_[k] = warps_[j].inverse(own_[j]);
+    ratio *= warps_[j].slope(point[k]) / warps_[j].slope(candidate_[k]);
+  }
+  return std::log(ratio);
 }
 
 void AdaptiveMetropolis::learn(double acceptance) {

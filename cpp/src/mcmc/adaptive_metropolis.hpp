@@ -1,10 +1,13 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "gibbous/random.hpp"
 #include "mcmc/student_mixture.hpp"
+#include "mcmc/warp.hpp"
 
 namespace gibbous {
 
@@ -37,13 +40,14 @@ class AdaptiveMetropolis {
   /// Only walks, on these scales, until fit() is asked to jump. Both take whole vectors.
   void start(const Eigen::VectorXd& scale);
   /// Learns the posterior's shape from earlier states, the columns of `history`.
-  void fit(const Eigen::Ref<const Eigen::MatrixXd>& history, bool jump);
+  /// From then on it proposes on the scales of `warps`, which has one for every coordinate.
+  void fit(const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps, bool jump);
 
   /// One update of `point`. log_ratio(candidate) is the log of the target there over the target at `point`.
   template <class LogRatio>
   bool update(Eigen::VectorXd& point, bool tuning, Rng& rng, LogRatio&& log_ratio) {
     const double correction = propose(point, rng);
-    const double total = log_ratio(candidate_) + correction;
+    const double total = std::isfinite(correction) ? log_ratio(candidate_) + correction : std::nan("");
     if (tuning) learn(acceptance_probability(total));
     if (!rng.accept(total)) return false;
     point = candidate_;
@@ -53,10 +57,13 @@ class AdaptiveMetropolis {
  private:
   double propose(const Eigen::VectorXd& point, Rng& rng);
   double jump_probability(double density) const;
+  bool reachable() const;
   void learn(double acceptance);
 
   std::vector<int> coordinates_;
-  Eigen::VectorXd scale_, own_, candidate_;
+  std::vector<Warp> warps_;
+  Eigen::VectorXd scale_, candidate_;  // unwarped
+  Eigen::VectorXd own_;                // warped
   StudentMixture walk_shape_, jumps_;
   StepSize walk_step_;
   double jump_share_ = 0, jump_acceptance_ = 0.5;
