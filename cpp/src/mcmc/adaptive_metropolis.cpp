@@ -10,6 +10,23 @@ namespace {
 constexpr int kMostComponents = 4;
 constexpr int kMostRedraws = 20;
 
+/// A density that ends at a wall would be fitted at half its height there, unless the points go on beyond it.
+Eigen::MatrixXd with_mirror_images(const Eigen::MatrixXd& points, const std::vector<Warp>& warps,
+                                   const Eigen::VectorXd& scale) {
+  Eigen::MatrixXd all(points.rows(), points.cols() * (1 + points.rows()));
+  Eigen::Index n = 0;
+  for (Eigen::Index i = 0; i < points.cols(); ++i) {
+    all.col(n++) = points.col(i);
+    for (Eigen::Index j = 0; j < points.rows(); ++j) {
+      const double image = warps[j].mirror(points(j, i));
+      if (std::abs(image - points(j, i)) > 1.5 * scale[j]) continue;
+      all.col(n) = points.col(i);
+      all(j, n++) = image;
+    }
+  }
+  return all.leftCols(n);
+}
+
 }  // namespace
 
 void StepSize::learn(double acceptance) {
@@ -57,7 +74,7 @@ void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, c
   if (!jump) return;
 
   const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, kMostComponents);
-  jumps_ = n_components == 1 ? walk_shape_ : StudentMixture(points, warped_scale, n_components);
+  jumps_ = StudentMixture(with_mirror_images(points, warps_, warped_scale), warped_scale, n_components);
   // Only a loose posterior reaches the tails that the prior shapes.
   jumps_.add_tails(walk_shape_, 3 * warped_scale, std::min(0.15, 0.03 + 0.3 * scale_.maxCoeff()));
   jump_share_ = std::max(jump_share_, 0.5);

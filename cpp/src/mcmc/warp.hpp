@@ -45,6 +45,12 @@ class Warp {
     return kind_ == Kind::none || (rate_ * y > 0 && (kind_ == Kind::one_tail || y < std::numbers::pi / 2));
   }
 
+  /// The image of y in the nearer end of the range; infinite if there is none.
+  double mirror(double y) const {
+    if (kind_ == Kind::none) return HUGE_VAL;
+    return kind_ == Kind::both_tails && y > std::numbers::pi / 4 ? std::numbers::pi - y : -y;
+  }
+
   double inverse(double y) const {
     if (kind_ == Kind::none) return y;
     if (kind_ == Kind::both_tails) return std::log(std::tan(y)) / rate_;

@@ -1,0 +1,154 @@
+"""Whole runs of the engine against quadrature, where rows merge into cells and warm-up chooses the moves."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+import gibbous
+from gibbous.terms import RandomIntercept
+
+LEVELS = (0.1, 0.5, 0.9)
+
+
+def largest_z(fit, name, grid, log_density):
+    """How far the draws' tail shares are from a density's on a grid, in Monte Carlo standard errors."""
+    mass = special.softmax(log_density)
+    points = np.interp(LEVELS, np.cumsum(mass) - mass / 2, grid)
+    below = fit.draws[:, list(fit.param_names).index(name), None] <= points
+    batches = below.reshape(80, -1, len(LEVELS)).mean(axis=1)
+    return np.max(np.abs(batches.mean(axis=0) - LEVELS) / stats.sem(batches, axis=0))
+
+
+def row_log_likelihood(family, y, eta, size):
+    if family == "binomial":
+        return stats.binom.logpmf(y, 6, special.expit(eta))
+    if family == "poisson":
+        return stats.poisson.logpmf(y, np.exp(eta))
+    return stats.nbinom.logpmf(y, size, size / (size + np.exp(eta)))
+
+
+@pytest.mark.parametrize(
+    ("family", "moves"),
+    [
+        (family, moves)
+        for family in ("binomial", "neg_binomial_2", "poisson")
+        for moves in ("automatic", "polya_gamma", "surrogate")
+        if (family, moves) != ("poisson", "polya_gamma")
+    ],
+)
+def test_merged_rows_give_the_posterior_of_the_rows(family, moves):
+    y = np.array([0, 3, 1, 6, np.nan, 0, 2, 5, 0, 1])
+    offset = np.array([0, 0, 0, 0, 0, -1, -1, 0.5, -np.inf, -1])
+    sampler = gibbous.PolyaGammaGibbs(
+        family,
+        pd.DataFrame({"level": np.ones(10)}),
+        [],
+        y=y,
+        trials=np.full(10, 6) if family == "binomial" else None,
+        offset=offset,
+        beta_prior=gibbous.prior_normal(0.5, 2),
+        size_prior=gibbous.prior_log_normal(0.5, 1) if family == "neg_binomial_2" else None,
+        moves=moves,
+    )
+    fit = sampler.run(n_iter=5500, warmup=500, seed=1)
+
+    level, log_size = np.linspace(-4, 5, 451), np.linspace(-5, 6, 221)
+    informative = np.flatnonzero(np.isfinite(y + offset))
+
+    def log_posterior(rows):
+        total = stats.norm.logpdf(level, 0.5, 2)[:, None] + stats.norm.logpdf(log_size, 0.5, 1)
+        return total + sum(
+            row_log_likelihood(family, y[i], level[:, None] + offset[i], np.exp(log_size)) for i in rows
+        )
+
+    exact = log_posterior(informative)
+    assert largest_z(fit, "level", level, special.logsumexp(exact, axis=1)) < 4.5
+    if family == "neg_binomial_2":
+        assert largest_z(fit, "r", np.exp(log_size), special.logsumexp(exact, axis=0)) < 4.5
+    one_row_lost = log_posterior(informative[1:])
+    assert largest_z(fit, "level", level, special.logsumexp(one_row_lost, axis=1)) > 8
+
+
+def test_a_scale_with_a_long_tail_towards_zero_matches_quadrature():
+    y, trials = np.array([3, 9, 6, 4, 11, 5]), np.full(6, 20)
+    sampler = gibbous.PolyaGammaGibbs(
+        "binomial",
+        np.ones((6, 1)),
+        [RandomIntercept(np.arange(6), name="g")],
+        y=y,
+        trials=trials,
+        beta_prior=gibbous.prior_normal(0, 2),
+    )
+    fit = sampler.run(n_iter=11_000, seed=1)
+
+    level, log_sigma = np.linspace(-5, 4, 181), np.linspace(-10, 2.5, 251)
+    nodes, weights = special.roots_hermitenorm(80)
+    chance = special.expit(level[:, None, None] + np.exp(log_sigma)[:, None] * nodes)
+    joint = stats.norm.logpdf(level, 0, 2)[:, None] + sum(
+        np.log(chance**k * (1 - chance) ** (20 - k) @ weights + 1e-300) for k in y
+    )
+    without_jacobian = special.logsumexp(joint, axis=0) + stats.halfcauchy.logpdf(
+        np.exp(log_sigma), scale=2.5
+    )
+    assert largest_z(fit, "g.sigma", np.exp(log_sigma), without_jacobian + log_sigma) < 4.5
+    assert largest_z(fit, "g.sigma", np.exp(log_sigma), without_jacobian) > 8
+
+
+def test_rare_events_mix_at_the_defaults():
+    x = np.repeat(np.linspace(-2, 2, 200), 500)
+    y = np.isin(np.arange(100_000), [7, 31_000, 52_000, 80_000, 99_000])
+    fit = gibbous.tulpa_gibbs(
+        y, None, np.column_stack([np.ones_like(x), x]), None, 0, control={"n_chains": 4, "seed": 1}
+    )
+    assert fit.diagnostics()[["ess_bulk", "ess_tail"]].min().min() > 400
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+@pytest.mark.parametrize("family", ["binomial", "neg_binomial_2", "poisson"])
+def test_threads_within_a_chain_change_no_bit(family):
+    rng = np.random.default_rng(0)
+    n = 40_000  # several shards
+    X = np.column_stack([np.ones(n), rng.normal(size=n)])
+    sampler = gibbous.PolyaGammaGibbs(
+        family, X, [RandomIntercept(rng.integers(0, 50, n))], y=rng.integers(0, 2, n)
+    )
+    one, several = (sampler.run(n_iter=24, n_chains=1, n_threads=threads, seed=1).draws for threads in (1, 3))
+    np.testing.assert_array_equal(one, several)
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+@pytest.mark.parametrize("moves", ["polya_gamma", "surrogate"])
+def test_crossed_factors_in_separate_blocks_reproduce_their_prior(moves):
+    """Geweke's test, on a model large enough that its two factors are drawn apart."""
+    rng = np.random.default_rng(0)
+    n, levels = 3600, 1000
+    first, second = np.arange(n) % levels, rng.permutation(n) % levels
+    prior = gibbous.prior_log_normal(-1.5, 0.03)
+    terms = [RandomIntercept(first, name="a", priors=prior), RandomIntercept(second, name="b", priors=prior)]
+
+    def z_scores(tilt):
+        sampler = gibbous.PolyaGammaGibbs(
+            "binomial",
+            np.ones((n, 1)),
+            terms,
+            y=rng.binomial(8, 0.5, n),
+            trials=np.full(n, 8),
+            beta_prior=gibbous.prior_normal(0, 0.01),
+            moves=moves,
+            seed=1,
+        )
+        sampler.warm_up(60)
+        scores = []
+        for _ in range(1200):
+            sampler.set_response(rng.binomial(8, special.expit(tilt * sampler.linear_predictor())))
+            sampler.step()
+            level, a, b = np.split(np.asarray(sampler.parameters()), [1, 2 + levels])
+            standard = [level / 0.01, (np.log([a[0], b[0]]) + 1.5) / 0.03]
+            effects = [np.mean((term[1:] / term[0]) ** 2) - 1 for term in (a, b)]
+            scores.append(np.concatenate([*standard, np.concatenate(standard) ** 2 - 1, effects]))
+        batches = np.reshape(scores, (30, -1, 8)).mean(axis=1)
+        return np.abs(batches.mean(axis=0) / stats.sem(batches))
+
+    assert z_scores(1).max() < 4.5
+    assert z_scores(1.3).max() > 8
