@@ -98,6 +98,8 @@ class _Encoder:
 def _take_apart(value: Any) -> tuple[str, list[Any]]:
     if PLAIN_CLASSES.get(type(value).__name__) is type(value):
         return "object", [type(value).__name__, value.__getstate__()]
+    if value is pd.NA or value is pd.NaT:
+        return "missing", []
     match value:
         case tuple():
             return "tuple", list(value)
@@ -109,7 +111,9 @@ def _take_apart(value: Any) -> tuple[str, list[Any]]:
             return "objects", [list(value.shape), value.ravel().tolist()]
         case pd.Timestamp():
             return "timestamp", [value.isoformat(), value.tz and str(value.tz)]
-        case datetime.date() if not isinstance(value, datetime.datetime):
+        case datetime.datetime():
+            return _take_apart(pd.to_datetime(value))
+        case datetime.date():
             return "date", [value.isoformat()]
         case pd.Timedelta():
             return "timedelta", [value.isoformat()]
@@ -129,8 +133,6 @@ def _take_apart(value: Any) -> tuple[str, list[Any]]:
             return "series", [_values_of(value), value.index, value.name]
         case pd.DataFrame():
             return "frame", [[_values_of(column) for _, column in value.items()], value.index, value.columns]
-    if value is pd.NA or value is pd.NaT:
-        return "missing", []
     if type(value).__module__.startswith("scipy.sparse"):
         rows = value.tocsr()
         return "sparse", [rows.data, rows.indices, rows.indptr, list(rows.shape)]
