@@ -5,7 +5,7 @@
 namespace gibbous {
 namespace {
 
-constexpr int kWatchedPerTerm = 6;
+constexpr int kWatchedPerTerm = 24;
 constexpr double kLeastShare =
     1. / 32;  // each move stays in the mix, to free the chain where the other is slow
 
