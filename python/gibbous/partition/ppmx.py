@@ -109,7 +109,7 @@ def _fit_table(
     prior = ItemCovariates({name: table[name] for name in names}, settings, coarsen, neighbours, for_response)
     recipes = prior.recipes() + ([(outcome.recipe(), 1.0)] if outcome else [])
     start, chosen = np.zeros(len(table), np.int32), as_moves(MOVES if moves is None else moves)
-    rounds = min(3, max(1, 3000 // len(table)))  # a small table can afford more mixing in each iteration
+    rounds = min(3, max(1, 2000 // len(table)))  # a small table can afford more mixing in each iteration
     posterior = PartitionPosterior(start, recipes, as_process(process), chosen, disperse=True, rounds=rounds)
     return TablePartitionFit.sample(
         posterior, Control.parse(control), items=items, _covariates=prior, _response=outcome, _unit=unit
