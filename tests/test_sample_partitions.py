@@ -118,7 +118,6 @@ class Sizes(gibbous.Module):
     def __init__(self, data):
         self.sizes = np.bincount(data.get_allocations(), minlength=data.get_n() + 1).tolist()
         self.data = data
-        self.follow(data)
 
     def clone(self, data):
         return Sizes(data)
@@ -137,6 +136,15 @@ class Sizes(gibbous.Module):
     def compute_similarity_obs(self, obs_idx, cls_idx=None):
         gains = -(2 * np.array(self.sizes) + 1) / 10
         return gains[: self.data.get_K()] if cls_idx is None else gains[cls_idx]
+
+
+def test_a_following_module_sees_moves_made_by_hand():
+    data = Data([0, 1, 2, 2])
+    module = Sizes(data)
+    module.follow(data)
+    data.set_allocation(0, 1)
+    data.set_allocation(3, 2)
+    assert module.sizes == [1, 2, 1, 0, 0]
 
 
 def test_hooks_and_clones_give_the_same_draws_on_an_executor():

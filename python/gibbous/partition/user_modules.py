@@ -36,6 +36,9 @@ class UserModules:
         """Clones if there are any, or else these modules, whose Data is put back afterwards."""
         working = self.cloned() or self
         before = working.data.get_allocations()
+        for module, _ in working.modules:
+            if type(module).on_move is not Module.on_move:  # else its statistics go stale unnoticed
+                module.follow(working.data)
         try:
             working.data.set_allocations(allocations)
             yield working
