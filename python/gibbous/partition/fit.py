@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core, archive
-from gibbous._plain import Plain
-from gibbous.chains import by_chain, chain_ids
+from gibbous.chains import Sampled
 from gibbous.checks import Floats, Ints, as_integer, one_of
 from gibbous.control import Control
 from gibbous.convergence import diagnostics_table, warn_unless_converged
@@ -28,9 +27,10 @@ _SEARCH_WORK = 2e7  # items times clusters, summed over the draws that a point e
 _SEARCH_CELLS = 2e7  # the same for clusters times clusters
 
 
-class PartitionFit(Plain):
+class PartitionFit(Sampled):
     """Posterior draws of a partition, from `sample_partitions`, `ppmx` or a model's partition term."""
 
+    _draws: PartitionDraws
     _user: UserModules | None = None  # neither saved nor pickled
     _has_user_modules = False
 
@@ -60,26 +60,15 @@ class PartitionFit(Plain):
 
     def _checked(self) -> Self:
         traces = self._traces()
-        warn_unless_converged(*self._even(traces), list(traces), self.control.n_threads)
+        warn_unless_converged(
+            *self._even(np.column_stack([*traces.values()])), list(traces), self.control.n_threads
+        )
         return self
 
     @property
     def labels(self) -> LabelDraws:
         """A row for each kept draw, chain after chain. Clusters are numbered by first appearance."""
         return self._draws.labels
-
-    @property
-    def chain_id(self) -> Ints:
-        """The chain of each draw, from 1."""
-        return chain_ids(self._draws.lengths)
-
-    @property
-    def n_chains(self) -> int:
-        return len(self._draws.lengths)
-
-    @property
-    def seed(self) -> int:
-        return self.control.seed
 
     @property
     def n_clusters(self) -> Ints:
@@ -90,10 +79,6 @@ class PartitionFit(Plain):
         shown = {"log_u": isinstance(self._posterior.process, NGGP)}
         return {name: self._draws.traces[:, k] for k, name in enumerate(TRACES) if shown.get(name, True)}
 
-    def _even(self, traces: dict[str, Floats]) -> tuple[Floats, int]:
-        chains = by_chain(np.column_stack(list(traces.values())), self._draws.lengths)
-        return chains.reshape(-1, len(traces)), len(chains)
-
     @property
     def traces(self) -> pd.DataFrame:
         """By draw, the quantities that do not depend on how clusters are numbered."""
@@ -102,7 +87,7 @@ class PartitionFit(Plain):
     def diagnostics(self) -> pd.DataFrame:
         """Split R-hat, and bulk and tail effective sample sizes, of each of `traces`."""
         traces = self._traces()
-        return diagnostics_table(*self._even(traces), list(traces))
+        return diagnostics_table(*self._even(np.column_stack([*traces.values()])), list(traces))
 
     @cached_property
     def _estimates(self) -> dict[str, Ints]:
