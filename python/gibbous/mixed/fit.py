@@ -20,6 +20,7 @@ from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
 from gibbous.mixed.predict import Describer
 from gibbous.mixed.predictive import Predictive
+from gibbous.partition.risk_fit import RiskPartitionFit
 from gibbous.plots import mixed as plots
 from gibbous.plots.maps import plot_map
 from gibbous.terms import FixedEffects
@@ -89,6 +90,15 @@ class Fit(Predictive):
         values, names = self._draws.headline()
         tables = summary_table(values, names, level), diagnostics_table(*self._even(values), names)
         return pd.concat(tables, axis=1)
+
+    @cached_property
+    def partition(self) -> RiskPartitionFit:
+        """The clusters of the model's partition term, as a `PartitionFit`."""
+        return RiskPartitionFit(self)
+
+    def partition_of(self, term: str) -> RiskPartitionFit:
+        """The same by the term's name, for a model with several."""
+        return RiskPartitionFit(self, term)
 
     def effect_draws(self, term: str) -> pd.DataFrame:
         """Draws of a term's effects, with a column for each of the user's labels."""
