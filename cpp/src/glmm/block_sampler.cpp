@@ -1,11 +1,11 @@
 #include "glmm/block_sampler.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gibbous {
 namespace {
 
-constexpr int kWatchedPerTerm = 24;
 constexpr double kLeastShare =
     1. / 32;  // each move stays in the mix, to free the chain where the other is slow
 
@@ -20,20 +20,16 @@ BlockSampler::BlockSampler(const Block& block, ChainState& chain, Moves moves)
                          : moves == Moves::polya_gamma ? 1
                                                        : 0),
       watched_hypers_(surrogate.posterior.hypers()) {
-  // Where blocks share the fixed effects, no one block's jumps show how those mix.
-  const int unwatched = chain.plan.blocks.size() > 1 ? chain.plan.n_shared : 0;
-  for (int j = block.pattern.n_nodes() + unwatched; j < block.pattern.size(); ++j)
-    watched_values_.push_back(j);
   for (const auto& member : block.members) {
     if (member.term->has_allocation()) {
       reallocation.emplace(state, member);
-      continue;
+    } else {
+      n_watched_sparse_ += member.structure().n_sparse;
     }
-    const std::int64_t n = member.structure().n_sparse,
-                       n_watched = std::min<std::int64_t>(n, kWatchedPerTerm);
-    for (int k = 0; k < n_watched; ++k) watched_values_.push_back(member.positions[k * n / n_watched]);
   }
-  before_.resize(std::ssize(watched_hypers_) + std::ssize(watched_values_));
+  // Where blocks share the fixed effects, no one block's jumps show how those mix.
+  n_watched_border_ = block.pattern.n_border() - (chain.plan.blocks.size() > 1 ? chain.plan.n_shared : 0);
+  before_.resize(std::ssize(watched_hypers_) + n_watched_border_ + n_watched_sparse_);
   after_.resize(before_.size());
   forget_jumps();
 }
@@ -41,7 +37,8 @@ BlockSampler::BlockSampler(const Block& block, ChainState& chain, Moves moves)
 void BlockSampler::watch(Eigen::ArrayXd& values) const {
   double* out = values.data();
   for (const int j : watched_hypers_) *out++ = state.chain.free[j];
-  for (const int position : watched_values_) *out++ = state.x[position];
+  out = std::copy_n(state.x.data() + state.x.size() - n_watched_border_, n_watched_border_, out);
+  std::copy_n(state.x.data(), n_watched_sparse_, out);
 }
 
 void BlockSampler::sweep(bool tuning) {
@@ -80,8 +77,11 @@ double BlockSampler::autocorrelation_time(double polya_gamma_share) const {
   const Eigen::ArrayXd squared_jump =
       squared_jumps_[0] * ((1 - polya_gamma_share) / std::max(n_sweeps_[0], 1.)) +
       squared_jumps_[1] * (polya_gamma_share / std::max(n_sweeps_[1], 1.));
-  const Eigen::ArrayXd variance = squares_ / std::max(n_sweeps_[0] + n_sweeps_[1], 1.);
-  return std::max(1., (4 * variance / (squared_jump + 1e-300)).maxCoeff() - 1);
+  const double n = std::max(n_sweeps_[0] + n_sweeps_[1], 1.);
+  Eigen::ArrayXd ratio = 4 / n * squares_ / (squared_jump + 1e-300);
+  // The largest of many noisy estimates is too large by about this much.
+  ratio.tail(n_watched_sparse_) /= 1 + std::sqrt(2 * std::log1p(n_watched_sparse_) / n);
+  return std::max(1., ratio.maxCoeff() - 1);
 }
 
 double BlockSampler::work(double polya_gamma_share) const {

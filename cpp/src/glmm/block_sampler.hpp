@@ -42,8 +42,9 @@ class BlockSampler {
   bool may_choose_;
   double polya_gamma_share_;
 
-  // The hyperparameters, the border and a few other values stand for all. Index 1 is the Polya-Gamma move.
-  std::vector<int> watched_hypers_, watched_values_;
+  // What tuning watches, in this order. In the jumps and sweeps, index 1 is the Polya-Gamma move.
+  std::vector<int> watched_hypers_;
+  int n_watched_border_ = 0, n_watched_sparse_ = 0;
   Eigen::ArrayXd before_, after_, mean_, squares_, squared_jumps_[2];
   double n_sweeps_[2] = {};
 };

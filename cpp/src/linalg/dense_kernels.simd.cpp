@@ -9,6 +9,13 @@ using Index = std::int64_t;
 
 GIBBOUS_INLINE void add_to(double* to, Vec v) { store(to, load(to) + v); }
 
+/// Large matrices are read in consecutive chunks, in an order that the processor does not foresee.
+GIBBOUS_INLINE void prefetch_next_chunk(const double* entry, Index chunk_size) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(entry) + sizeof(double) * chunk_size), 0,
+      2);
+}
+
 void add_gram(const double* a, const double* b, Index n, int n_columns, int stride, double scale,
               double* out) {
   constexpr Index kRowsInCache = 256;
@@ -57,8 +64,10 @@ void weigh_rows(const double* a, int n, int stride, const double* weight, const 
                 double* out) {
   for (int c = 0; c < stride; c += kLanes) {
     const Vec marker = lane_numbers() == static_cast<double>(column - c) ? splat(1) : Vec{};
-    for (Index i = 0; i < n; ++i)
+    for (Index i = 0; i < n; ++i) {
+      if (c % kMaxLanes == 0) prefetch_next_chunk(a + i * stride + c, Index{n} * stride);
       store(out + i * stride + c, load(a + i * stride + c) * weight[i] + marker * extra[i]);
+    }
   }
 }
 
@@ -76,6 +85,7 @@ void add_product(const double* x, int n, int n_columns, const double* v, double 
   for (int i = 0; i < n; i += kMaxLanes) {
     Vec total[kMaxLanes / kLanes] = {};
     for (Index j = 0; j < n_columns; ++j) {
+      prefetch_next_chunk(x + j * n + i, Index{n} * n_columns);
       for (int k = 0; k < kMaxLanes / kLanes; ++k) total[k] += load(x + j * n + i + k * kLanes) * v[j];
     }
     for (int k = 0; k < kMaxLanes / kLanes; ++k) {
