@@ -17,7 +17,7 @@ import pandas as pd
 import gibbous
 from gibbous.mixed import fit as fit_module
 
-IMPORT = "import time, numpy, pandas; t = time.perf_counter(); import {}; print(time.perf_counter() - t)"
+IMPORT = "import time, numpy, pandas; t = time.process_time(); import {}; print(time.process_time() - t)"
 
 
 @contextmanager
@@ -41,13 +41,13 @@ def main():
     warnings.simplefilter("ignore")
     for module in ("gibbous", "formulaic"):
         command = [sys.executable, "-c", IMPORT.format(module)]
-        seconds = min(float(subprocess.check_output(command)) for _ in range(5))
-        print(f"{f'import {module}, after NumPy and pandas':58} {seconds:7.3f} s")
+        seconds = min(float(subprocess.check_output(command)) for _ in range(2))
+        print(f"{f'import {module}, after NumPy and pandas':58} {seconds:7.3f} CPU s")
 
     rng = np.random.default_rng(1)
-    formula, data = "y ~ x * kind + (1 | g)", simulate(20_000, 1000, rng)
+    formula, data = "y ~ x * kind + (1 | g)", simulate(10_000, 1000, rng)
     gibbous.glmm(formula, data, n_iter=2)
-    with timed("default fit, 20,000 rows and 1,000 groups"):
+    with timed("default fit, 10,000 rows and 1,000 groups"):
         fit = gibbous.glmm(formula, data, seed=1)
     with mock.patch("gibbous.mixed.glmm.sample"), timed("  of which the formula"):
         gibbous.glmm(formula, data)
@@ -61,7 +61,7 @@ def main():
         with timed("load"):
             gibbous.load(f"{folder}/fit")
     for method in (fit.predict, fit.waic, fit.loo):
-        with timed(f"{method.__name__}, 20,000 rows by 4,000 draws"):
+        with timed(f"{method.__name__}, 10,000 rows by 4,000 draws"):
             method()
 
     cells = simulate(1_000_000, 1000, rng)
