@@ -1,4 +1,4 @@
-"""The four worked jobs run at the defaults without a convergence warning, and find what was simulated."""
+"""The examples run at the defaults without a convergence warning, and find what is in their data."""
 
 import runpy
 from pathlib import Path
@@ -46,3 +46,8 @@ def test_forecast(run):
     forecast, future = result["forecast"].tail(12), result["future"].set_index("month")
     assert len(result["forecast"]) == 120
     assert future["crashes"].between(forecast["lower"], forecast["upper"]).sum() >= 10
+
+
+def test_infant_deaths(run, tmp_path):
+    assert run("infant_deaths")["fit"].summary().loc["nonwhite", "lower"] > 0
+    assert (tmp_path / "infant_deaths.png").is_file()
