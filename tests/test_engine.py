@@ -122,7 +122,7 @@ def test_threads_within_a_chain_change_no_bit(family):
 def test_crossed_factors_in_separate_blocks_reproduce_their_prior(moves):
     """Geweke's test, on a model large enough that its two factors are drawn apart."""
     rng = np.random.default_rng(0)
-    n, levels = 3600, 1000
+    n, levels = 3850, 1100
     first, second = np.arange(n) % levels, rng.permutation(n) % levels
     prior = gibbous.prior_log_normal(-1.5, 0.03)
     terms = [RandomIntercept(first, name="a", priors=prior), RandomIntercept(second, name="b", priors=prior)]

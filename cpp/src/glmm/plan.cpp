@@ -1,6 +1,10 @@
 #include "glmm/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "gibbous/graph.hpp"
 
 namespace gibbous {
 namespace {
@@ -11,17 +15,51 @@ struct Group {
   std::unique_ptr<const Block> block;
 };
 
-/// Whether two large terms meet in so many pairs of levels that their joint factor is nearly dense.
-/// It saves ordering a matrix only to learn that.
-bool densely_crossed(const TermStructure& a, const TermStructure& b, const Cells& cells) {
-  constexpr int kLarge = 1000;
-  if (std::min(a.n_sparse, b.n_sparse) < kLarge || a.indexed.empty() || b.indexed.empty()) return false;
-  std::vector<std::int64_t> pairs;
+/// How the levels of two terms meet in the data.
+struct Crossing {
+  double pairs_per_level;  // of the term with more levels: 1 if it is nested in the other
+  bool dense;              // so that even ordering their joint matrix would be slow, and of no use
+};
+
+Crossing measure_crossing(const TermStructure& a, const TermStructure& b, const Cells& cells) {
+  if (a.indexed.empty() || b.indexed.empty()) return {HUGE_VAL, false};
+  std::vector<Edge> edges;
   for (const int row : cells.row_of_cell)
-    pairs.push_back(std::int64_t{a.indexed[0].index[row]} << 32 | b.indexed[0].index[row]);
-  std::ranges::sort(pairs);
-  return std::unique(pairs.begin(), pairs.end()) - pairs.begin() >
-         3 * std::int64_t{std::max(a.n_sparse, b.n_sparse)};
+    edges.push_back({a.indexed[0].index[row], a.n_sparse + b.indexed[0].index[row]});
+  const Graph meetings(a.n_sparse + b.n_sparse, std::move(edges));
+  double n_levels = 0;
+  bool dense = false;
+  for (const auto& nodes : meetings.components()) {
+    if (nodes.size() == 1) continue;
+    const auto first_of_b = std::ranges::lower_bound(nodes, a.n_sparse);
+    const auto [fewer, more] = std::minmax({first_of_b - nodes.begin(), nodes.end() - first_of_b});
+    std::int64_t n_pairs = 0;
+    for (const int node : std::span(nodes.begin(), first_of_b))
+      n_pairs += std::ssize(meetings.neighbours(node));
+    dense |= n_pairs > 3 * more && (fewer >= 1000 || (fewer >= 50 && n_pairs >= 200'000));
+    n_levels += static_cast<double>(more);
+  }
+  return {static_cast<double>(meetings.edges().size()) / n_levels, dense};
+}
+
+/// The groups that a term might join. Those with a term nested in it come first, as they are the most
+/// confounded.
+std::vector<Group*> candidate_groups(const PlacedTerm& term, std::vector<Group>& groups, const Cells& cells,
+                                     const Workers& workers) {
+  std::multimap<double, Group*> by_nesting;
+  for (Group& group : groups) {
+    Crossing closest{HUGE_VAL, false};
+    for (const auto& other : group.terms) {
+      workers.checkpoint();
+      const Crossing crossing = measure_crossing(term.structure(), other.structure(), cells);
+      closest = {std::min(closest.pairs_per_level, crossing.pairs_per_level),
+                 closest.dense || crossing.dense};
+    }
+    if (!closest.dense) by_nesting.emplace(closest.pairs_per_level, &group);
+  }
+  std::vector<Group*> candidates;
+  for (const auto& [nesting, group] : by_nesting) candidates.push_back(group);
+  return candidates;
 }
 
 double sweep_work(const Block& block) {
@@ -51,29 +89,28 @@ Plan::Plan(const MixedModel& model, bool merge_rows, const Workers& workers) : c
   if (model.family == Family::neg_binomial_2) hyperparameters.push_back({"r", model.size_prior, 5});
 
   const auto make_block = [&](const std::vector<PlacedTerm>& own) {
+    workers.checkpoint();
     std::vector<PlacedTerm> all = shared;
     all.insert(all.end(), own.begin(), own.end());
     return std::make_unique<const Block>(all, cells, workers);
   };
 
-  // Each term, from the largest down, joins the first group that can afford it.
+  // Each term, from the largest down, joins a group that can afford it, or starts one.
   std::ranges::stable_sort(sparse, std::greater(),
                            [](const PlacedTerm& term) { return term.structure().n_sparse; });
   std::vector<Group> groups;
   for (const PlacedTerm& term : sparse) {
     auto alone = make_block({term});
-    const auto joins = [&](Group& group) {
-      for (const auto& other : group.terms) {
-        if (densely_crossed(term.structure(), other.structure(), cells)) return false;
-      }
-      std::vector<PlacedTerm> together = group.terms;
+    const auto joins = [&](Group* group) {
+      std::vector<PlacedTerm> together = group->terms;
       together.push_back(term);
       auto joint = make_block(together);
-      if (!worth_joining(*joint, sweep_work(*group.block) + sweep_work(*alone))) return false;
-      group = {std::move(together), std::move(joint)};
+      if (!worth_joining(*joint, sweep_work(*group->block) + sweep_work(*alone))) return false;
+      *group = {std::move(together), std::move(joint)};
       return true;
     };
-    if (std::ranges::none_of(groups, joins)) groups.push_back({{term}, std::move(alone)});
+    if (std::ranges::none_of(candidate_groups(term, groups, cells, workers), joins))
+      groups.push_back({{term}, std::move(alone)});
   }
   for (auto& group : groups) blocks.push_back(std::move(group.block));
   // An allocation changes which cells meet which values, so it cannot share a sparse pattern.
