@@ -217,7 +217,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--output", type=Path, default=Path(__file__).parent.parent / "docs")
     options = parser.parse_args()
-    cells = [(name, family) for name in [*options.models, CONTROL] for family in FAMILIES]
+    cells = [(name, family) for family in FAMILIES[::-1] for name in [*options.models, CONTROL]]
     results, seconds = {}, 0
     with ProcessPoolExecutor(options.jobs) as pool:
         runs = pool.map(partial(ranks_of, n_replicates=options.replicates), *zip(*cells, strict=True))

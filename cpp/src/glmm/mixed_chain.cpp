@@ -41,6 +41,15 @@ std::vector<Warp> choose_warps(const ChainState& chain) {
   return warps;
 }
 
+/// The sd at which the surrogate's three-point rule gives log E[exp(eta)] = E[eta] + log_excess. Under zero
+/// counts eta has a long lower tail, and its own sd would put a node far above any value that it takes: the
+/// weight there would pin the chain.
+double sd_matching_rate(double log_excess) {
+  if (!(log_excess > 0)) return 0;
+  const double reach = log_excess > 30 ? log_excess + std::log(6) : std::acosh(3 * std::exp(log_excess) - 2);
+  return reach / std::sqrt(3);
+}
+
 }  // namespace
 
 MixedChain::MixedChain(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers)
@@ -100,6 +109,7 @@ void MixedChain::warm_up(std::int64_t iteration, std::int64_t warmup) {
   if (iteration == 0) {
     history_.resize(chain_.free.size(), std::min(warmup, kMostRemembered));
     eta_sum_ = eta_squares_ = Eigen::VectorXd::Zero(chain_.eta.size());
+    if (chain_.response.family() == Family::poisson) rate_sum_ = eta_sum_;
     n_remembered_ = n_summed_ = 0;
     sweeps_per_step_ = 1;
   }
@@ -122,6 +132,7 @@ void MixedChain::remember(std::int64_t iteration, std::int64_t warmup) {
       const double deviation = chain_.eta[i] - chain_.eta_mean[i];
       eta_sum_[i] += deviation;
       eta_squares_[i] += deviation * deviation;
+      if (rate_sum_.size() > 0) rate_sum_[i] += std::exp(chain_.eta[i]);
     }
   });
 }
@@ -141,8 +152,13 @@ void MixedChain::end_window(double progress) {
   eta_sum_ /= n_summed_;
   chain_.eta_mean += eta_sum_;
   chain_.eta_sd = (eta_squares_ / n_summed_ - eta_sum_.cwiseAbs2()).cwiseMax(0).cwiseSqrt();
+  for (Eigen::Index i = 0; i < rate_sum_.size(); ++i) {
+    const double log_excess = std::log(rate_sum_[i] / n_summed_) - chain_.eta_mean[i];
+    chain_.eta_sd[i] = std::min(chain_.eta_sd[i], sd_matching_rate(log_excess));
+  }
   eta_sum_.setZero();
   eta_squares_.setZero();
+  rate_sum_.setZero();
   n_summed_ = 0;
   for (auto& block : blocks_) {
     block.surrogate.posterior.invalidate(true);

@@ -48,6 +48,7 @@ class MixedChain {
   Eigen::MatrixXd history_;
   Eigen::Index n_remembered_ = 0;
   Eigen::VectorXd eta_sum_, eta_squares_;  // about the frozen mean
+  Eigen::VectorXd rate_sum_;               // of exp(eta), for Poisson only
   int n_summed_ = 0;
 };
 

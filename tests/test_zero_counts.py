@@ -1,0 +1,19 @@
+"""Groups without a single count leave their effects a long lower tail, which must not pin a Poisson chain."""
+
+import numpy as np
+import pytest
+
+import gibbous
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+def test_poisson_chains_agree_when_most_groups_are_all_zeros():
+    x, group = np.random.default_rng(0).normal(2, 1, 24), np.arange(24) % 4
+    y = np.where(group == 0, np.round(np.exp(2 * x - 4)), 0)
+    slopes = gibbous.terms.RandomSlopes(group, x, correlated=False)
+    fit = gibbous.PolyaGammaGibbs("poisson", np.column_stack([np.ones(24), x]), [slopes], y=y).run(
+        n_chains=16, seed=1
+    )
+    log_scales = np.log(fit.draws[:, 2:4]).reshape(16, -1, 2)
+    assert log_scales.std(axis=1).min() > 0.5
+    assert np.ptp(np.median(log_scales, axis=1), axis=0).max() < 1.5
