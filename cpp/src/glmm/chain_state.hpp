@@ -6,6 +6,7 @@
 #include "gibbous/random.hpp"
 #include "gibbous/workers.hpp"
 #include "glmm/plan.hpp"
+#include "glmm/predictor_summary.hpp"
 #include "glmm/response.hpp"
 
 namespace gibbous {
@@ -13,7 +14,13 @@ namespace gibbous {
 /// What the blocks of one chain share.
 struct ChainState {
   ChainState(const Plan& plan, const Response& response, Rng rng, Workers& workers)
-      : plan(plan), response(response), workers(&workers), rng(rng), vector_rng(this->rng) {}
+      : plan(plan),
+        response(response),
+        workers(&workers),
+        rng(rng),
+        vector_rng(this->rng),
+        eta(response.offset()),
+        eta_summary(response.empirical_predictor(), response.family() == Family::binomial) {}
 
   bool has_size() const { return response.family() == Family::neg_binomial_2; }
   /// The negative binomial's r among these hyperparameters, and 1 for other families.
@@ -36,8 +43,7 @@ struct ChainState {
   Eigen::VectorXd free;  ///< every hyperparameter, on the real line
   Eigen::VectorXd eta;   ///< by cell
 
-  /// Where warm-up found each cell's predictor. The surrogate is fitted there.
-  Eigen::VectorXd eta_mean, eta_sd;
+  PredictorSummary eta_summary;
 };
 
 }  // namespace gibbous

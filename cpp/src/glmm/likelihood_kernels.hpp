@@ -16,6 +16,12 @@ struct CellCounts {
   double y_in_shape, size, log_size;
 };
 
+/// Each cell's predictor as three points: `mean`, with probability 2/3, and `reach` to either side of it. For
+/// a normal with reach = sqrt(3) sd, that is the Gauss-Hermite rule.
+struct PredictorRange {
+  const double *mean, *reach, *most_weight;
+};
+
 struct LikelihoodKernels {
   double (*log_likelihood)(const CellCounts& cells, const double* eta);
   /// The log likelihood minus the Gaussian sum of linear * eta - weight * eta^2 / 2, and its gradient.
@@ -23,9 +29,8 @@ struct LikelihoodKernels {
                      double* gradient);
   /// The same gradient, more cheaply; it returns 0.
   decltype(residual) residual_gradient;
-  /// The Gaussian with weight E[-l''] and linear term weight * mean + E[l'], for eta ~ N(mean, sd^2).
-  void (*fit_gaussian)(const CellCounts& cells, const double* mean, const double* sd, double* weight,
-                       double* linear);
+  /// The Gaussian with weight min(E[-l''], most_weight) and linear term weight * mean + E[l'].
+  void (*fit_gaussian)(const CellCounts& cells, PredictorRange range, double* weight, double* linear);
   /// Rewrites such a Gaussian in eta - origin: gives its new linear term, and returns its log at the origin.
   double (*shift_gaussian)(int n, const double* origin, const double* weight, const double* linear,
                            double* shifted);

@@ -82,19 +82,23 @@ double residual(const CellCounts& cells, const double* eta, const double* weight
   return sum(total);
 }
 
-void fit_gaussian(const CellCounts& cells, const double* mean, const double* sd, double* weight,
-                  double* linear) {
-  constexpr double kNodes[] = {0, -1.7320508075688772,
-                               1.7320508075688772};  // the three-point Gauss-Hermite rule
-  for (const double node : kNodes) {
-    const double share = node == 0 ? 2. / 3 : 1. / 6;
+void fit_gaussian(const CellCounts& cells, PredictorRange range, double* weight, double* linear) {
+  for (int side = -1; side <= 1; ++side) {
+    const double share = side == 0 ? 2. / 3 : 1. / 6, direction = side;
     for_each_vector(
-        cells, [=](int i) { return load(mean + i) + node * load(sd + i); },
+        cells, [=](int i) { return load(range.mean + i) + direction * load(range.reach + i); },
         [=](const auto& family, int i, Vec y, Vec trials, Vec at, Vec e) {
-          const Vec w = share * family.information(y, trials, e);
-          const Vec b = w * load(mean + i) + share * family.slope(y, trials, at, e);
-          store(weight + i, node == 0 ? w : w + load(weight + i));
-          store(linear + i, node == 0 ? b : b + load(linear + i));
+          Vec w = share * family.information(y, trials, e), b = share * family.slope(y, trials, at, e);
+          if (side > -1) {
+            w += load(weight + i);
+            b += load(linear + i);
+          }
+          if (side == 1) {
+            w = min(w, load(range.most_weight + i));
+            b += w * load(range.mean + i);
+          }
+          store(weight + i, w);
+          store(linear + i, b);
         });
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "checks.hpp"
 #include "glmm/mode_search.hpp"
@@ -41,23 +42,11 @@ std::vector<Warp> choose_warps(const ChainState& chain) {
   return warps;
 }
 
-/// The sd at which the surrogate's three-point rule gives log E[exp(eta)] = E[eta] + log_excess. Under zero
-/// counts eta has a long lower tail, and its own sd would put a node far above any value that it takes: the
-/// weight there would pin the chain.
-double sd_matching_rate(double log_excess) {
-  if (!(log_excess > 0)) return 0;
-  const double reach = log_excess > 30 ? log_excess + std::log(6) : std::acosh(3 * std::exp(log_excess) - 2);
-  return reach / std::sqrt(3);
-}
-
 }  // namespace
 
 MixedChain::MixedChain(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers)
     : chain_(plan, response, rng, workers), shared_(Eigen::VectorXd::Zero(plan.n_shared)) {
   chain_.free = random_hypers(plan, chain_.rng);
-  chain_.eta = response.offset();
-  chain_.eta_mean = response.empirical_predictor();
-  chain_.eta_sd.setZero(plan.cells.size());
   for (const auto& block : plan.blocks) blocks_.emplace_back(*block, chain_, moves);
   find_start();
 }
@@ -108,8 +97,7 @@ void MixedChain::step() {
 void MixedChain::warm_up(std::int64_t iteration, std::int64_t warmup) {
   if (iteration == 0) {
     history_.resize(chain_.free.size(), std::min(warmup, kMostRemembered));
-    eta_sum_ = eta_squares_ = Eigen::VectorXd::Zero(chain_.eta.size());
-    if (chain_.response.family() == Family::poisson) rate_sum_ = eta_sum_;
+    chain_.eta_summary.clear_window();
     n_remembered_ = n_summed_ = 0;
     sweeps_per_step_ = 1;
   }
@@ -127,14 +115,7 @@ void MixedChain::remember(std::int64_t iteration, std::int64_t warmup) {
   history_.col(n_remembered_++) = chain_.free;
   if (n_summed_ >= 4 * kShortestWindow && n_remembered_ % 3 != 0) return;
   ++n_summed_;
-  blocks_.front().state.rows.for_each_chunk([&](Chunk chunk) {
-    for (int i = chunk.begin; i < chunk.begin + chunk.n; ++i) {
-      const double deviation = chain_.eta[i] - chain_.eta_mean[i];
-      eta_sum_[i] += deviation;
-      eta_squares_[i] += deviation * deviation;
-      if (rate_sum_.size() > 0) rate_sum_[i] += std::exp(chain_.eta[i]);
-    }
-  });
+  blocks_.front().state.rows.for_each_chunk([&](Chunk chunk) { chain_.eta_summary.add(chunk, chain_.eta); });
 }
 
 void MixedChain::end_window(double progress) {
@@ -149,17 +130,7 @@ void MixedChain::end_window(double progress) {
   }
   if (progress >= kMixChosenAt) sweeps_per_step_ = affordable_sweeps();
   if (progress == 1) return;  // the surrogate stays as the step sizes were tuned for it
-  eta_sum_ /= n_summed_;
-  chain_.eta_mean += eta_sum_;
-  chain_.eta_sd = (eta_squares_ / n_summed_ - eta_sum_.cwiseAbs2()).cwiseMax(0).cwiseSqrt();
-  for (Eigen::Index i = 0; i < rate_sum_.size(); ++i) {
-    const double log_excess = std::log(rate_sum_[i] / n_summed_) - chain_.eta_mean[i];
-    chain_.eta_sd[i] = std::min(chain_.eta_sd[i], sd_matching_rate(log_excess));
-  }
-  eta_sum_.setZero();
-  eta_squares_.setZero();
-  rate_sum_.setZero();
-  n_summed_ = 0;
+  chain_.eta_summary.close_window(std::exchange(n_summed_, 0));
   for (auto& block : blocks_) {
     block.surrogate.posterior.invalidate(true);
     block.surrogate.angle.restart();

@@ -44,11 +44,9 @@ class MixedChain {
   Eigen::VectorXd shared_;  // the fixed effects, as the last block left them
   int sweeps_per_step_ = 1;
 
-  // What warm-up gathers: earlier hyperparameters, and the predictor's moments in the current window.
+  // What warm-up gathers: earlier hyperparameters, and how many predictors the current window holds.
   Eigen::MatrixXd history_;
   Eigen::Index n_remembered_ = 0;
-  Eigen::VectorXd eta_sum_, eta_squares_;  // about the frozen mean
-  Eigen::VectorXd rate_sum_;               // of exp(eta), for Poisson only
   int n_summed_ = 0;
 };
 

@@ -43,7 +43,7 @@ double step_values_uphill(BlockState& state, WhitenedPosterior& posterior) {
     return true;
   });
   posterior.leave();
-  state.chain.eta_mean = state.chain.eta;
+  state.chain.eta_summary.move_to(state.chain.eta);
   return height(posterior.current) - before;
 }
 
@@ -71,7 +71,7 @@ double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen
     });
   }
   posterior.leave();
-  chain.eta_mean = chain.eta;
+  chain.eta_summary.move_to(chain.eta);
   return longest;
 }
 

@@ -125,8 +125,7 @@ bool Reallocation::draw_gaussian(std::span<const double> unit_effects, std::span
 void Reallocation::approximate_gaussian(std::span<double> precision, std::span<double> linear) {
   const ChainState& chain = state_.chain;
   sum_by_unit(precision, linear, [&](Chunk chunk, double* cell_weight, double* cell_linear) {
-    likelihood_kernels().fit_gaussian(slice(counts_, chunk.begin, chunk.n),
-                                      chain.eta_mean.data() + chunk.begin, chain.eta_sd.data() + chunk.begin,
+    likelihood_kernels().fit_gaussian(slice(counts_, chunk.begin, chunk.n), chain.eta_summary.range(chunk),
                                       cell_weight, cell_linear);
   });
 }

@@ -28,8 +28,7 @@ void WhitenedPosterior::fit(Surrogate& surrogate, const Eigen::VectorXd& free) {
   state_.rows.sum_gram(surrogate.gram, [&](Chunk chunk, double*& weight, double*& linear) {
     weight = surrogate.weight.data() + chunk.begin;
     linear = surrogate.linear.data() + chunk.begin;
-    likelihood_kernels().fit_gaussian(slice(counts, chunk.begin, chunk.n),
-                                      chain.eta_mean.data() + chunk.begin, chain.eta_sd.data() + chunk.begin,
+    likelihood_kernels().fit_gaussian(slice(counts, chunk.begin, chunk.n), chain.eta_summary.range(chunk),
                                       weight, linear);
   });
 }
