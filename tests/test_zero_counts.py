@@ -1,4 +1,4 @@
-"""Groups without a single count leave their effects a long lower tail, which must not pin a Poisson chain."""
+"""Groups without a single count leave their effects a long lower tail, which must not pin a chain."""
 
 import numpy as np
 import pytest
@@ -17,3 +17,23 @@ def test_poisson_chains_agree_when_most_groups_are_all_zeros():
     log_scales = np.log(fit.draws[:, 2:4]).reshape(16, -1, 2)
     assert log_scales.std(axis=1).min() > 0.5
     assert np.ptp(np.median(log_scales, axis=1), axis=0).max() < 1.5
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("family", "flipped"),
+    [("poisson", False), ("neg_binomial_2", False), ("binomial", False), ("binomial", True)],
+)
+def test_every_family_mixes_when_most_groups_are_all_or_nothing(family, flipped):
+    rng = np.random.default_rng(15)
+    group = np.repeat(np.arange(20), 3)
+    counts = rng.poisson(np.exp(np.minimum(rng.normal(-9, 15, 20), 8))[group])
+    trials = np.full(60, 10**6) if family == "binomial" else None
+    fit = gibbous.PolyaGammaGibbs(
+        family,
+        np.ones((60, 1)),
+        [gibbous.terms.RandomIntercept(group)],
+        y=trials - counts if flipped else counts,
+        trials=trials,
+    ).run(seed=1)
+    assert fit.diagnostics()["ess_bulk"].min() > 150
