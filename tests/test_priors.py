@@ -78,8 +78,12 @@ every_prior = pytest.mark.parametrize(("prior", "log_density", "support"), DEFAU
 
 @every_prior
 def test_densities(prior, log_density, support):
-    built, free = prior.build(), np.linspace(-3, 3, 13)
+    built, free = prior.build(), np.linspace(-8, 8, 33)
     value = np.vectorize(built.constrain)
+    inside = (support[0] < value(free)) & (value(free) < support[1])
+    assert np.isneginf([built.log_density(point) for point in free[~inside]]).all()
+    free = free[inside]
+    assert len(free) >= 4
     jacobian = (value(free + 1e-5) - value(free - 1e-5)) / 2e-5
     assert prior.support == pytest.approx(support)
     assert np.ptp(np.vectorize(built.log_density)(free) - log_density(value(free)) - np.log(jacobian)) < 1e-7

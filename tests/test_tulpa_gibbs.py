@@ -386,3 +386,17 @@ def test_junk_gives_a_finite_fit_or_a_clear_error(place):
     for change in changes:
         with contextlib.suppress(ValueError, TypeError):
             assert np.isfinite(fit(**change).draws).all()
+
+
+def test_unit_numbers_with_a_gap_are_not_taken_for_positions():
+    without_island_3 = gibbous.Graph.from_edges([(1, 2), (2, 4), (4, 5)])
+    spatial = {"type": "icar", "adjacency": without_island_3, "spatial_idx": [1, 2, 3, 4]}
+    with pytest.raises(ValueError, match="5 is not among 1 to 4"):
+        gibbous.tulpa_gibbs([0, 1, 1, 0], None, np.ones((4, 1)), None, 0, spatial=spatial)
+
+
+def test_a_lone_chain_that_never_moves_warns():
+    fit = gibbous.tulpa_gibbs([0, 1, 1, 0], None, np.ones((4, 1)), None, 0, control={"seed": 1})
+    fit.draws[:] = fit.draws[0]
+    with pytest.warns(gibbous.ConvergenceWarning, match="never moved"):
+        fit._warn()

@@ -13,7 +13,13 @@ import pandas as pd
 from gibbous import archive
 from gibbous.checks import Floats, as_flag, as_integer, one_of
 from gibbous.control import MOST_ITERATIONS, Control
-from gibbous.convergence import diagnostics_table, summary_table, warn_caller, warn_unless_converged
+from gibbous.convergence import (
+    ConvergenceWarning,
+    diagnostics_table,
+    summary_table,
+    warn_caller,
+    warn_unless_converged,
+)
 from gibbous.formulas.design import Design
 from gibbous.mixed import export, printout, running
 from gibbous.mixed.draws import Columns, Draws
@@ -142,6 +148,10 @@ class Fit(Predictive):
     def _warn(self) -> None:
         values, n_chains = self._even(self.draws)
         warn_unless_converged(values, n_chains, lambda k: self.param_names[k], self.control.n_threads)
+        chains = values.reshape(n_chains, -1, values.shape[1])
+        # The check above passes over constant columns, which are all that a lone chain leaves if it is stuck.
+        if chains.shape[1] > 1 and chains.size and (chains[:, 0] == chains[:, -1]).all():
+            warn_caller("The sampler never moved, so these are not posterior draws.", ConvergenceWarning)
         if (note := printout.size_at_bound(self._draws)) is not None:
             warn_caller(note)
 

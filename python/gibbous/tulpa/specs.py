@@ -164,12 +164,18 @@ def _areal_block(kind: str, given: dict[str, Any], X: Floats | None) -> Block:
 def _numbered_from_one(graph: Graph) -> Graph:
     """Unit u is the graph's u-th node, unless its IDs number the nodes (from 0 or 1) in another order."""
     units = pd.RangeIndex(1, graph.n_nodes + 1)
-    position = np.arange(graph.n_nodes)
-    for numbers in (units, units - 1) if graph.ids is not None else ():
-        found, unknown = match(graph.ids, numbers, "the graph's IDs")
+    if graph.ids is None:
+        return graph.renumbered(np.arange(graph.n_nodes), units)
+    for numbers in (units - 1, units):
+        position, unknown = match(graph.ids, numbers, "the graph's IDs")
         if not unknown:
-            position = found
-    return graph.renumbered(position, units)
+            return graph.renumbered(position, units)
+    if len(unknown) < graph.n_nodes:
+        raise ValueError(
+            f"the graph's IDs look like unit numbers, but {unknown[0]!r} is not among 1 to {graph.n_nodes}, "
+            "so spatial_idx could mean IDs or positions; list every unit, islands too, in the graph's ids"
+        )
+    return graph.renumbered(np.arange(graph.n_nodes), units)
 
 
 def temporal_blocks(spec: Any) -> list[Block]:
