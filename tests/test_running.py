@@ -1,7 +1,6 @@
 """Seeds, threads, executors, Ctrl-C, storage, extension and limits, through `glmm`."""
 
 import multiprocessing
-import os
 import signal
 import subprocess
 import sys
@@ -55,11 +54,12 @@ def test_fits_and_executors_after_a_fork():
 
 @pytest.mark.parametrize("on_executor", [False, True])
 def test_ctrl_c_keeps_the_draws_so_far_and_leaves_no_thread(on_executor):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     before, sent = threading.active_count(), []
 
     def interrupt():
         sent.append(time.monotonic())
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)  # to this thread: the system may choose any
 
     timer = threading.Timer(0.6, interrupt)
     with ThreadPoolExecutor(2) as pool:

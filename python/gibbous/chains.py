@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, as_completed, wait
+from concurrent.futures import FIRST_EXCEPTION, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
@@ -89,10 +89,14 @@ def _run_apart(
     try:
         for chain in range(first_chain, first_chain + control.n_chains):
             futures.append(executor.submit(_run_one, job, single, chain, brake))
-        for done, future in enumerate(as_completed(futures), 1):
-            future.result()
+        pending = set(futures)
+        while pending:
+            # A wait without a timeout sleeps through a Ctrl-C that another thread receives.
+            finished, pending = wait(pending, timeout=0.05, return_when=FIRST_EXCEPTION)
+            for future in finished:
+                future.result()
             if progress:
-                progress(done * control.n_iter, control.n_chains * control.n_iter)
+                progress((len(futures) - len(pending)) * control.n_iter, len(futures) * control.n_iter)
     except BaseException as stop:
         brake.pulled = True
         running = [future for future in futures if not future.cancel()]
