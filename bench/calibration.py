@@ -1,5 +1,4 @@
-"""Simulation-based calibration (Talts, Betancourt, Simpson, Vehtari and Gelman 2018) of every family and
-term.
+"""Simulation-based calibration (Talts et al. 2018) of every family and term.
 
     python bench/calibration.py [--replicates 500] [--jobs 1] [--output docs] [MODEL ...]
 
@@ -165,13 +164,16 @@ of the time.
 ## Method
 
 - Each cell has {n_replicates} replicates of {n_rows} rows, with an intercept, a covariate, the term and the
-default   priors of [Models and priors](models.md). The graph has two components, an island and an area
-without rows; the times have a gap. - Each fit is one chain at the default length and mix of moves. The truth
-is ranked among 99 of its draws, a tenth of those kept. - A replicate is skipped only by a rule on its
-response: all zeros, all successes, or a count above {largest:,}. - The quantities are the coefficients, each
-hyperparameter, a term's first and last effect, the first row's eta and the   log likelihood. Each gets a
-chi-square test on {n_bins} bins. - The control is wrong on purpose: it simulates an RW1 scale from
-half-Cauchy(1) and fits it with half-Cauchy(10).
+  default priors of [Models and priors](models.md). The graph has two components, an island and an area
+  without rows; the times have a gap.
+- Each fit is one chain at the default length and mix of moves. The truth is ranked among 99 of its draws, a
+  tenth of those kept.
+- A replicate is skipped only by a rule on its response: all zeros, all successes, or a count above
+  {largest:,}.
+- The quantities are the coefficients, each hyperparameter, a term's first and last effect, the first row's
+  eta and the log likelihood. Each gets a chi-square test on {n_bins} bins.
+- The control is wrong on purpose: it simulates an RW1 scale from
+  half-Cauchy(1) and fits it with half-Cauchy(10).
 
 The run took {minutes:.0f} CPU minutes on {machine}.
 
