@@ -172,8 +172,8 @@ of the time.
   {largest:,}.
 - The quantities are the coefficients, each hyperparameter, a term's first and last effect, the first row's
   eta and the log likelihood. Each gets a chi-square test on {n_bins} bins.
-- The control is wrong on purpose: it simulates an RW1 scale from
-  half-Cauchy(1) and fits it with half-Cauchy(10).
+- The control is wrong on purpose: it simulates an RW1 scale from half-Cauchy(1) and fits it with
+  half-Cauchy(10).
 
 The run took {minutes:.0f} CPU minutes on {machine}.
 
