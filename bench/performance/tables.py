@@ -101,7 +101,7 @@ def recorded(results: Results) -> str:
         kind = "partition models" if record["is_partition"] else "mixed models"
         leads.setdefault(kind, []).append(min(against.values()))
     lines = [
-        f"- Over the best peer on {len(own)} {kind}: median {ratio(statistics.median(own))}, "
+        f"- Over the best peer, {kind} ({len(own)}): median {ratio(statistics.median(own))}, "
         f"lowest {ratio(min(own))}."
         for kind, own in leads.items()
     ]
