@@ -4,6 +4,8 @@ from gibbous import datasets as datasets
 from gibbous import terms as terms
 from gibbous.archive import load as load
 from gibbous.chains import Interrupted as Interrupted
+from gibbous.clustering.ppmx import ppmx as ppmx
+from gibbous.clustering.ppmx import prior_n_clusters as prior_n_clusters
 from gibbous.convergence import ConvergenceWarning as ConvergenceWarning
 from gibbous.embedding import get_cmake_dir as get_cmake_dir
 from gibbous.graphs import Graph as Graph
@@ -24,8 +26,6 @@ from gibbous.partition.modules import ContinuosCovariatesModule as ContinuosCova
 from gibbous.partition.modules import ContinuousCovariatesModule as ContinuousCovariatesModule
 from gibbous.partition.modules import Module as Module
 from gibbous.partition.modules import SpatialModule as SpatialModule
-from gibbous.partition.ppmx import ppmx as ppmx
-from gibbous.partition.ppmx import prior_n_clusters as prior_n_clusters
 from gibbous.partition.processes import NGGP as NGGP
 from gibbous.partition.processes import DirichletProcess as DirichletProcess
 from gibbous.partition.processes import PitmanYor as PitmanYor

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from gibbous import _core
 from gibbous._plain import Plain
-from gibbous.checks import Floats, Ints
-from gibbous.control import Control
+from gibbous.checks import Floats, Ints, as_integer, one_of
+from gibbous.control import MOST_ITERATIONS, Control, resolve_seed
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -161,6 +161,12 @@ def by_chain(draws: NDArray[Scalar], lengths: Sequence[int]) -> NDArray[Scalar]:
     return np.stack([chain[:length] for chain in chains if len(chain) >= length])
 
 
+def evenly_spaced(total: int, n_draws: int) -> Ints:
+    """The numbers of at most `n_draws` of `total` draws."""
+    count = min(as_integer(n_draws, "n_draws", 1), total)
+    return np.arange(count) * total // count
+
+
 class Sampled(Plain):
     """What both kinds of fit say about their chains."""
 
@@ -179,6 +185,19 @@ class Sampled(Plain):
     @property
     def seed(self) -> int:
         return self.control.seed
+
+    def _seed(self, seed: object) -> int:
+        """The seed of a method that takes one: the fit's own, unless it is given."""
+        return self.seed if seed is None else resolve_seed(seed)
+
+    def _further(self, n_iter: int, warmup: int, given: dict[str, Any]) -> tuple[Control, Control]:
+        """The settings of an extension's run, and those of the longer fit that it makes."""
+        for key in given:
+            one_of(key, "setting for extend", ("n_threads", "verbose", "executor"))
+        old, more = self.control, as_integer(n_iter, "n_iter", 1, MOST_ITERATIONS)
+        kept = {"thin": old.thin, "seed": old.seed, "n_threads": old.n_threads, "verbose": old.verbose}
+        run = Control.parse(given, n_iter=warmup + more, warmup=warmup, n_chains=self.n_chains, **kept)
+        return run, replace(old, n_iter=old.n_iter + more)
 
     def _even(self, values: Floats) -> tuple[Floats, int]:
         """Rows of `values` that make chains of one length, and the number of those."""

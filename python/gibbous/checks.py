@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import inspect
 import math
 import numbers
 import sys
+import warnings
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -31,6 +33,14 @@ def one_of(value: object, name: str, options: Iterable[Any]) -> Any:
     raise ValueError(f"unknown {name} {value!r}: it must be one of {shown or '(there are none)'}.{hint}")
 
 
+def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warns at the line that called into the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "gibbous":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
 def as_flag(value: object, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")
@@ -45,6 +55,13 @@ def as_number(value: Any, name: str, *, positive: bool = False) -> float:
     if not abs(number) <= sys.float_info.max or (positive and number <= 0):
         raise ValueError(f"{name} must be {'positive and ' if positive else ''}finite, not {value}")
     return float(value)
+
+
+def interval_ends(level: Any) -> list[float]:
+    """The probabilities at the ends of a central interval of probability `level`."""
+    if not 0 < as_number(level, "level") < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
+    return [(1 - level) / 2, (1 + level) / 2]
 
 
 def as_integer(value: Any, name: str, lowest: int = 0, highest: int = 2**31 - 1) -> int:

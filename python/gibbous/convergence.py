@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -12,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gibbous import _core
-from gibbous.checks import Floats, as_number
+from gibbous.checks import Floats, interval_ends, warn_caller
 from gibbous.control import resolve_threads
 
 #: The columns' names, or a function from a column's position to its name.
@@ -36,11 +34,7 @@ def summary_table(
     draws: NDArray[Any], names: Any, level: float = 0.95, n_threads: int | None = None
 ) -> pd.DataFrame:
     """Each column's mean, sd, median and equal-tailed interval of probability `level`."""
-    if not 0 < as_number(level, "level") < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
-    mean, sd, (lower, median, upper) = column_summaries(
-        draws, [(1 - level) / 2, 0.5, (1 + level) / 2], n_threads
-    )
+    mean, sd, (lower, upper, median) = column_summaries(draws, [*interval_ends(level), 0.5], n_threads)
     columns = {"mean": mean, "sd": sd, "lower": lower, "median": median, "upper": upper}
     return pd.DataFrame(columns, index=pd.Index(names, name="parameter"))
 
@@ -78,14 +72,6 @@ def warn_unless_converged(
     """Issues `convergence_problem`'s finding, if any, as a ConvergenceWarning."""
     if (problem := convergence_problem(draws, n_chains, names, n_threads)) is not None:
         warn_caller(problem, ConvergenceWarning)
-
-
-def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warns at the line that called into the package."""
-    frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "gibbous":
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
 
 
 def _describe(name: str, rhat: float, bulk: float, tail: float) -> str:

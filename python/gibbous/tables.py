@@ -85,6 +85,21 @@ def as_series(values: Any, name: str) -> pd.Series[Any]:
     return _plain(pd.Series(values))
 
 
+def as_names(names: Any, argument: str) -> list[Any]:
+    """A list of distinct column names; one name may stand alone."""
+    if names is None or isinstance(names, str):
+        return [] if names is None else [names]
+    if not isinstance(names, Iterable) or isinstance(names, Mapping | set | pd.DataFrame):
+        raise TypeError(f"{argument} must be a list of column names, not a {type(names).__name__}")
+    listed = list(names)
+    for position, name in enumerate(listed):
+        if not isinstance(name, str | int | np.integer):
+            raise TypeError(f"{argument} must be a list of column names, but holds a {type(name).__name__}")
+        if name in listed[:position]:
+            raise ValueError(f"{argument} lists {name!r} twice")
+    return listed
+
+
 def _frame_of(columns: Mapping[Any, Any], name: str) -> pd.DataFrame:
     series = {key: as_series(values, f"{name}[{key!r}]") for key, values in columns.items()}
     lengths = {key: len(values) for key, values in series.items()}

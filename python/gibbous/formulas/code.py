@@ -37,17 +37,8 @@ _ATTRIBUTES = {
     *("treatment", "sum", "helmert", "diff", "poly", "SAS", "custom"),
 }
 _NODES = (
-    *(
-        ast.Expression,
-        ast.Name,
-        ast.Load,
-        ast.Constant,
-        ast.Attribute,
-        ast.Call,
-        ast.keyword,
-        ast.List,
-        ast.Tuple,
-    ),
+    *(ast.Expression, ast.Name, ast.Load, ast.Constant, ast.List, ast.Tuple),
+    *(ast.Attribute, ast.Call, ast.keyword),
     *(ast.BinOp, ast.operator, ast.UnaryOp, ast.unaryop, ast.Compare, ast.cmpop),
 )
 

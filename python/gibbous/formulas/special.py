@@ -18,7 +18,7 @@ from gibbous.formulas.code import BUILT_IN, Code
 from gibbous.formulas.matrix import INTERCEPT, design_matrix
 from gibbous.formulas.readers import Frame, Labels, Matrix, Numbers, Reader
 from gibbous.formulas.source import Source
-from gibbous.partition.columns import as_names
+from gibbous.tables import as_names
 from gibbous.terms.base import Term
 
 

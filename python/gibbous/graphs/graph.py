@@ -116,9 +116,8 @@ class Graph(Plain):
         if unknown:
             raise ValueError(
                 f"{what} has {shown(unknown)} (first in row {np.argmax(nodes >= self.n_nodes)}, counting "
-                f"from 0), "
-                f"which the graph lacks; its IDs are {shown(ids.tolist(), 3)}. List any islands in the "
-                f"graph's ids"
+                f"from 0), which the graph lacks; its IDs are {shown(ids.tolist(), 3)}. "
+                "List any islands in the graph's ids"
             )
         return nodes
 

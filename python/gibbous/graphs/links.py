@@ -61,8 +61,7 @@ def undirected(links: Links, symmetrise: bool) -> Links:
         first, second = links.ends(one_way.argmax())
         raise ValueError(
             f"the graph must be symmetric, but {first} has {second} as a neighbour and not the other way "
-            f"round; "
-            "to symmetrise it, pass symmetrise=True to gibbous.Graph or Graph.read"
+            "round; to symmetrise it, pass symmetrise=True to gibbous.Graph or Graph.read"
         )
     uneven = ~one_way & ~np.isclose(links.weight, links.weight[reverse], rtol=1e-6, atol=0)
     if _is_row_standardised(links) or _is_row_standardised(with_loops):
@@ -72,8 +71,7 @@ def undirected(links: Links, symmetrise: bool) -> Links:
         first, second = links.ends(k)
         raise ValueError(
             f"the graph must be symmetric, but the weight from {first} to {second} is {links.weight[k]:g} "
-            f"and "
-            f"the weight back is {links.weight[reverse[k]]:g}; give the weights as they were before any "
+            f"and the weight back is {links.weight[reverse[k]]:g}; give the weights as they were before any "
             "standardising, or symmetrise them with (W + W.T) / 2"
         )
     links = links.where(one_way | (links.source < links.target))

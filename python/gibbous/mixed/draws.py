@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gibbous._plain import Plain
+from gibbous.chains import evenly_spaced
 from gibbous.checks import Floats, Ints, as_integer
 from gibbous.mixed.model import Model
 from gibbous.terms.base import Term
@@ -124,8 +125,7 @@ class Draws(Plain):
         if n_draws is None:
             return rows
         numbers = np.arange(len(self.values))[rows]
-        count = min(as_integer(n_draws, "n_draws", 1), len(numbers))
-        return numbers[np.arange(count) * len(numbers) // count]
+        return numbers[evenly_spaced(len(numbers), n_draws)]
 
     def of(self, term: Term, rows: Ints | slice) -> Floats:
         return self.natural(self.model.span(term.name), rows)

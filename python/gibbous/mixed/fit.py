@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,22 +10,16 @@ import numpy as np
 import pandas as pd
 
 from gibbous import archive
-from gibbous.checks import Floats, as_flag, as_integer, one_of
+from gibbous.checks import Floats, as_flag, as_integer, one_of, warn_caller
 from gibbous.control import MOST_ITERATIONS, Control
-from gibbous.convergence import (
-    ConvergenceWarning,
-    diagnostics_table,
-    summary_table,
-    warn_caller,
-    warn_unless_converged,
-)
+from gibbous.convergence import ConvergenceWarning, diagnostics_table, summary_table, warn_unless_converged
 from gibbous.formulas.design import Design
 from gibbous.mixed import export, printout, running
 from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
 from gibbous.mixed.predict import Describer
 from gibbous.mixed.predictive import Predictive
-from gibbous.partition.risk_fit import RiskPartitionFit
+from gibbous.mixed.risk_groups import RiskPartitionFit
 from gibbous.plots import mixed as plots
 from gibbous.plots.maps import plot_map
 from gibbous.terms import FixedEffects
@@ -131,14 +124,9 @@ class Fit(Predictive):
         Each chain first tunes itself again, for as long as its warm-up was. It takes `warmup`, `n_threads`,
         `verbose` and `executor`.
         """
-        for key in control:
-            one_of(key, "setting for extend", ("warmup", "n_threads", "verbose", "executor"))
-        more = as_integer(n_iter, "n_iter", 1, MOST_ITERATIONS)
-        old = self.control
-        warmup = as_integer(control.pop("warmup", old.warmup), "warmup", 0, MOST_ITERATIONS)
-        kept = {"thin": old.thin, "seed": old.seed, "n_threads": old.n_threads, "verbose": old.verbose}
-        settings = Control.parse(control, n_iter=warmup + more, warmup=warmup, n_chains=self.n_chains, **kept)
-        total, draws = replace(old, n_iter=old.n_iter + more), self._draws
+        warmup = as_integer(control.pop("warmup", self.control.warmup), "warmup", 0, MOST_ITERATIONS)
+        settings, total = self._further(n_iter, warmup, control)
+        draws = self._draws
         fit = running.run(
             draws.model, settings, draws.columns, lambda new: Fit(new, total, self._design), draws
         )

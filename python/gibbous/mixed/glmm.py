@@ -53,11 +53,10 @@ def glmm(
     if scope is None:
         caller = sys._getframe(1)
         scope = ChainMap(caller.f_locals, caller.f_globals)
-    for name, value in (("scope", scope), ("priors", priors or {})):
-        if not isinstance(value, Mapping) or (
-            name == "priors" and not all(isinstance(k, str) for k in value)
-        ):
-            raise TypeError(f"{name} must be a dict keyed by names, not {value!r}")
+    if not isinstance(scope, Mapping):
+        raise TypeError(f"scope must be a dict keyed by names, not {scope!r}")
+    if not isinstance(priors, Mapping | None) or not all(isinstance(key, str) for key in priors or {}):
+        raise TypeError(f"priors must be a dict keyed by names, not {priors!r}")
     one_of(family, "family", FAMILIES)
     parts = syntax.parse(formula, [*SPECIAL_TERMS, "offset"])
     table = Table(data)

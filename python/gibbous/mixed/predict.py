@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core
-from gibbous.checks import Floats, Ints, as_floats, as_number, one_of, require_rows
+from gibbous.checks import Floats, Ints, as_floats, as_number, interval_ends, one_of, require_rows
 from gibbous.convergence import column_summaries
 from gibbous.mixed import families
 from gibbous.mixed.rows import Chunk, Parameters, Rows, map_chunks
@@ -129,9 +129,7 @@ class Describer:
     """Mean, sd and central interval of each column of draws, and the probability of exceeding a threshold."""
 
     def __init__(self, level: float, threshold: float | None = None, exceedance: str = "prob_above") -> None:
-        if not 0 < as_number(level, "level") < 1:
-            raise ValueError(f"level must lie between 0 and 1, not {level}")
-        self._ends = [(1 - level) / 2, (1 + level) / 2]
+        self._ends = interval_ends(level)
         self._threshold = None if threshold is None else as_number(threshold, "threshold")
         self.columns = ["mean", "sd", "lower", "upper"] + [exceedance] * (threshold is not None)
 

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gibbous.chains import Sampled
-from gibbous.checks import Floats, as_counts, as_integer, as_response, one_of
-from gibbous.control import resolve_seed, resolve_threads
-from gibbous.convergence import warn_caller
+from gibbous.checks import Floats, as_counts, as_integer, as_response, one_of, warn_caller
+from gibbous.control import resolve_threads
 from gibbous.formulas.design import Design
 from gibbous.mixed import criteria, families
 from gibbous.mixed.draws import Draws
@@ -186,9 +185,6 @@ class Predictive(Sampled):
             resolve_threads(n_threads),
         )
 
-    def _seed(self, seed: Seed) -> int:
-        return self.control.seed if seed is None else resolve_seed(seed)
-
     def _formula(self) -> Design:
         if self._design is None:
             raise ValueError("new rows need a formula to read them with: fit the model with glmm")
@@ -196,8 +192,9 @@ class Predictive(Sampled):
 
     def _table(self, newdata: Any) -> Table:
         if newdata is not None:
+            self._formula()
             table = Table(newdata, "newdata")
-            if self._formula() and len(table) == 0:
+            if len(table) == 0:
                 raise ValueError("newdata must have at least one row")
             return table
         if self._design is None:

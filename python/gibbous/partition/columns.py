@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -81,21 +81,6 @@ class CodedColumn(Plain):
             return [values.groupby(clusters).mean() for values in self.indicators()]
         commonest = pd.Series(self.fitted).groupby(clusters).agg(lambda codes: codes.mode().min())
         return [commonest.map(dict(enumerate(self.levels))).rename(self.name)]
-
-
-def as_names(names: Any, argument: str) -> list[Any]:
-    """A list of distinct column names; one name may stand alone."""
-    if names is None or isinstance(names, str):
-        return [] if names is None else [names]
-    if not isinstance(names, Iterable) or isinstance(names, Mapping | set | pd.DataFrame):
-        raise TypeError(f"{argument} must be a list of column names, not a {type(names).__name__}")
-    listed = list(names)
-    for position, name in enumerate(listed):
-        if not isinstance(name, str | int | np.integer):
-            raise TypeError(f"{argument} must be a list of column names, but holds a {type(name).__name__}")
-        if name in listed[:position]:
-            raise ValueError(f"{argument} lists {name!r} twice")
-    return listed
 
 
 def as_similarity(similarity: Any, columns: list[Any]) -> dict[Any, Mapping[str, Any]]:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import operator
 import weakref
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gibbous import _core
 from gibbous.checks import as_floats, require_rows
-
-if TYPE_CHECKING:
-    from gibbous.partition.modules import Module
 
 Labels: TypeAlias = NDArray[np.int32]
 _LARGEST = 2**31 - 2
@@ -40,12 +37,17 @@ def as_codes(values: ArrayLike, name: str, *, length: int | None = None, missing
     return codes.astype(np.int32)
 
 
+class _Follower(Protocol):
+    def on_move(self, item: int, source: int, target: int) -> None: ...
+    def on_cluster_removed(self, label: int, last: int) -> None: ...
+
+
 class Data:
     """A partition of n items into clusters 0, ..., K - 1. An item labelled -1 is unassigned."""
 
     def __init__(self, allocations: ArrayLike) -> None:
         self._core = _core.Data(as_codes(allocations, "allocations"))
-        self._followers: list[weakref.ref[Module]] = []
+        self._followers: list[weakref.ref[_Follower]] = []
 
     def get_n(self) -> int:
         return self._core.get_n()
@@ -87,7 +89,7 @@ class Data:
             for item in wanted.get_cluster_assignments(k).tolist():
                 self.set_allocation(item, k)
 
-    def _add_follower(self, module: Module) -> None:
+    def _add_follower(self, module: _Follower) -> None:
         self._followers = [old for old in self._followers if old() is not None and old() is not module]
         self._followers.append(weakref.ref(module))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -12,14 +11,15 @@ import pandas as pd
 
 from gibbous import _core, archive
 from gibbous.chains import Sampled
-from gibbous.checks import Floats, Ints, as_integer, one_of
+from gibbous.checks import Floats, Ints, one_of
 from gibbous.control import Control
 from gibbous.convergence import diagnostics_table, warn_unless_converged
-from gibbous.partition import estimates, plots
+from gibbous.partition import estimates
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.posterior import TRACES, LabelDraws, PartitionDraws, PartitionPosterior
 from gibbous.partition.processes import NGGP
 from gibbous.partition.user_modules import UserModules
+from gibbous.plots import partition as plots
 
 Kind = TypeVar("Kind", bound="PartitionFit")
 
@@ -98,7 +98,7 @@ class PartitionFit(Sampled):
             typical, most = self.n_clusters.mean(), self.n_clusters.max()
             quick = max(200, _SEARCH_WORK / (len(self.items) * typical))
             n_draws = max(1, int(min(quick, _SEARCH_CELLS / (typical * most))))
-        return self.labels[self._draws.spaced(as_integer(n_draws, "n_draws", 1))]
+        return self._draws.thinned(n_draws).labels
 
     def point_estimate(self, loss: str = "vi", *, n_draws: int | None = None, **search: Any) -> Ints:
         """The partition of least expected loss, "vi" or "binder", with the largest cluster first.
@@ -167,23 +167,16 @@ class PartitionFit(Sampled):
 
         It takes `n_threads`, `verbose` and `executor`.
         """
-        for key in control:
-            one_of(key, "setting for extend", ("n_threads", "verbose", "executor"))
         if self._user is None and self._has_user_modules:
             raise ValueError(
                 "modules written in Python are not saved: call sample_partitions on Data(fit.labels[-1])"
             )
-        old, more = self.control, as_integer(n_iter, "n_iter", 1, 10**12)
-        kept = {"thin": old.thin, "seed": old.seed, "n_threads": old.n_threads, "verbose": old.verbose}
-        settings = Control.parse(control, n_iter=more, warmup=0, n_chains=self.n_chains, **kept)
+        settings, total = self._further(n_iter, 0, control)
 
         def finish(draws: PartitionDraws) -> PartitionFit:
             fit = object.__new__(type(self))
             vars(fit).update(self.__getstate__(), _user=self._user, _draws=self._draws.followed_by(draws))
-            fit.control, fit._n_streams = (
-                replace(old, n_iter=old.n_iter + more),
-                self._n_streams + self.n_chains,
-            )
+            fit.control, fit._n_streams = total, self._n_streams + self.n_chains
             return fit
 
         starts = self._draws.last_states()
@@ -216,7 +209,8 @@ class PartitionFit(Sampled):
 
     def plot_profiles(self, loss: str = "vi", ax: Any = None) -> Any:
         """Each cluster's mean of each column, in standard deviations from the overall mean."""
-        return plots.profiles(self._profiled(), self.point_estimate(loss), ax)
+        values = [part for column in self._profiled() for part in column.indicators()]
+        return plots.profiles(values, self.point_estimate(loss), ax)
 
     def _describe(self) -> list[str]:
         return []

@@ -126,9 +126,8 @@ class CompiledModule(Module):
         )
 
     def clone(self, data: Data) -> Module | None:
-        if (
-            type(self).__module__ != __name__
-        ):  # a user's subclass may hold more of its Data than is known here
+        # A user's subclass may hold more of its Data than is known here.
+        if type(self).__module__ != __name__:
             return None
         twin = object.__new__(type(self))
         CompiledModule.__init__(twin, data, self._recipe)

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from gibbous import _core
 from gibbous._plain import Plain
-from gibbous.chains import Progress, join_draws, run_chains
-from gibbous.checks import Floats, Ints, one_of
+from gibbous.chains import Progress, evenly_spaced, join_draws, run_chains
+from gibbous.checks import Floats, one_of
 from gibbous.control import Control
 from gibbous.partition.data import Labels
 from gibbous.partition.processes import Process
@@ -55,15 +55,11 @@ class PartitionDraws(Plain):
     def coefficients(self) -> Floats:
         return self.traces[:, len(TRACES) :]
 
-    def spaced(self, n_draws: int) -> Ints | slice:
-        """At most `n_draws` rows, evenly spaced."""
-        total = len(self.labels)
-        return slice(None) if n_draws >= total else np.arange(n_draws) * total // n_draws
-
     def thinned(self, n_draws: int) -> PartitionDraws:
-        """Those rows, as one chain."""
-        rows = self.spaced(n_draws)
-        return PartitionDraws(self.labels[rows], self.traces[rows], [min(n_draws, len(self.labels))])
+        """At most `n_draws` evenly spaced rows, as one chain. All of them are not copied."""
+        numbers = evenly_spaced(len(self.labels), n_draws)
+        rows = slice(None) if len(numbers) == len(self.labels) else numbers
+        return PartitionDraws(self.labels[rows], self.traces[rows], [len(numbers)])
 
     def check(self, n_items: int) -> None:
         """Raises unless the parts agree, as they may not in a damaged file."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core
-from gibbous.checks import Floats, Ints
+from gibbous.checks import Floats, Ints, interval_ends
 from gibbous.convergence import column_summaries
 from gibbous.partition.covariates import ItemCovariates
 from gibbous.partition.estimates import membership_table
@@ -61,6 +61,7 @@ def predict_items(
     n_threads: int,
 ) -> pd.DataFrame:
     """A row for each new item: the response if there is one, then membership of the reference's clusters."""
+    ends = interval_ends(level)
     n_draws, n_clusters = len(draws.labels), int(reference.max()) + 1
     n_simulations = -(-_SIMULATED_RESPONSES // n_draws) if response else 0
     shares, described = np.empty((new.count, n_clusters + 1)), np.empty((5, new.count))
@@ -74,7 +75,7 @@ def predict_items(
             *model, reference.astype(np.int32), module, draws.coefficients, n_simulations, seed, n_threads
         )
         if response:
-            lower, upper = column_summaries(simulated, [(1 - level) / 2, (1 + level) / 2], n_threads)[2]
+            lower, upper = column_summaries(simulated, ends, n_threads)[2]
             described[:, rows] = mean, sd, lower, upper, log_density
     if response is None:
         return membership_table(shares, "p_new")

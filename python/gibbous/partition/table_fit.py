@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from gibbous.checks import Floats, as_integer, as_number
-from gibbous.control import resolve_seed
+from gibbous.checks import Floats
 from gibbous.convergence import summary_table
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.covariates import ItemCovariates, locate_rows
@@ -67,8 +66,6 @@ class TablePartitionFit(PartitionFit):
         """
         if unknown:
             raise TypeError(f"predict has no argument {next(iter(unknown))!r}")
-        if not 0 < as_number(level, "level") < 1:
-            raise ValueError(f"level must lie between 0 and 1, not {level}")
         covariates, response, graph = self._covariates, self._response, self._covariates.graph
         if newdata is None:
             index, fitted = self.items, [column.fitted for column in covariates.columns]
@@ -84,11 +81,11 @@ class TablePartitionFit(PartitionFit):
             new = NewItems(
                 len(index), covariates.encode(table), nodes, response.encode(table) if response else None
             )
-        draws = self._draws if n_draws is None else self._draws.thinned(as_integer(n_draws, "n_draws", 1))
+        draws = self._draws if n_draws is None else self._draws.thinned(n_draws)
         predicted = predict_items(
             *(draws, covariates, self._posterior.process, response, self.point_estimate(loss), new),
             level=level,
-            seed=self.seed if seed is None else resolve_seed(seed),
+            seed=self._seed(seed),
             n_threads=self.control.n_threads,
         )
         return predicted.set_axis(index)

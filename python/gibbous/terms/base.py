@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gibbous import _core
 from gibbous._plain import Plain
-from gibbous.checks import Floats as Floats
+from gibbous.checks import Floats
 from gibbous.priors import LKJ, Normal, Prior
 
 Codes: TypeAlias = NDArray[np.integer[Any]]

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core
-from gibbous.checks import Floats, as_flag, as_floats, as_integer, one_of, require_rows
+from gibbous.checks import Floats, as_flag, as_floats, as_integer, one_of, require_rows, warn_caller
 from gibbous.control import resolve_threads
-from gibbous.convergence import warn_caller
 from gibbous.priors import Prior, prior_half_normal, prior_uniform
 from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up
 from gibbous.terms.fixed import as_design
@@ -44,9 +43,8 @@ class GP(Term):
 
     `coords` has a row for each row of data, and one to three columns; with `lonlat`, longitude and latitude
     in degrees, and distances are chordal kilometres. Rows at one location share a value. `cov` is
-    "exponential", or "matern" with `nu` 0.5, 1.5 or 2.5. `range` gives the bounds of a uniform prior, in "
-    "the units of distance;
-    by default they are `relative_range` times the locations' spread.
+    "exponential", or "matern" with `nu` 0.5, 1.5 or 2.5. `range` gives the bounds of a uniform prior, in
+    the units of distance; by default they are `relative_range` times the locations' spread.
     """
 
     def __init__(
@@ -150,10 +148,8 @@ class GP(Term):
         if (far := np.flatnonzero(beyond > 1)).size:
             warn_caller(
                 f"{len(far):,} of {len(points):,} points (first, row {far[0]}) lie far outside the extent "
-                f"on which "
-                f"{self.name} was fitted, by up to {beyond.max():.3g} times its size; are they in the same "
-                f"units?",
-                UserWarning,
+                f"on which {self.name} was fitted, by up to {beyond.max():.3g} times its size; "
+                "are they in the same units?"
             )
 
 

@@ -13,9 +13,8 @@ from gibbous.labels import match
 from gibbous.tables import as_series
 
 MOST_TIMES = 5_000_000
-_ROUNDING = (
-    0.02  # of a step: how far a time written as a decimal fraction, such as 1969.083, may lie off the grid
-)
+#: The part of a step by which a time written as a decimal fraction, such as 1969.083, may lie off the grid.
+_ROUNDING = 0.02
 _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
 
 
@@ -54,8 +53,7 @@ class TimeGrid(Plain):
         if span / self.step >= MOST_TIMES:
             raise ValueError(
                 f"a grid from the first to the last value of {name} would have {span / self.step + 1:,.0f} "
-                f"times, "
-                f"and the limit is {MOST_TIMES:,}; round the times to a coarser step"
+                f"times, and the limit is {MOST_TIMES:,}; round the times to a coarser step"
             )
         self.size: int = round(span / self.step) + 1
         self.positions = self._place(row_ticks, column)  #: of the given times
@@ -175,8 +173,7 @@ def _kind_of(column: pd.Series[Any], name: str) -> str:
         return "dates" if column.dtype.kind == "M" else "numbers"
     raise TypeError(
         f"{name} must hold numbers, dates, periods or ordered categories, not values such as "
-        f"{column.iloc[0]!r}; "
-        "convert it with pd.to_datetime or pd.Categorical(..., ordered=True)"
+        f"{column.iloc[0]!r}; convert it with pd.to_datetime or pd.Categorical(..., ordered=True)"
     )
 
 

@@ -15,11 +15,11 @@ from gibbous.partition.columns import CodedColumn
 from gibbous.partition.estimates import membership_table
 from gibbous.partition.fit import PartitionFit
 from gibbous.partition.prediction import predict_items
+from gibbous.partition.row_reader import RowReader
 from gibbous.terms.partition import Partition
 
 if TYPE_CHECKING:
     from gibbous.mixed.fit import Fit
-    from gibbous.partition.counts import RowReader
 
 
 class RiskPartitionFit(PartitionFit):

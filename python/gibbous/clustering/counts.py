@@ -2,40 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from gibbous._plain import Plain
 from gibbous.chains import Interrupted
 from gibbous.checks import as_offset
-from gibbous.graphs import Graph, as_graph
+from gibbous.graphs import as_graph
 from gibbous.mixed.glmm import glmm
-from gibbous.partition.covariates import locate_rows
-from gibbous.partition.risk_fit import RiskPartitionFit
+from gibbous.mixed.risk_groups import RiskPartitionFit
+from gibbous.partition.row_reader import RowReader
 from gibbous.tables import Table
-
-
-@dataclass
-class RowReader(Plain):
-    """Gives a table the column `label`, which names each row's unit, where the user has no such column."""
-
-    columns: list[Any]
-    label: str | None
-    graph: Graph | None
-    n_fitted: int
-
-    def read(self, data: Any, *, new: bool) -> pd.DataFrame:
-        table = Table(data, "newdata" if new else "frame")
-        frame = table.frame([column for column in self.columns if column in table])
-        if self.label is not None and self.graph is not None:
-            nodes = locate_rows(self.graph, table, None)
-            frame[self.label] = nodes if self.graph.ids is None else self.graph.ids[nodes]
-        elif self.label is not None:
-            frame[self.label] = np.arange(len(table)) + new * self.n_fitted
-        return frame.set_axis(table.index)
 
 
 def fit_counts(
@@ -69,17 +44,9 @@ def fit_counts(
     def finish(model: Any) -> RiskPartitionFit:
         return RiskPartitionFit(model, reader=reader)
 
+    formula = f"{_quoted(response)} ~ {' + '.join(summands)}"
     try:
-        return finish(
-            glmm(
-                f"{_quoted(response)} ~ {' + '.join(summands)}",
-                frame,
-                family,
-                trials=trials,
-                scope=scope,
-                **control,
-            )
-        )
+        return finish(glmm(formula, frame, family, trials=trials, scope=scope, **control))
     except Interrupted as stop:
         raise Interrupted(None if stop.fit is None else finish(stop.fit)) from None
 

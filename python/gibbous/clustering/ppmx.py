@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import FAMILIES, one_of, require_rows
+from gibbous.clustering.counts import fit_counts
 from gibbous.control import Control
 from gibbous.graphs import as_graph
-from gibbous.partition.columns import as_names, as_similarity
-from gibbous.partition.counts import fit_counts
+from gibbous.partition.columns import as_similarity
 from gibbous.partition.covariates import ItemCovariates, ItemGraph, locate_rows
 from gibbous.partition.fit import PartitionFit
 from gibbous.partition.posterior import MOVES, PartitionPosterior, as_moves
 from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
 from gibbous.partition.response import GaussianResponse
 from gibbous.partition.table_fit import TablePartitionFit
-from gibbous.tables import Table
+from gibbous.tables import Table, as_names
 
 
 def ppmx(

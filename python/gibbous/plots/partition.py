@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats, Ints
-from gibbous.partition.columns import CodedColumn
 from gibbous.plots.canvas import axes, plain, pyplot
 
 _MOST_PANELS = 8
@@ -50,8 +49,7 @@ def coclustering(together: Floats, clusters: Ints, ax: Any) -> Any:
     return ax
 
 
-def profiles(columns: list[CodedColumn], clusters: Ints, ax: Any) -> Any:
-    values = [part for column in columns for part in column.indicators()]
+def profiles(values: list[pd.Series[float]], clusters: Ints, ax: Any) -> Any:
     if not values:
         raise ValueError("the fit has no columns to profile: fit with ppmx, and with covariates that vary")
     table = pd.concat(values, axis=1)
