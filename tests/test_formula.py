@@ -127,6 +127,12 @@ def test_other_names_come_from_the_caller_and_are_remembered():
         ("y ~ icar(g, graph=W)", "icar_g"),
         ("y ~ offset(x, z)", "one expression"),
         ("y ~ 0", "at least one"),
+        ("y ~ .", "must name its columns"),
+        ("y ~ (1 | year + n)", "join groups with"),
+        ("y ~ (1 | year * n)", "join groups with"),
+        ("y ~ offset(log(n ^ 2))", r"power with \*\*"),
+        ("y ~ I(x ^ 2)", r"power with \*\*"),
+        ("y ~ I((x > 0) + (z > 2))", "to count"),
         ("y ~ log(z - z)", r"log\(z - z\) must be finite.*row 0"),
         ("y ~ " + "*".join(["x"] * 40), "too many terms"),
         ("y ~ (x + z) ** 999999", "1 to 9"),
@@ -203,6 +209,45 @@ def test_a_level_that_the_formula_leaves_out_is_an_error():
 def test_large_integers_do_not_overflow():
     fit = quick("y ~ I(people ** 3)", {"y": [0, 1], "people": [3_000_000, 8_000_000]})
     np.testing.assert_allclose(fit.terms["beta"].X[:, 1], [2.7e19, 5.12e20])
+
+
+@pytest.mark.parametrize(
+    "right",
+    [
+        "log(`class`)",
+        "exp(`x`)",
+        "I(`a b c` + `a b` * a_b)",
+        "scale(`a b` * `a b`)",
+        "scale(`a b`) + a_b",
+        "center(`it's \"`)",
+    ],
+)
+def test_any_name_can_be_quoted_inside_a_call(right, tmp_path):
+    plain = {"class": "z", "a b c": "n", "a b": "east", "it's \"": "north", "x": "x"}
+    data = DATA.assign(a_b=DATA["year"], **{name: DATA[column] for name, column in plain.items()})
+    fit = quick(f"y ~ {right}", data, n_iter=4)
+    assert fit.param_names[1:] == (right.split(" + ") if right.startswith("scale") else [right])
+    for name, column in plain.items():
+        right = right.replace(f"`{name}`", column)
+    expected = quick(f"y ~ {right}", data, n_iter=4).predict()[:3]
+    fit.save(tmp_path / "fit")
+    pd.testing.assert_frame_equal(gibbous.load(tmp_path / "fit").predict(data[:3]), expected)
+
+
+def test_adding_two_bool_columns_is_refused():
+    data = DATA.assign(a=DATA["x"] > 0, b=DATA["z"] > 2)
+    with pytest.raises(ValueError, match="to count"):
+        quick("y ~ I(a + b)", data)
+    assert quick("y ~ I(1 * a + b)", data, n_iter=4).terms["beta"].X.max() == 2
+
+
+def test_polars_dates_keep_their_time_zone():
+    months = pd.date_range("2020-01-01", periods=12, freq="MS")
+    data = pl.DataFrame(
+        {"t": pl.Series(months.to_numpy()).dt.replace_time_zone("Europe/Paris"), "y": [1] * 12}
+    )
+    labels = quick("y ~ rw1(t)", data, n_iter=4).effects("rw1_t").index
+    assert labels.tolist() == months.tz_localize("Europe/Paris").tolist()
 
 
 @pytest.mark.parametrize("fixed", ["`my x`", "`my x` + log(`z (km)`)"])

@@ -50,6 +50,24 @@ def test_a_new_level_of_a_fixed_factor_is_an_error(right):
         quick(f"y ~ {right}", DATA).predict({"kind": ["u", "new"], "x": [0, 0], "g": ["p", "p"]})
 
 
+@pytest.mark.parametrize("right", ["Q('kind')", "C(Q('kind'))", "I(C(year))", "period", "x:period"])
+def test_a_new_level_is_an_error_however_the_factor_is_written(right):
+    fit = quick(f"y ~ {right}", DATA.assign(period=pd.Categorical(DATA["year"])), n_iter=4)
+    with pytest.raises(ValueError, match="only its fitted levels"):
+        fit.predict(DATA[:2].assign(kind="new", year=1, period=1))
+
+
+def test_new_rows_are_read_as_the_fitted_columns_were():
+    fit = quick(
+        "y ~ period + n * kind + hashed(g, levels=3)", DATA.assign(period=pd.Categorical(DATA["year"]))
+    )
+    new = DATA.assign(period=DATA["year"], n=pd.Categorical(DATA["n"]))
+    for rows in (slice(1), slice(9)):
+        pd.testing.assert_frame_equal(fit.predict(new[rows]), fit.predict()[rows])
+    with pytest.raises(TypeError, match="'n' must be an array of numbers"):
+        fit.predict(new[:1].assign(n="12"))
+
+
 def test_transforms_remember_the_fitted_data(counts):
     pd.testing.assert_frame_equal(counts.predict(DATA[5:8]), counts.predict()[5:8])
 

@@ -113,6 +113,8 @@ def _from_narwhals(column: Any) -> pd.Series[Any]:
 
     if column.dtype == nw.Enum:
         return pd.Series(pd.Categorical(column.to_list(), categories=column.dtype.categories, ordered=True))
+    if zone := getattr(column.dtype, "time_zone", None):
+        return pd.Series(pd.to_datetime(column.to_numpy(), utc=True).tz_convert(zone))
     if column.dtype.is_numeric() or column.dtype.is_temporal():
         return pd.Series(column.to_numpy())
     return pd.Series(column.to_list())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,34 +44,38 @@ _NODES = (
 )
 
 
+def alias(name: str) -> str:
+    """The identifier that stands in for `name` in Python code."""
+    return f"_quoted_{name.encode().hex()}_"
+
+
+def with_aliases(token: str) -> str:
+    """The alias of a token that is a name in backticks, or any other token as it is."""
+    return f" {alias(token[1:-1])} " if token.startswith("`") else token
+
+
+def without_aliases(text: str, quote: str = "`") -> str:
+    return re.sub("_quoted_((?:[0-9a-f]{2})*)_", lambda m: quote + bytes.fromhex(m[1]).decode() + quote, text)
+
+
 @dataclass(frozen=True)
 class Code:
-    """A parsed expression. `aliases` maps the identifiers that stand in for `quoted names` to those."""
+    """A parsed expression. `text` is as the user wrote it, and `tree` has aliases for its `quoted names`."""
 
     text: str
     tree: ast.Expression
-    aliases: dict[str, str]
 
     @classmethod
     def parse(cls, text: str) -> Code:
-        aliases: dict[str, str] = {}
-
-        def alias(match: re.Match[str]) -> str:
-            if not match[0].startswith("`"):
-                return match[0]
-            identifier = f"_quoted_{len(aliases)}"
-            aliases[identifier] = match[0][1:-1]
-            return f" {identifier} "
-
-        return cls(text, _tree(re.sub(QUOTED, alias, text), text), aliases)
+        return cls(text, _tree(re.sub(QUOTED, lambda match: with_aliases(match[0]), text), text))
 
     @classmethod
-    def parse_factor(cls, text: str) -> Code:
+    def parse_factor(cls, factor: str) -> Code:
         """Exactly the code that formulaic will run for this factor."""
         from formulaic.utils.code import sanitize_variable_names
 
-        aliases: dict[str, str] = {}
-        return cls(text, _tree(sanitize_variable_names(text, {}, aliases), text), aliases)
+        text = without_aliases(factor)
+        return cls(text, _tree(sanitize_variable_names(factor, {}, {}), text))
 
     def names(self) -> list[tuple[str, bool]]:
         """Each name that the expression reads, and whether it is called there."""
@@ -80,7 +85,7 @@ class Code:
         local = {node.arg for node in nodes if isinstance(node, ast.arg)}
         local |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
         found = [
-            (self.aliases.get(node.id, node.id), id(node) in functions)
+            (without_aliases(node.id, ""), id(node) in functions)
             for node in nodes
             if isinstance(node, ast.Name) and node.id not in local
         ]
@@ -89,8 +94,7 @@ class Code:
 
     def evaluate(self, values: dict[str, Any]) -> Any:
         """`values` has an entry for each of `names()`."""
-        namespace = {"__builtins__": {}, **values}
-        namespace |= {identifier: values[name] for identifier, name in self.aliases.items() if name in values}
+        namespace = {"__builtins__": {}, **values} | {alias(name): value for name, value in values.items()}
         try:
             with np.errstate(all="ignore"):
                 return eval(compile(self.tree, "<formula>", "eval"), namespace)
@@ -98,6 +102,18 @@ class Code:
             raise ValueError(
                 f"{self.text} could not be evaluated: {type(error).__name__}: {error}"
             ) from error
+
+    def check_arithmetic(self, flags: Container[str]) -> None:
+        """Raises where Python would not compute what a formula seems to say. `flags` are the bool columns."""
+
+        def is_flag(node: ast.expr) -> bool:
+            return isinstance(node, ast.Compare) or without_aliases(getattr(node, "id", ""), "") in flags
+
+        for node in (node for node in ast.walk(self.tree) if isinstance(node, ast.BinOp)):
+            if isinstance(node.op, ast.BitXor) and not is_flag(node.right):
+                raise ValueError(f"in {self.text}, ^ is Python's exclusive or; write a power with **")
+            if isinstance(node.op, ast.Add) and is_flag(node.left) and is_flag(node.right):
+                raise ValueError(f"in {self.text}, True + True is True; to count, write 1 * a + b")
 
     def check_savable(self) -> None:
         """Raises unless the expression is arithmetic, comparisons and calls of known, harmless functions."""

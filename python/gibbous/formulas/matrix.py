@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from gibbous.checks import Floats, as_floats, require_rows
 from gibbous.formulas import syntax
-from gibbous.formulas.code import Code
+from gibbous.formulas.code import Code, alias, with_aliases, without_aliases
 from gibbous.formulas.source import Source
 from gibbous.tables import Table
 
@@ -65,10 +66,12 @@ def _numeric_columns(text: str, source: Source) -> tuple[bool, list[str]] | None
 def _parse(text: str) -> Any:
     from formulaic import Formula, SimpleFormula
 
+    # formulaic's own aliases fail on Python's keywords, and on a name that is part of another.
+    tokens = [with_aliases(token) if in_code else token for token, in_code in syntax.tokens_in_code(text)]
     try:
-        formula = Formula(text)
+        formula = Formula("".join(tokens))
     except Exception as error:  # its parser raises several kinds
-        reason = str(error).partition("\n")[0]
+        reason = without_aliases(str(error)).partition("\n")[0]
         raise ValueError(f"the formula's terms {text!r} could not be parsed: {reason}") from None
     if not isinstance(formula, SimpleFormula):
         raise ValueError(f"the formula's terms {text!r} must be one sum")
@@ -92,7 +95,7 @@ def _expand(text: str, source: Source, table: Table) -> tuple[Floats, list[str]]
     formula = _parse(text) if spec is None else spec.formula
     frame, context = _inputs(formula, source, table)
     with np.errstate(all="ignore"):
-        factors = _categorical_factors(formula, frame, context)
+        factors = _categorical_factors(formula, frame, context, spec)
         if spec is None:
             counts = {name: values.nunique() for name, values in factors.items()}
             widths = [math.prod(counts.get(factor.expr, 1) for factor in term.factors) for term in formula]
@@ -106,11 +109,12 @@ def _expand(text: str, source: Source, table: Table) -> tuple[Floats, list[str]]
                 made = spec.get_model_matrix(frame, context=context)
             X = np.array(made, np.float64).reshape(len(table), len(made.model_spec.column_names))
         except Exception as error:  # from any function in the formula
-            raise ValueError(f"the formula's terms {text!r} could not be evaluated: {error}") from error
+            reason = without_aliases(str(error))
+            raise ValueError(f"the formula's terms {text!r} could not be evaluated: {reason}") from error
     if spec is None:
         _require_levels(factors, made.model_spec)  # C(..., levels=) may have left some out
         source.cache[key] = made.model_spec
-    names = list(made.model_spec.column_names)
+    names = [without_aliases(name) for name in made.model_spec.column_names]
     _require_few(len(names))
     for name, column in zip(names, X.T, strict=True):
         require_rows(np.isfinite(column), name, "be finite and not missing", column)
@@ -124,7 +128,7 @@ def _inputs(formula: Any, source: Source, table: Table) -> tuple[pd.DataFrame, d
     for factor in _factors(formula):
         if _is_code(factor):
             used, values = source.look_up(source.admit(Code.parse_factor(factor.expr)).names(), table)
-            context |= values
+            context |= values | {alias(name): value for name, value in values.items()}
             labels |= set(used) if factor.expr.startswith(_FACTOR_CALLS) else set()
         else:
             used = {factor.expr: source.read(factor.expr, table)}
@@ -133,21 +137,32 @@ def _inputs(formula: Any, source: Source, table: Table) -> tuple[pd.DataFrame, d
                     f"column {factor.expr!r} holds times; make it a number, or use a term such as rw1"
                 )
         columns |= used
-    for name, column in columns.items():
+    frame = {}
+    for name, given in columns.items():
+        column = _like(source.columns[name], given)
         if isinstance(column.dtype, pd.CategoricalDtype):
-            columns[name] = column.cat.remove_unused_categories()
+            column = column.cat.remove_unused_categories()
         elif column.dtype.kind == "i" and name not in labels:
-            columns[name] = column.astype(np.float64)  # products of integers overflow without a word
-    return pd.DataFrame(columns, index=pd.RangeIndex(len(table))), context
+            column = column.astype(np.float64)  # products of integers overflow without a word
+        frame[name] = frame[alias(name)] = column
+    return pd.DataFrame(frame, index=pd.RangeIndex(len(table)), copy=False), context
+
+
+def _like(fitted: pd.Series[Any], column: pd.Series[Any]) -> pd.Series[Any]:
+    """A factor if the fitted column was one, and numbers if that was; formulaic goes by the type at hand."""
+    was_numeric, is_numeric = (values.dtype.kind in "biuf" for values in (fitted, column))
+    if was_numeric and not is_numeric:
+        return pd.Series(as_floats(column, f"column {column.name!r}"))
+    return column.astype("category") if is_numeric and not was_numeric else column
 
 
 def _categorical_factors(
-    formula: Any, frame: pd.DataFrame, context: dict[str, Any]
+    formula: Any, frame: pd.DataFrame, context: dict[str, Any], spec: Any
 ) -> dict[str, pd.Series[Any]]:
-    found = {}
+    found, state = {}, {} if spec is None else copy.deepcopy(spec.transform_state)
     for factor in _factors(formula):
-        if (values := _labels_of(factor, frame, context)) is not None:
-            require_rows(values.notna().to_numpy(), factor.expr, "not be missing")
+        if (values := _labels_of(factor, frame, context, state)) is not None:
+            require_rows(values.notna().to_numpy(), without_aliases(factor.expr), "not be missing", values)
             found[factor.expr] = values
     return found
 
@@ -158,27 +173,26 @@ def _require_levels(factors: dict[str, pd.Series[Any]], spec: Any) -> None:
         fitted = spec.encoder_state.get(name, (None, {}))[1].get("categories")
         if fitted is not None:
             rule = "hold only its fitted levels, since it is a fixed factor"
-            require_rows(values.isin(fitted).to_numpy(), name, rule, values.astype(object))
+            require_rows(values.isin(fitted).to_numpy(), without_aliases(name), rule, values.astype(object))
 
 
-def _labels_of(factor: Any, frame: pd.DataFrame, context: dict[str, Any]) -> pd.Series[Any] | None:
-    """The values of a categorical factor; None for a numeric one."""
+def _labels_of(
+    factor: Any, frame: pd.DataFrame, context: dict[str, Any], state: Any
+) -> pd.Series[Any] | None:
+    """The values of a categorical factor; None for a numeric one. `state` is what transforms remember."""
     from formulaic.transforms import TRANSFORMS
+    from formulaic.utils.layered_mapping import LayeredMapping
     from formulaic.utils.stateful_transforms import stateful_eval
 
     if not _is_code(factor):
         return frame[factor.expr] if frame[factor.expr].dtype.kind == "O" else None
+    names = LayeredMapping(LayeredMapping(dict(frame.items()), name="data"), context, TRANSFORMS)
     try:
-        values = stateful_eval(
-            factor.expr, {**TRANSFORMS, **context, **dict(frame.items())}, None, None, None
-        )
-    except Exception:  # formulaic reports it, if it is not for want of the fitted state
+        values = stateful_eval(factor.expr, names, None, state, None)
+    except Exception:  # formulaic reports it next
         return None
-    if factor.expr.startswith("C(") or (
-        getattr(values, "ndim", 0) == 1
-        and values.dtype.kind in "OU"
-        and not factor.expr.startswith("hashed(")
-    ):
+    marked = hasattr(values, "__formulaic_metadata__") and values.__formulaic_metadata__.kind.value
+    if marked == "categorical" or (getattr(values, "ndim", 0) == 1 and values.dtype.kind in "OU"):
         return pd.Series(np.asarray(values))
     return None
 

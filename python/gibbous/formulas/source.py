@@ -69,6 +69,9 @@ class Source(Plain):
         """Every expression passes through here before it is run."""
         if self.origin is not _Origin.CALLER:
             code.check_savable()
+        elif self.caller is not None:
+            columns = self.look_up(code.names(), self.table, complete=False)[0]
+            code.check_arithmetic([name for name, column in columns.items() if column.dtype == bool])
         return code
 
     def read(self, name: Any, table: Table, *, complete: bool = True) -> pd.Series[Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 LONGEST_FORMULA = 100_000
 DEEPEST_NESTING = 40
@@ -118,20 +119,33 @@ def _as_term(summand: str, special: Container[str]) -> Bar | Special | None:
     if len(sides) != 2 or not all(side for _, side in sides):
         raise ValueError(f"{summand} must have the form (effects | group)")
     _refuse_buried_terms(sides[0][1], special)
+    if len(split(pieces(sides[1][1], ",")[0], ("+", "*"))) > 1:
+        raise ValueError(
+            f"in {summand}, join groups with : or /, or give each its own term; arithmetic needs I()"
+        )
     return Bar(sides[0][1], sides[1][1], correlated=sides[1][0] == "|")
 
 
-def _refuse_buried_terms(summand: str, special: Container[str]) -> None:
+def tokens_in_code(text: str) -> Iterator[tuple[str, bool]]:
+    """Each token of a right-hand side, and whether it is Python: inside a call, an index or braces."""
     previous, in_code = "", [False]
-    for token, depth in _tokens(summand):
+    for token, depth in _tokens(text):
         del in_code[depth + 1 :]
-        if (token == "(" and previous in special) or (token in ("|", "||") and not in_code[-1]):
-            what = f"{previous}(...)" if token == "(" else "(effects | group), in its brackets,"
-            raise ValueError(f"{what} must be a summand of its own, but is part of {summand!r}")
+        yield token, in_code[-1]
         if token in _CLOSERS:
             in_code.append(in_code[-1] or token != "(" or as_name(previous) is not None)
         if not token.isspace():
             previous = token
+
+
+def _refuse_buried_terms(summand: str, special: Container[str]) -> None:
+    tokens = [(token, in_code) for token, in_code in tokens_in_code(summand) if not token.isspace()]
+    for (previous, _), (token, in_code) in pairwise([("", False), *tokens]):
+        if (token == "(" and previous in special) or (token in ("|", "||") and not in_code):
+            what = f"{previous}(...)" if token == "(" else "(effects | group), in its brackets,"
+            raise ValueError(f"{what} must be a summand of its own, but is part of {summand!r}")
+        if token == "." and not in_code:
+            raise ValueError("a formula must name its columns; . does not stand for all the others")
 
 
 def expansion(text: str) -> float:

@@ -24,7 +24,7 @@ def links_of(adjacency: Any) -> Links:
         return Links(entries.shape[0], None, *ends, as_floats(entries.data, "adjacency", finite=False))
     if isinstance(adjacency, Mapping):
         return _from_neighbours(adjacency)
-    if hasattr(adjacency, "id_order"):  # libpysal's W
+    if hasattr(adjacency, "id_order") and hasattr(adjacency, "neighbors"):  # libpysal's W
         neighbours, weights = adjacency.neighbors, adjacency.weights
         return _from_neighbours(
             {node: dict(zip(neighbours[node], weights[node], strict=True)) for node in adjacency.id_order}
