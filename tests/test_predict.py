@@ -6,6 +6,7 @@ import pytest
 from glmm_support import quick, survey
 from scipy import special
 
+import gibbous
 from gibbous import _core
 
 DATA = survey()
@@ -114,6 +115,27 @@ def test_totals_over_new_sites_keep_their_dependence():
     cluster = pd.DataFrame({"east": 2.5 + 1e-5 * np.arange(50), "north": 1.5})
     one = fit.predict(cluster[:1], "link")["sd"].item()
     assert fit.predict(cluster, "link", aggregate="mean")["sd"].item() == pytest.approx(one, rel=0.15)
+
+
+def test_totals_keep_their_spread_when_the_rows_take_many_batches(monkeypatch):
+    sharp = {"gp_east_north": gibbous.prior_uniform(1, 1.1)}
+    fit = quick("y ~ gp(east, north, range=(0.2, 0.3))", DATA, priors=sharp, n_iter=2000)
+    across, up = np.indices((60, 60)).reshape(2, -1)
+    grid = pd.DataFrame({"east": across / 15, "north": up / 20, "block": across // 3 * 20 + up // 3})
+    # A town of many more rows than a batch, in the middle of the first cut.
+    town = grid[:1200].assign(east=2 + across[:1200] / 2000, north=1.5 + up[:1200] / 2000, block=-1)
+    cells = pd.concat([grid, town]).sample(frac=1, random_state=1)
+    whole = [fit.predict(cells, "link", by, aggregate="mean") for by in ("block", None)]
+
+    monkeypatch.setattr("gibbous.mixed.batches._BATCH_VALUES", 0)
+    for by, expected in zip(("block", None), whole, strict=True):
+        found = fit.predict(cells, "link", by, aggregate="mean", n_threads=1)
+        assert not found.equals(expected)
+        np.testing.assert_allclose(found["sd"], expected["sd"], rtol=0.08)
+        assert found.equals(fit.predict(cells, "link", by, aggregate="mean", n_threads=3))
+
+    monkeypatch.setattr("gibbous.terms.gp.Kriged.knowing", lambda self, rows, most: self)
+    assert (fit.predict(cells, "link", "block")["sd"] / whole[0]["sd"]).median() < 0.7
 
 
 @pytest.mark.parametrize("name", ["fit", "counts"])

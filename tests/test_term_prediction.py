@@ -68,7 +68,7 @@ def test_kriging_jointly():
     expected = conditional(
         gp_covariance(draws[0], 1.5, np.vstack([SITES[:4], points])), range(4), draws[0, 2:], [4, 5]
     )
-    assert_normal(term.predictor(draws, points, joint=True)(ALL), *expected)
+    assert_normal(term.predictor(draws, points).knowing(np.arange(2), 2)(ALL), *expected)
     assert_normal(term.predictor(draws, points)(ALL), expected[0], np.diag(np.diag(expected[1])))
 
 
@@ -100,14 +100,11 @@ NEW_ROWS = {
 }
 
 
-@pytest.mark.parametrize("joint", [False, True])
 @pytest.mark.parametrize("name", NEW_ROWS)
-def test_the_seed_and_not_the_chunking_decides(name, joint):
+def test_the_seed_and_not_the_chunking_decides(name):
     term = CASES[name].term
     draws = term.draw_prior(5, np.random.default_rng(1))
-    whole, again, other = (
-        term.predictor(draws, *NEW_ROWS[name], seed=seed, joint=joint) for seed in (3, 3, 4)
-    )
+    whole, again, other = (term.predictor(draws, *NEW_ROWS[name], seed=seed) for seed in (3, 3, 4))
     pieces = [again(slice(start, start + 7)) for start in range(56, -1, -7)]
     assert_allclose(np.hstack(pieces[::-1]), whole(ALL), rtol=1e-13)
     assert not np.allclose(whole(ALL), other(ALL))

@@ -14,6 +14,7 @@ from gibbous.convergence import column_summaries
 from gibbous.mixed import families
 from gibbous.mixed.rows import Chunk, Parameters, Rows, map_chunks
 from gibbous.tables import Table, as_series
+from gibbous.terms import GP
 
 SCALES = ("response", "link", "count")
 
@@ -84,7 +85,7 @@ class Prediction:
         if self.scale == "response":
             return families.inverse_link(self.family, chunk.eta)
         trials = None if self.trials is None else self.trials[chunk.rows]
-        rng = np.random.default_rng([self.seed, 1, chunk.rows.start])
+        rng = np.random.default_rng([self.seed, 1, chunk.first])
         return families.draw_response(self.family, chunk.eta, trials, self.parameters.size, rng)
 
     def draws(self) -> Floats:
@@ -92,6 +93,9 @@ class Prediction:
         from scipy import sparse
 
         groups = self.groups
+        if groups is None and self.rows.inputs:  # each GP keeps its joint values beside the result
+            n_fields = sum(isinstance(term, GP) for term, _ in self.parameters.terms)
+            require_room(self.parameters.count, self.rows.count * (1 + n_fields))
         result = allocate(self.parameters.count, self.rows.count if groups is None else len(groups.labels))
 
         def work(chunk: Chunk) -> tuple[Ints | slice, Floats]:
@@ -104,9 +108,12 @@ class Prediction:
             sums = sparse.csr_array((weights[counted], (position, counted)), (len(present), len(codes)))
             return present, (sums @ values.T).T
 
-        for _, (where, values) in map_chunks(
-            work, self.parameters, self.rows, self.seed, True, self.n_threads
-        ):
+        chunks = map_chunks(
+            *(work, self.parameters, self.rows, self.seed, self.n_threads),
+            joint=True,
+            groups=None if groups is None else groups.codes,
+        )
+        for _, (where, values) in chunks:
             result[:, where] += values
         return result
 
@@ -118,7 +125,7 @@ class Prediction:
         result = np.empty((len(describe.columns), self.rows.count))
         chunks = map_chunks(
             lambda chunk: describe(self._values(chunk), 1),
-            *(self.parameters, self.rows, self.seed, False, self.n_threads),
+            *(self.parameters, self.rows, self.seed, self.n_threads),
         )
         for rows, described in chunks:
             result[:, rows] = described
@@ -144,6 +151,11 @@ class Describer:
 
 def allocate(n_draws: int, n_columns: int) -> Floats:
     """Zeros, or a quick error if they would not fit in memory."""
+    require_room(n_draws, n_columns)
+    return np.zeros((n_draws, n_columns), order="F")
+
+
+def require_room(n_draws: int, n_columns: int) -> None:
     single = _core.Control()
     single.n_iter, single.warmup, single.n_chains = n_draws, 0, 1
     try:
@@ -153,4 +165,3 @@ def allocate(n_draws: int, n_columns: int) -> Floats:
             f"{n_draws:,} draws of {n_columns:,} values would take {8e-9 * n_draws * n_columns:.1f} GB, "
             "more than half of the usable memory; ask for fewer with n_draws=, or for fewer rows"
         ) from None
-    return np.zeros((n_draws, n_columns), order="F")

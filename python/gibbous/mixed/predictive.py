@@ -14,7 +14,7 @@ from gibbous.control import resolve_threads
 from gibbous.formulas.design import Design
 from gibbous.mixed import criteria, families
 from gibbous.mixed.draws import Draws
-from gibbous.mixed.predict import SCALES, Groups, Prediction, allocate
+from gibbous.mixed.predict import SCALES, Groups, Prediction, allocate, require_room
 from gibbous.mixed.rows import Chunk, Parameters, Rows, included, map_chunks
 from gibbous.tables import Table
 from gibbous.terms.base import Term
@@ -80,7 +80,7 @@ class Predictive(Sampled):
         """Draws for the fitted rows with every parameter drawn from its prior, draws by rows."""
         model, key = self._draws.model, self._seed(seed)
         one_of(scale, "scale", SCALES)
-        allocate(as_integer(n_draws, "n_draws", 1), model.n_rows + model.n_columns)
+        require_room(as_integer(n_draws, "n_draws", 1), model.n_rows + model.n_columns)
         parameters = Parameters.prior(model, int(n_draws), np.random.default_rng([key, 2]))
         rows = Rows(model.n_rows, model.offset)
         return Prediction(
@@ -145,7 +145,7 @@ class Predictive(Sampled):
             return values if reduce is None else reduce(np.ascontiguousarray(values.T))
 
         result = None
-        for span, values in map_chunks(work, parameters, rows, self._seed(seed), False, resolve_threads()):
+        for span, values in map_chunks(work, parameters, rows, self._seed(seed), resolve_threads()):
             if result is None:
                 result = allocate(len(values), rows.count)
             result[:, span] = values

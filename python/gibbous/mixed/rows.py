@@ -6,14 +6,17 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from gibbous.checks import Floats, one_of
+from gibbous.checks import Floats, Ints, one_of
+from gibbous.mixed.batches import joint_batches
 from gibbous.mixed.draws import Draws
 from gibbous.mixed.model import Model
-from gibbous.terms.base import Term
+from gibbous.terms.base import Predictor, Span, Term
+from gibbous.terms.gp import Kriged
 
 Result = TypeVar("Result")
 
@@ -53,7 +56,8 @@ class Parameters:
 class Chunk:
     """`eta` is the draws by these rows, and may be overwritten."""
 
-    rows: slice
+    rows: Span
+    first: int  # the number of the first of them
     eta: Floats
 
 
@@ -70,12 +74,14 @@ def map_chunks(
     parameters: Parameters,
     rows: Rows,
     seed: int,
-    joint: bool,
     n_threads: int,
-) -> Iterator[tuple[slice, Result]]:
-    """Each slice of rows with what `work` makes of it, in order. The slices do not depend on `n_threads`.
+    *,
+    joint: bool = False,
+    groups: Ints | None = None,
+) -> Iterator[tuple[Span, Result]]:
+    """Each chunk's rows with what `work` makes of them. Neither they nor their order depend on `n_threads`.
 
-    `joint` keeps the dependence between new rows, which sums over them need.
+    `joint` keeps the dependence between new sites, which sums need: over any rows, or over each of `groups`.
     """
     predictors = []
     for term, values in parameters.terms:
@@ -83,31 +89,40 @@ def map_chunks(
         key = int(np.random.SeedSequence([seed, 0, *map(ord, term.name)]).generate_state(1)[0])
         if rows.count > 2 * term.n_columns:  # then it pays to have each effect's draws side by side
             values = np.asfortranarray(values)
-        predictors.append(term.predictor(values, *rows.inputs.get(term.name, ()), seed=key, joint=joint))
+        predictors.append(term.predictor(values, *rows.inputs.get(term.name, ()), seed=key))
 
-    def task(span: slice) -> tuple[slice, Result]:
-        eta = np.zeros((parameters.count, span.stop - span.start), order="F")
-        for predictor in predictors:
-            eta += predictor(span)
+    def task(span: Span, first: int, count: int, shares: list[Predictor]) -> tuple[Span, Result]:
+        eta = np.zeros((parameters.count, count), order="F")
+        for share in shares:
+            eta += share(span)
         if rows.offset is not None:
             eta += rows.offset[span]
-        return span, work(Chunk(span, eta))
+        return span, work(Chunk(span, first, eta))
+
+    def tasks() -> Iterator[Callable[[], tuple[Span, Result]]]:
+        if joint and any(isinstance(predictor, Kriged) for predictor in predictors):
+            for batch, shares in joint_batches(predictors, parameters.count, groups):
+                for span in np.split(batch, range(width, len(batch), width)):
+                    yield partial(task, span, int(span[0]), len(span), shares)
+            return
+        for first in range(0, rows.count, width):
+            count = min(width, rows.count - first)
+            yield partial(task, slice(first, first + count), first, count, predictors)
 
     width = max(8, _CHUNK_VALUES // parameters.count)
-    spans = [slice(start, min(start + width, rows.count)) for start in range(0, rows.count, width)]
-    return _in_order(task, spans, n_threads)
+    return _in_order(tasks(), n_threads if rows.count > width else 1)
 
 
-def _in_order(task: Callable[[slice], Result], spans: list[slice], n_threads: int) -> Iterator[Result]:
-    """Like `map` on threads, but with only a few results in hand at a time."""
-    if n_threads == 1 or len(spans) < 2:
-        yield from map(task, spans)
+def _in_order(tasks: Iterator[Callable[[], Result]], n_threads: int) -> Iterator[Result]:
+    """Runs the tasks on threads, with only a few results in hand at a time."""
+    if n_threads == 1:
+        yield from (task() for task in tasks)
         return
     pool = ThreadPoolExecutor(n_threads)
     pending: deque[Future[Result]] = deque()
     try:
-        for span in spans:
-            pending.append(pool.submit(task, span))
+        for task in tasks:
+            pending.append(pool.submit(task))
             if len(pending) > 2 * n_threads:
                 yield pending.popleft().result()
         while pending:

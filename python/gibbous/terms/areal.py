@@ -43,7 +43,7 @@ class ArealTerm(Term):
             notes.append(f"areas without rows: {shown(empty)}")
         return [f"{self.name}: {note}" for note in notes]
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         return look_up(self.effects(draws), self.graph.locate(new[0], self.name) if new else self.codes)
 
 

@@ -13,14 +13,16 @@ from numpy.typing import NDArray
 
 from gibbous import _core
 from gibbous._plain import Plain
-from gibbous.checks import Floats
+from gibbous.checks import Floats, Ints
 from gibbous.priors import LKJ, Normal, Prior
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 #: A prior for `sigma`, or priors by parameter. "tau" (1 / sigma^2) and "sigma2" may stand in for "sigma".
 Priors: TypeAlias = Prior | Mapping[str, Prior | Normal | LKJ] | None
-#: Maps a slice of rows to the term's share of their linear predictor: a new array, draws by rows.
-Predictor: TypeAlias = Callable[[slice], Floats]
+#: Some rows: a slice, or their numbers.
+Span: TypeAlias = slice | Ints
+#: Maps rows to the term's share of their linear predictor: a new array, draws by rows.
+Predictor: TypeAlias = Callable[[Span], Floats]
 
 _SCALE_POWERS = {"tau": -2, "sigma2": 2}
 
@@ -90,13 +92,12 @@ class Term(Plain, ABC):
         """Independent draws from the prior."""
 
     @abstractmethod
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         """The term's share of eta, for the fitted rows or for `new` ones.
 
         `new` is the per-row data that the constructor takes, such as the groups or the coordinates; it is
         checked here. Values that the fit does not hold (new groups, sites and times) are drawn from `seed`,
-        and do not depend on how the rows are sliced; give each term its own seed. Unless `joint`, a term may
-        get each row's distribution right but not their dependence, which sums over rows need.
+        and do not depend on how the rows are sliced; give each term its own seed.
         """
 
     def _draw_hyperparameters(self, n_draws: int, rng: np.random.Generator) -> Floats:
@@ -156,7 +157,7 @@ def look_up(effects: Floats, codes: Codes, beyond: Callable[[Codes], Floats] | N
     that `beyond` gives for any sorted, distinct k."""
     known = effects.shape[1]
 
-    def predict(rows: slice) -> Floats:
+    def predict(rows: Span) -> Floats:
         wanted = codes[rows]
         values = effects[:, np.minimum(wanted, known - 1)]
         new = np.flatnonzero(wanted >= known)

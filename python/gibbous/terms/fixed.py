@@ -113,7 +113,7 @@ class FixedEffects(Term):
         latent = rng.standard_normal((n_draws, self.n_effects)) / np.sqrt(_core.term_precision(built, [])[0])
         return np.reshape([_core.term_report(built, [], x) for x in latent], latent.shape)
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         X = as_design(new[0], columns=self.names)[0] if new else self.X
         coefficients = np.ascontiguousarray(draws)
         return lambda rows: (X[rows] @ coefficients.T).T

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gibbous import _core
-from gibbous.checks import Floats, as_flag, as_floats, as_integer, one_of, require_rows, warn_caller
-from gibbous.control import resolve_threads
+from gibbous.checks import Floats, Ints, as_flag, as_floats, as_integer, one_of, require_rows, warn_caller
 from gibbous.priors import Prior, prior_half_normal, prior_uniform
-from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up
+from gibbous.terms.base import Predictor, Priors, Span, Term, choose_priors, look_up
 from gibbous.terms.fixed import as_design
 
 EARTH_RADIUS_KM = 6371.0088
@@ -36,6 +36,22 @@ def _points_of(coords: Floats, lonlat: bool) -> Floats:
     )
     directions = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
     return np.asarray(EARTH_RADIUS_KM * directions)
+
+
+@dataclass(frozen=True)
+class Kriged:
+    """A GP's predictor for new rows. Their values are independent given the sites that it knows."""
+
+    kriging: _core.Kriging
+    points: Floats
+    n_sites: int  # fitted ones
+
+    def __call__(self, rows: Span) -> Floats:
+        return self.kriging.draw(self.points[rows])
+
+    def knowing(self, rows: Ints, most: int) -> Kriged:
+        """The same field, with up to `most` points that cover these rows evenly drawn jointly and kept."""
+        return replace(self, kriging=self.kriging.with_joint_draws(self.points[rows], most))
 
 
 class GP(Term):
@@ -132,15 +148,12 @@ class GP(Term):
         kriging = self._kriging(self.sites[:0], hyper, int(rng.integers(2**63)))
         return np.hstack([hyper, kriging.with_joint_draws(self.sites, len(self.sites)).draw(self.sites)])
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         if not new:
             return look_up(self.effects(draws), self.codes)
         points = _points_of(as_design(new[0], "coords", self.axes)[0], self.lonlat)
         self._warn_if_far(points)
-        kriging = self._kriging(self.sites, draws, seed)
-        if joint:
-            kriging = kriging.with_joint_draws(points)
-        return lambda rows: kriging.draw(points[rows], resolve_threads(None))
+        return Kriged(self._kriging(self.sites, draws, seed), points, len(self.sites))
 
     def _warn_if_far(self, points: Floats) -> None:
         low, high = self.sites.min(axis=0), self.sites.max(axis=0)

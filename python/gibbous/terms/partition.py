@@ -154,7 +154,7 @@ class Partition(Term):
             len(unseen), self.covariates.encode(self._by_unit(table, names, own, unseen)), nodes
         )
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         """In each draw a new unit joins a cluster, or opens one, by its covariates and its neighbours."""
         effects = self.effects(draws)
         codes, unseen = self.read_units(*new) if new else (self.codes, NewItems(0, []))

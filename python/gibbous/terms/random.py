@@ -47,7 +47,7 @@ class RandomIntercept(Term):
         sigma = self._draw_hyperparameters(n_draws, rng)
         return np.hstack([sigma, sigma * rng.standard_normal((n_draws, self.n_effects))])
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         codes = match(new[0], self.levels, self.name)[0] if new else self.codes
         return look_up(
             self.effects(draws), codes, lambda keys: draws[:, :1] * keyed_normals(seed, keys, len(draws))
@@ -157,7 +157,7 @@ class RandomSlopes(Term):
         values, vectors = np.linalg.eigh(correlation)
         return np.asarray(draws[:, :width, None] * vectors * np.sqrt(values.clip(min=0))[:, None, :])
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         codes, Z, width = self.codes, self.Z, len(self.names)
         if new:
             codes = match(new[0], self.levels, self.name)[0]

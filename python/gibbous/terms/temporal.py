@@ -51,7 +51,7 @@ class Series(TemporalTerm):
     def _continue(self, hyper: Floats, path: Floats, jumps: Ints, rng: np.random.Generator) -> Floats:
         """Each draw's values after these successive numbers of steps beyond the end of its path."""
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         path, hyper = self.effects(draws), draws[:, : len(self.summary_names)]
         if not new:
             return look_up(path, self.grid.positions)
@@ -208,7 +208,7 @@ class Seasonal(TemporalTerm):
         steps = _centred(rng.standard_normal((n_draws, self.period)))
         return np.hstack([sigma, sigma * _centred(steps.cumsum(axis=1))])
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0, joint: bool = False) -> Predictor:
+    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         return look_up(
             self.effects(draws), (self.grid.locate(new[0]) if new else self.grid.positions) % self.period
         )
