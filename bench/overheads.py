@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import gibbous
-from gibbous.mixed import fit as fit_module
+from gibbous.convergence import warn_unless_converged
 
 IMPORT = "import time, numpy, pandas; t = time.process_time(); import {}; print(time.process_time() - t)"
 
@@ -52,7 +52,7 @@ def main():
     with mock.patch("gibbous.mixed.glmm.sample"), timed("  of which the formula"):
         gibbous.glmm(formula, data)
     with timed("  of which the convergence check"):
-        fit_module.warn_unless_converged(fit.draws, fit.n_chains, fit.param_names)
+        warn_unless_converged(fit.draws, fit.n_chains, fit.param_names)
     with timed("summary"):
         fit.summary()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,9 +1,11 @@
 import io
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -143,7 +145,7 @@ def as_npy(array):
         (lambda entries: entries.update({"gibbous.json": "[" * 100_000}), "not a complete"),
         (lambda entries: entries.update({"0.npy": as_npy(np.array([print]))}), "not the numeric array"),
         (lambda entries: entries.update({"0.npy": entries["0.npy"][:-8]}), "not the numeric array"),
-        (lambda entries: entries.update({"0.npy": as_npy(np.zeros(3))}), "do not match"),
+        (lambda entries: entries.update({"0.npy": as_npy(np.zeros(3))}), "there are 3 rows"),
     ],
 )
 def test_foreign_files_get_a_clear_error(fit, change, message, tmp_path):
@@ -151,6 +153,32 @@ def test_foreign_files_get_a_clear_error(fit, change, message, tmp_path):
     rewrite(tmp_path / "fit", change)
     with pytest.raises(ValueError, match=message):
         gibbous.load(tmp_path / "fit")
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        ("mixed", '["family", "neg_binomial_2"]', '["family", "gamma"]'),
+        ("mixed", '["period", 3]', '["period", 4]'),
+        ("mixed", '["covariance", ', '["kernel", '),
+        ("mixed", '["thin", 1]', '["thin", 0]'),
+        ("mixed", '["texts", ["area"]]', '["texts", ["nowhere"]]'),
+        ("mixed", '"log(n)"', '"log(nowhere)"'),
+        ("mixed", '["caller", null]', '["cache", null]'),
+        ("partition", '["kind", "regression"]', '["kind", "spatial"]'),
+        ("partition", '["centre", ', '["middle", '),
+        ("partition", '["nu", 2.0], ', ""),
+    ],
+)
+def test_an_edit_under_valid_checksums_is_refused_by_load(kind, old, new, tmp_path):
+    path = shutil.copy(Path(__file__).parent / "saved" / f"{kind}-1.gibbous", tmp_path)
+
+    def change(entries):
+        entries["gibbous.json"] = entries["gibbous.json"].decode().replace(old, new)
+
+    rewrite(path, change)
+    with pytest.raises(ValueError, match="not a complete gibbous fit"):
+        gibbous.load(path)
 
 
 def test_damaged_files_get_a_clear_error(fit, tmp_path):

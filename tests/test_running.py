@@ -105,6 +105,13 @@ def test_effects_can_be_left_out_or_thinned_more():
         dropped.predict()
 
 
+def test_thinned_effects_are_checked_for_convergence():
+    fit = gibbous.glmm("hits ~ x + (1 | g)", DATA, trials="n", store={"g": 10}, seed=1)  # no warning
+    fit._draws.thinned[:100, 2] += 2
+    with pytest.warns(gibbous.ConvergenceWarning, match=r"converged: g\[r\] \(R-hat"):
+        fit.extend(10)
+
+
 def test_an_extension_adds_new_draws_to_each_chain():
     fit = quick(FORMULA, DATA, "poisson", thin=2)
     longer = fit.extend(40).extend(40)

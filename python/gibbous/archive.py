@@ -65,7 +65,8 @@ def load(path: str | os.PathLike[str]) -> Any:
                 fit = _Decoder(archive).decode(manifest["fit"])
             fit.check_loaded()
         except Exception as error:  # a damaged file can fail in any library that reads part of it
-            raise ValueError(f"{path} is not a complete gibbous fit: {error}") from error
+            reason = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+            raise ValueError(f"{path} is not a complete gibbous fit: {reason}") from error
     return fit
 
 
@@ -178,8 +179,8 @@ class _Decoder:
 
 def _build_object(name: str, fields: dict[str, Any]) -> Any:
     cls = PLAIN_CLASSES[name]
-    if hidden := [key for key in fields if callable(getattr(cls, key, None))]:
-        raise ValueError(f"its {name} has a field in place of the method {hidden[0]}")
+    if hidden := [key for key in fields if hasattr(getattr(cls, key, None), "__get__")]:
+        raise ValueError(f"its {name} has a field in place of the method or property {hidden[0]}")
     instance = object.__new__(cls)
     vars(instance).update(fields)
     return instance

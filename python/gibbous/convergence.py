@@ -52,10 +52,19 @@ def diagnostics_table(
 
 
 def convergence_problem(
-    draws: NDArray[Any], n_chains: int, names: Names, n_threads: int | None = None
+    draws: NDArray[Any],
+    n_chains: int,
+    names: Names,
+    n_threads: int | None = None,
+    *,
+    enough: float = math.inf,
 ) -> str | None:
-    """Says which columns should not be trusted and what to change, or returns None if all pass."""
-    failed = _core.find_unconverged(draws, n_chains, resolve_threads(n_threads)).tolist()
+    """Says which columns should not be trusted and what to change, or returns None if all pass.
+
+    A column with a bulk ESS of `enough` passes whatever its other diagnostics.
+    """
+    found = _core.find_unconverged(draws, n_chains, resolve_threads(n_threads)).tolist()
+    failed = [[column, rhat, bulk, tail] for column, rhat, bulk, tail in found if not bulk >= enough]
     if not failed:
         return None
     if len(draws) < 4 * n_chains:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from gibbous._plain import Plain
 from gibbous.checks import Floats, as_offset
+from gibbous.formulas.code import Code
 from gibbous.formulas.readers import Numbers, Reader
 from gibbous.formulas.response import Response
 from gibbous.formulas.source import Source
@@ -42,12 +44,31 @@ class Design(Plain):
         ]
         return sum(parts[1:], parts[0]) if parts else None
 
+    def _codes(self) -> dict[str, list[Code]]:
+        """The Python expressions by term, with the response's under ""."""
+        response = [self.response.text, *filter(None, [self.response.failures])]
+        readers: dict[str, list[Reader]] = {
+            "": [Numbers(response)],
+            "offset": [Numbers(self.offsets)],
+            **self.readers,
+        }
+        return {
+            name: [c for reader in own for c in reader.codes(self.source)] for name, own in readers.items()
+        }
+
     def check_savable(self) -> None:
         """Raises if the formula holds an expression that a loaded fit would refuse to run."""
-        texts = [self.response.text, *filter(None, [self.response.failures]), *self.offsets]
-        for reader in [Numbers(texts), *(reader for readers in self.readers.values() for reader in readers)]:
-            for code in reader.codes(self.source):
-                code.check_savable()
+        for code in chain(*self._codes().values()):
+            code.check_savable()
+
+    def check_loaded(self) -> list[str]:
+        """Raises if the formula names what the file lacks. Returns the terms that need code for new rows."""
+        codes, table = self._codes(), self.source.table
+        for code in chain(*codes.values()):
+            self.source.look_up(self.source.admit(code).names(), table, complete=False)
+        if not codes.pop("") and self.response.trials is not True:
+            self.outcomes(table)
+        return [name for name, own in codes.items() if own]
 
     def for_saving(self) -> Design:
         saved = replace(self, source=self.source.for_saving())

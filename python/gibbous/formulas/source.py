@@ -155,6 +155,11 @@ class Source(Plain):
         self.require_row_by_row(text, table, lambda rows: compute(rows).to_numpy()[:, None])
         return compute(table)
 
+    def fitted_row(self, row: int) -> Table:
+        """One of the fitted rows, as new data."""
+        columns = {name: column.iloc[[row]] for name, column in self.columns.items()}
+        return Table(pd.DataFrame(columns, index=[row]))
+
     def require_row_by_row(self, text: str, table: Table, compute: Callable[[Table], NDArray[Any]]) -> None:
         """Before new rows are read, raises if fitted rows get other values alone than in the whole table.
 
@@ -167,7 +172,7 @@ class Source(Plain):
         extremes = np.r_[whole.argmax(axis=0), whole.argmin(axis=0)] if numeric else [0, len(whole) - 1]
         for row in list(dict.fromkeys(extremes))[:16]:
             try:
-                alone = compute(Table({name: column.iloc[[row]] for name, column in self.columns.items()}))[0]
+                alone = compute(self.fitted_row(row))[0]
                 same = (
                     np.allclose(alone, whole[row], equal_nan=True)
                     if numeric

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gibbous._plain import Plain
-from gibbous.chains import evenly_spaced
+from gibbous.chains import by_chain, chain_ids, evenly_spaced
 from gibbous.checks import Floats, Ints, as_integer
 from gibbous.mixed.model import Model
 from gibbous.terms.base import Term
@@ -112,11 +112,15 @@ class Draws(Plain):
         """Whether the term's effects are stored for every draw."""
         return bool((self._places[0][self.model.span(term.name)] >= 0).all())
 
+    def has_any(self, term: Term) -> bool:
+        """Whether they are stored for at least some draws."""
+        return bool((np.maximum(*self._places)[self.model.span(term.name)] >= 0).all())
+
     def rows_with(self, terms: Sequence[Term], n_draws: int | None = None) -> Ints | slice:
         """The draws that hold the effects of all these terms, or `n_draws` of them, evenly spaced."""
         rows: Ints | slice = slice(None)
         for term in terms:
-            if (np.maximum(*self._places)[self.model.span(term.name)] < 0).any():
+            if not self.has_any(term):
                 raise ValueError(
                     f"the effects of {term.name} were not stored; refit without store=False for it"
                 )
@@ -126,6 +130,10 @@ class Draws(Plain):
             return rows
         numbers = np.arange(len(self.values))[rows]
         return numbers[evenly_spaced(len(numbers), n_draws)]
+
+    def thinned_chains(self) -> Floats:
+        """`thinned` as (chain, draw, column)."""
+        return by_chain(self.thinned, np.bincount(chain_ids(self.lengths)[self.thinned_rows])[1:].tolist())
 
     def of(self, term: Term, rows: Ints | slice) -> Floats:
         return self.natural(self.model.span(term.name), rows)
@@ -149,14 +157,19 @@ class Draws(Plain):
 
     def check(self) -> None:
         """Raises unless the parts agree, as they may not in a damaged file."""
+        self.model.check()
+        starts = np.cumsum(self.lengths) - self.lengths
         agree = (
             self.values.dtype == self.thinned.dtype == np.float64
             and self.values.shape == (sum(self.lengths), len(self.columns.positions))
             and self.thinned.shape == (len(self.thinned_rows), len(self.columns.thinned))
-            and len(self.last) == len(self.lengths)
+            and np.isin(starts, self.thinned_rows).all()
+            and np.array_equal(self.thinned_rows, np.unique(np.arange(len(self.values))[self.thinned_rows]))
+            and [(hyper.ndim, latent.ndim) for hyper, latent in self.last] == [(1, 1)] * len(self.lengths)
             and min(self.lengths) > 0
             and len(self.names) == self.values.shape[1]
-            and all(term.n_rows == self.model.n_rows for term in self.model.terms)
         )
         if not agree:
             raise ValueError("its draws do not match its model")
+        as_integer(self.columns.every, "the thinning of its effects", 1)
+        as_integer(self.n_streams, "its number of streams", len(self.lengths))

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from gibbous import archive
-from gibbous.checks import Floats, as_flag, as_integer, one_of, warn_caller
+from gibbous.checks import Floats, as_flag, as_integer, one_of
 from gibbous.control import MOST_ITERATIONS, Control
-from gibbous.convergence import ConvergenceWarning, diagnostics_table, summary_table, warn_unless_converged
+from gibbous.convergence import diagnostics_table, summary_table
 from gibbous.formulas.design import Design
 from gibbous.mixed import export, printout, running
+from gibbous.mixed.cautions import warn_about
 from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
 from gibbous.mixed.predict import Describer
@@ -130,18 +131,8 @@ class Fit(Predictive):
         fit = running.run(
             draws.model, settings, draws.columns, lambda new: Fit(new, total, self._design), draws
         )
-        fit._warn()
+        warn_about(fit._draws, settings.n_threads)
         return fit
-
-    def _warn(self) -> None:
-        values, n_chains = self._even(self.draws)
-        warn_unless_converged(values, n_chains, lambda k: self.param_names[k], self.control.n_threads)
-        chains = values.reshape(n_chains, -1, values.shape[1])
-        # The check above passes over constant columns, which are all that a lone chain leaves if it is stuck.
-        if chains.shape[1] > 1 and chains.size and (chains[:, 0] == chains[:, -1]).all():
-            warn_caller("The sampler never moved, so these are not posterior draws.", ConvergenceWarning)
-        if (note := printout.size_at_bound(self._draws)) is not None:
-            warn_caller(note)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file, for `gibbous.load`. It holds the draws and the columns of data that the model
@@ -152,10 +143,16 @@ class Fit(Predictive):
         return Fit(self._draws, self.control, self._design.for_saving() if self._design else None)
 
     def check_loaded(self) -> None:
-        """What `load` asks of a fit before it hands it over."""
-        self._draws.check()
+        """Raises unless a file's parts work together, by trying them on one draw. No expression is run."""
+        draws = self._draws
+        draws.check()
+        self._further(1, self.control.warmup, {})
+        repr(self)
+        absent = [name for name, term in self.terms.items() if not draws.has_any(term)]
+        self.predict(exclude=absent, n_draws=1)
         if self._design is not None:
-            self._design.check_savable()
+            absent += self._design.check_loaded()
+            self.predict(self._design.source.fitted_row(0), exclude=absent, n_draws=1)
 
     def to_arviz(self, *, log_likelihood: bool = False, posterior_predictive: bool = False) -> Any:
         """The natural-scale draws for ArviZ: an InferenceData before ArviZ 1, and from then a DataTree."""
@@ -215,7 +212,7 @@ class Fit(Predictive):
 def sample(model: Model, control: Control, columns: Columns, design: Design | None = None) -> Fit:
     """Runs the chains, and warns if they have not converged or r sits at a bound."""
     fit = running.run(model, control, columns, lambda draws: Fit(draws, control, design))
-    fit._warn()
+    warn_about(fit._draws, control.n_threads)
     return fit
 
 

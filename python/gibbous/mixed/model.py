@@ -47,6 +47,13 @@ class Model(Plain):
             raise ValueError(f"r is positive, but {size_prior!r} goes below 0")
         self.size_prior = size_prior
 
+    def check(self) -> None:
+        """Makes the constructor's checks again, and the compiled terms', for a model from a file."""
+        Model(self.family, self.y, self.trials, self.offset, self.terms, self.size_prior, self.moves)
+        for term in self.terms:
+            if term.build().n_effects != len(term.effect_names()):
+                raise ValueError(f"the labels of {term.name} do not match its effects")
+
     def _check_terms(self) -> None:
         if not self.terms:
             raise ValueError("the model needs at least one fixed effect or term")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 import pandas as pd
 
 from gibbous.control import Control
 from gibbous.formulas.design import Design
+from gibbous.mixed.cautions import size_at_bound
 from gibbous.mixed.draws import Draws
 
 _TITLES = {
@@ -16,25 +15,6 @@ _TITLES = {
     "neg_binomial_2": "Negative-binomial mixed model (log link)",
     "poisson": "Poisson mixed model (log link)",
 }
-
-
-def size_at_bound(draws: Draws) -> str | None:
-    """A note if over a tenth of r's draws lie within 5% of a bound of its prior."""
-    size = draws.size()
-    if size is None:
-        return None
-    lower, upper = draws.model.size_prior.support
-    if (size < 1.05 * lower).mean() > 0.1:
-        return (
-            f"The negative binomial's size r sits at its lower bound of {lower:g}: the counts are more "
-            "dispersed than the prior allows. Give r a wider prior, as glmm does."
-        )
-    if math.isfinite(upper) and (size > upper / 1.05).mean() > 0.1:
-        return (
-            f"The negative binomial's size r sits at its upper bound of {upper:g}: the counts are less "
-            'dispersed than the prior allows. Try family="poisson", or give r a wider prior.'
-        )
-    return None
 
 
 def describe(draws: Draws, control: Control, design: Design | None, summary: pd.DataFrame) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gibbous import _core, archive
 from gibbous.chains import Sampled
-from gibbous.checks import Floats, Ints, one_of
+from gibbous.checks import Floats, Ints, as_integer, one_of
 from gibbous.control import Control
 from gibbous.convergence import diagnostics_table, warn_unless_converged
 from gibbous.partition import estimates
@@ -187,8 +187,14 @@ class PartitionFit(Sampled):
         archive.save(self, path)
 
     def check_loaded(self) -> None:
-        """What `load` asks of a fit before it hands it over."""
+        """Raises unless a file's parts work together."""
         self._draws.check(len(self.items))
+        self._posterior.check(len(self.items))
+        self._further(1, 0, {})
+        as_integer(self._n_streams, "its number of streams", self.n_chains)
+        repr(self)
+        for column in self._profiled():
+            column.profile(self.labels[0])
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in super().__getstate__().items() if key != "_user"}

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from gibbous import _core
 from gibbous._plain import Plain
 from gibbous.chains import Progress, evenly_spaced, join_draws, run_chains
-from gibbous.checks import Floats, one_of
+from gibbous.checks import Floats, as_flag, as_floats, as_integer, one_of
 from gibbous.control import Control
-from gibbous.partition.data import Labels
-from gibbous.partition.processes import Process
+from gibbous.partition.data import Data, Labels, as_codes
+from gibbous.partition.processes import Process, as_process
 from gibbous.partition.recipes import ModuleRecipe, build_all
 from gibbous.partition.user_modules import UserModules
 
@@ -69,6 +69,8 @@ class PartitionDraws(Plain):
             and self.traces.shape[0] == len(self.labels)
             and self.traces.shape[1] >= len(TRACES)
             and min(self.lengths) > 0
+            and ((self.labels.max(axis=1) < self.traces[:, 0]) & (self.traces[:, 0] <= n_items)).all()
+            and self.labels.min() == 0
         )
         if not agree:
             raise ValueError("its draws do not match its items")
@@ -104,6 +106,15 @@ class PartitionPosterior(Plain):
     moves: tuple[str, ...] = MOVES
     disperse: bool = False
     rounds: int = 1  # of the moves, in each iteration
+
+    def check(self, n_items: int) -> None:
+        """Raises unless the model can be built, as it may not from a damaged file."""
+        build_all(self.recipes, Data(as_codes(self.allocations, "allocations", length=n_items))._core)
+        as_floats([power for _, power in self.recipes], "the modules' powers")
+        as_process(self.process).build()
+        as_moves(self.moves)
+        as_flag(self.disperse, "disperse")
+        as_integer(self.rounds, "rounds", 1)
 
     def sample(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -46,6 +47,11 @@ class TablePartitionFit(PartitionFit):
 
     def _describe(self) -> list[str]:
         return (self._response.describe() if self._response else []) + self._covariates.describe()
+
+    def check_loaded(self) -> None:
+        super().check_loaded()
+        recipes = self._covariates.recipes() + ([(self._response.recipe(), 1.0)] if self._response else [])
+        replace(self._posterior, recipes=recipes).check(len(self.items))
 
     def predict(
         self,

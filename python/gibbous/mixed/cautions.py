@@ -1,0 +1,59 @@
+"""What a user should be warned of after a run."""
+
+from __future__ import annotations
+
+import math
+
+from gibbous.chains import by_chain
+from gibbous.checks import warn_caller
+from gibbous.convergence import ConvergenceWarning, convergence_problem
+from gibbous.mixed.draws import Draws
+
+_FEWEST_THINNED = 100  # the ESS of fewer draws is mostly noise
+
+
+def warn_about(draws: Draws, n_threads: int) -> None:
+    chains = by_chain(draws.values, draws.lengths)
+    n_chains, length, n_columns = chains.shape
+    values = chains.reshape(n_chains * length, n_columns)
+    problem = convergence_problem(values, n_chains, lambda k: draws.names[k], n_threads)
+    if problem := problem or _thinned_problem(draws, n_threads):
+        warn_caller(problem, ConvergenceWarning)
+    # The check above passes over constant columns, which are all that a lone chain leaves if it is stuck.
+    if length > 1 and n_columns and (chains[:, 0] == chains[:, -1]).all():
+        warn_caller("The sampler never moved, so these are not posterior draws.", ConvergenceWarning)
+    if (note := size_at_bound(draws)) is not None:
+        warn_caller(note)
+
+
+def _thinned_problem(draws: Draws, n_threads: int) -> str | None:
+    """Effects that `store` thinned have a low ESS by choice, so only one far below their count fails."""
+    chains = draws.thinned_chains()
+    n_chains, length, n_columns = chains.shape
+    if not n_columns or length < 4 or n_chains * length < _FEWEST_THINNED:
+        return None
+    values = chains.reshape(n_chains * length, n_columns)
+
+    def name(column: int) -> str:
+        return draws.model.column_names()[draws.columns.thinned[column]]
+
+    return convergence_problem(values, n_chains, name, n_threads, enough=len(values) / 10)
+
+
+def size_at_bound(draws: Draws) -> str | None:
+    """A note if over a tenth of r's draws lie within 5% of a bound of its prior."""
+    size = draws.size()
+    if size is None:
+        return None
+    lower, upper = draws.model.size_prior.support
+    if (size < 1.05 * lower).mean() > 0.1:
+        return (
+            f"The negative binomial's size r sits at its lower bound of {lower:g}: the counts are more "
+            "dispersed than the prior allows. Give r a wider prior, as glmm does."
+        )
+    if math.isfinite(upper) and (size > upper / 1.05).mean() > 0.1:
+        return (
+            f"The negative binomial's size r sits at its upper bound of {upper:g}: the counts are less "
+            'dispersed than the prior allows. Try family="poisson", or give r a wider prior.'
+        )
+    return None
