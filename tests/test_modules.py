@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from enumeration import normal_inverse_gamma, normal_normal, polya_urn
+from scipy import stats
 
 import gibbous
 from gibbous import Data
@@ -96,6 +97,35 @@ def test_old_state_providers(kind):
     module.set_old_allocations_provider(np.arange(N) % 4)
     assert module.compute_similarity_cls(1, old_allo=True) == pytest.approx(oracle([1, 5, 9]))
     assert module.compute_similarity_cls(0) == pytest.approx(oracle(list(range(N))))
+
+
+def test_the_constructor_has_bnpclusts_defaults_and_providers():
+    data, old = Data(np.zeros(N, int)), np.arange(N) % 4
+    module = gibbous.ContinuosCovariatesModule(data, X, True)
+    assert (module.data, module.fixed_v) == (data, True)
+    assert (module.m, module.B, module.v, module.nu, module.S0) == (0, 1, 1, 1, 1)
+    np.testing.assert_array_equal(module.covariates_data, X)
+    for providers in ([old], [None, {1: [1, 5, 9]}]):
+        module = gibbous.ContinuosCovariatesModule(data, X, True, 45, 200, 30, 1, 1, *providers)
+        assert module.compute_similarity_cls(1, True) == pytest.approx(normal_normal(X[1::4], 45, 200, 30))
+        assert module.clone(data).old_allocations_provider is None
+
+
+def test_where_the_predictives_are_bnpclusts():
+    x, new, n, m, B, v, nu, S0 = np.array([23.0, 27, 34]), 45, 3, 40, 6, 150, 2, 30
+
+    def predictive(fixed_v, B, v):
+        module = gibbous.ContinuosCovariatesModule(Data([0, 0, 0, -1]), [*x, new], fixed_v, m, B, v, nu, S0)
+        return module.compute_similarity_obs(3, 0)
+
+    centre, inflation = (m + B * x.sum()) / (1 + n * B), (1 + (n + 1) * B) / (1 + n * B)
+    assert predictive(True, B, 1) == pytest.approx(stats.norm.logpdf(new, centre, inflation**0.5))
+    theirs = stats.norm.logpdf(new, centre, (v * inflation) ** 0.5)
+    assert predictive(True, B * v, v) == pytest.approx(theirs)
+    assert predictive(True, B, v) != pytest.approx(theirs, rel=0.01)
+    scale = S0 + n * x.var() / 2 + n * (x.mean() - m) ** 2 / (2 * (1 + n * B))
+    student = stats.t(2 * nu + n, centre, (scale / (nu + n / 2) * inflation) ** 0.5)
+    assert predictive(False, B, v) == pytest.approx(student.logpdf(new))
 
 
 @pytest.mark.parametrize("fixed_v", [True, False])

@@ -1,6 +1,7 @@
 """The array interface: its columns, its extensions of tulpa, and its errors."""
 
 import contextlib
+import inspect
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from scipy import special, stats
 
 import gibbous
 from gibbous import spatial_gp, spatial_multiscale, temporal_multiscale, terms, tulpa_gibbs
+from gibbous.mixed.cautions import warn_about
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning", "ignore:.*bound")
 
@@ -153,6 +155,76 @@ def test_defaults_thinning_and_the_fit():
     assert len(fit(spatial=areal("icar"), control={"n_iter": 50, "warmup": 10, "thin": 7}).draws) == 6
 
 
+def test_the_arguments_and_defaults_are_tulpas():
+    assert list(inspect.signature(tulpa_gibbs).parameters)[:11] == [
+        *("y", "n_trials", "X", "group", "n_groups", "family", "beta_prior", "prior_sigma_scale"),
+        *("spatial", "temporal", "control"),
+    ]
+    np.random.seed(1)  # noqa: NPY002
+    result = tulpa_gibbs(Y, TRIALS, X, GROUP, 2)
+    control = result.control
+    assert (control.n_iter, control.warmup, control.thin, control.n_threads) == (2000, 1000, 1, 1)
+    assert (result.family, control.verbose) == ("binomial", False)
+    assert "each coefficient ~ Normal(mean=0, sd=2.5)" in repr(result)
+    assert "re.sigma ~ HalfCauchy(scale=2.5)" in repr(result)
+    np.random.seed(1)  # noqa: NPY002
+    assert_array_equal(tulpa_gibbs(Y, TRIALS, X, GROUP, 2).draws, result.draws)
+
+
+@pytest.mark.parametrize("name", SPATIAL)
+def test_every_model_thins(name):
+    model = {"spatial": SPATIAL[name][0], "temporal": temporal_multiscale(TIME), "family": "neg_binomial_2"}
+    control = {"n_iter": 50, "warmup": 10, "n_chains": 2, "seed": 1}
+    whole, thinned = (fit(**model, control=control | {"thin": thin}) for thin in (1, 7))
+    assert thinned.chain_id.tolist() == [1] * 6 + [2] * 6
+    assert_array_equal(thinned.draws, whole.draws[np.r_[0:40:7, 40:80:7]])
+
+
+@pytest.mark.parametrize(
+    ("spatial", "stored", "natural", "power"),
+    [
+        ("icar", "log_tau_spatial", "spatial.sigma", -2),
+        ("rsr", "log_tau_spatial", "spatial.sigma", -2),
+        ("nngp", "log_sigma2_gp", "gp.sigma", 2),
+        ("nngp", "log_phi_gp", "gp.range", 1),
+        ("multiscale", "log_sigma2_gp_local", "gp_local.sigma", 2),
+        ("multiscale", "log_phi_gp_regional", "gp_regional.range", 1),
+        ("none", "log_sigma2_seasonal", "seasonal.sigma", 2),
+        ("none", "log_sigma2_short", "short_term.sigma", 2),
+    ],
+)
+def test_each_scale_is_stored_as_its_name_says(spatial, stored, natural, power):
+    result = fit(spatial=SPATIAL[spatial][0], temporal=temporal_multiscale(TIME, seasonal=3))
+    assert_allclose(np.exp(result[stored] / power).mean(), result.summary().loc[natural, "mean"])
+
+
+@pytest.mark.parametrize(("y", "side"), [(np.full(600, 1000), "upper"), ([0] * 590 + [1000] * 10, "lower")])
+def test_r_piles_up_at_its_default_bounds(y, side):
+    with pytest.warns(UserWarning, match=f"{side} bound"):
+        result = tulpa_gibbs(y, None, np.ones((600, 1)), None, 0, "neg_binomial_2", control={"seed": 1})
+    assert_allclose(np.exp(result["log_phi"]), 500 if side == "upper" else 0.1, rtol=0.1)
+    assert 0.1 <= np.exp(result["log_phi"]).min() <= np.exp(result["log_phi"]).max() <= 500
+    assert np.exp(result["beta[1]"].mean()) == pytest.approx(np.mean(y), rel=0.2)  # eta is the log mean
+
+
+def test_the_level_has_the_intercepts_prior_and_a_proper_field_is_not_centred():
+    firm = gibbous.prior_uniform(0.999, 1.001)
+    result = fit(
+        y=np.zeros(N),
+        n_trials=np.zeros(N),
+        prior_sigma_scale=firm,
+        spatial=spatial_gp(COORDS, range=(1e-3, 2e-3), priors=firm),
+        temporal=temporal_multiscale(TIME, short_term=None),
+        control={"n_iter": 3000, "thin": 2, "seed": 1},
+    )
+    for values, sd in [
+        (result["beta[1]"], 2.5),
+        (columns(result, "re").sum(axis=1), 2**0.5),
+        (columns(result, "gp_w").sum(axis=1), 3**0.5),
+    ]:
+        assert stats.kstest(values, stats.norm(0, sd).cdf).pvalue > 1e-4
+
+
 def test_fields_meet_their_constraints():
     for kind in ("icar", "bym2"):
         assert_allclose(columns(fit(spatial=areal(kind)), "phi_spatial")[:, :4].sum(axis=1), 0, atol=1e-9)
@@ -269,6 +341,7 @@ NO_INTERCEPT = X[:, ::-1]
         ({"temporal": temporal_multiscale(TIME[1:])}, "time has length 23"),
         ({"X": NO_INTERCEPT, "family": "neg_binomial_2"}, "intercept of all ones"),
         ({"X": NO_INTERCEPT, "spatial": areal("icar")}, "intercept of all ones"),
+        ({"X": NO_INTERCEPT, "spatial": spatial_gp(COORDS)}, "intercept of all ones"),
         ({"X": NO_INTERCEPT, "temporal": temporal_multiscale(TIME)}, "intercept of all ones"),
     ],
 )
@@ -399,4 +472,4 @@ def test_a_lone_chain_that_never_moves_warns():
     fit = gibbous.tulpa_gibbs([0, 1, 1, 0], None, np.ones((4, 1)), None, 0, control={"seed": 1})
     fit.draws[:] = fit.draws[0]
     with pytest.warns(gibbous.ConvergenceWarning, match="never moved"):
-        fit._warn()
+        warn_about(fit._draws, 1)
