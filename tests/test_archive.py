@@ -80,6 +80,12 @@ def test_the_index_is_kept(index, tmp_path):
     assert gibbous.load(tmp_path / "fit").predict().index.equals(index)
 
 
+def test_a_time_zone_that_could_not_be_read_back_is_refused(tmp_path):
+    index = pd.date_range("2020", periods=len(DATA), tz="dateutil/Europe/London")
+    with pytest.raises(TypeError, match="time zone"):
+        quick("y ~ x", DATA.set_axis(index), n_iter=4).save(tmp_path / "fit")
+
+
 def test_only_a_regular_file_is_replaced(tmp_path):
     with pytest.raises(FileExistsError, match="not a regular file"):
         quick("y ~ x", DATA, n_iter=4).save(tmp_path)

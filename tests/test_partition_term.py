@@ -205,3 +205,19 @@ def test_bad_terms(clinics):
     with pytest.raises(ValueError, match="Poisson"):
         gibbous.glmm("cases ~ partition(clinic, moves='weights')", table, "poisson")
     assert not hasattr(gibbous.glmm("cases ~ 1", table, trials="n", **BRIEF), "partition")
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+def test_ppmx_states_the_success_level():
+    data = {"answer": list("YNNY"), "x": [1, 2, 3, 4]}
+    assert "Success: 'Y'" in repr(gibbous.ppmx(data, "answer", family="binomial", n_iter=10))
+    assert "Success: 'N'" in repr(gibbous.ppmx(data, "answer", family="binomial", success="N", n_iter=10))
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+def test_several_partition_terms_are_told_apart_by_name():
+    data = {"y": [0, 1, 1, 0], "a": list("ppqq"), "b": [3, 2, 1, 3]}
+    fit = gibbous.glmm("y ~ partition(a) + partition(b)", data, n_iter=10)
+    assert fit.partition_of("partition_b").items.tolist() == [3, 2, 1]
+    with pytest.raises(ValueError, match="use partition_of"):
+        _ = fit.partition

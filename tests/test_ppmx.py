@@ -79,6 +79,7 @@ def test_a_shared_regression_is_exact(move):
     assert distance(fit.labels, law(6, PROCESS, lambda s: covariates(s) + response(s))) > 0.05
     slope = joint.sum(axis=1) @ grid * SMALL.y.std() / SMALL.dose.std()
     assert fit.coef()["dose"] == pytest.approx(slope, abs=0.06)
+    assert fit.regression().loc["dose", "mean"] == pytest.approx(fit.coef()["dose"])
 
 
 def test_prediction_matches_enumeration(small):

@@ -111,7 +111,7 @@ def _take_apart(value: Any) -> tuple[str, list[Any]]:
         case np.ndarray():
             return "objects", [list(value.shape), value.ravel().tolist()]
         case pd.Timestamp():
-            return "timestamp", [value.isoformat(), value.tz and str(value.tz)]
+            return "timestamp", [value.isoformat(), value.tz and _zone_name(value)]
         case datetime.datetime():
             return _take_apart(pd.to_datetime(value))
         case datetime.date():
@@ -138,6 +138,17 @@ def _take_apart(value: Any) -> tuple[str, list[Any]]:
         rows = value.tocsr()
         return "sparse", [rows.data, rows.indices, rows.indptr, list(rows.shape)]
     raise TypeError(f"a {type(value).__name__} cannot be saved: a saved fit holds only data, not {value!r}")
+
+
+def _zone_name(time: pd.Timestamp) -> str:
+    name = str(time.tz)
+    try:
+        time.tz_convert(name)
+    except (KeyError, ValueError):
+        raise TypeError(
+            f"the time zone {name} cannot be saved; convert the dates to a named one such as 'Europe/London'"
+        ) from None
+    return name
 
 
 def _values_of(column: pd.Index[Any] | pd.Series[Any]) -> Any:

@@ -47,6 +47,9 @@ class Response(Plain):
             trials = True
         return cls(text, failures, trials, _two_levels(values, text, success) if labelled else None)
 
+    def describe(self) -> list[str]:
+        return ["Success: {1!r} (against {0!r})".format(*self.levels)] if self.levels else []
+
     def read(self, source: Source, table: Table) -> Floats:
         values = source.evaluate(self.text, table, complete=False)
         if self.levels is None:

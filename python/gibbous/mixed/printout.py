@@ -25,8 +25,7 @@ def describe(draws: Draws, control: Control, design: Design | None, summary: pd.
         head.append(f"Formula: {design.formula}")
     missing = f", {n_missing:,} with a missing response (predicted, not fitted)" if n_missing else ""
     head.append(f"Rows: {model.n_rows:,}{missing}")
-    if design and design.response.levels:
-        head.append("Success: {1!r} (against {0!r})".format(*design.response.levels))
+    head += design.response.describe() if design else []
     if sizes := [f"{term.name} ({term.n_effects:,})" for term in model.terms if term.summary_names]:
         head.append(f"Terms (effects): {', '.join(sizes)}")
     chains = f"{len(draws.lengths)} chain{'s' * (len(draws.lengths) > 1)}"

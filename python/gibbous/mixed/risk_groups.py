@@ -59,7 +59,12 @@ class RiskPartitionFit(PartitionFit):
         return self._term.covariates.columns
 
     def _describe(self) -> list[str]:
-        return [f"Term {self._name} of a {self.model.family} model", *self._term.covariates.describe()]
+        response = self.model._design.response.describe() if self.model._design else []
+        return [
+            f"Term {self._name} of a {self.model.family} model",
+            *response,
+            *self._term.covariates.describe(),
+        ]
 
     def coef(self) -> pd.Series[float]:
         """The posterior means of the model's fixed effects."""
