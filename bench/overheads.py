@@ -72,6 +72,8 @@ def main():
     spatial = gibbous.glmm("y ~ x + gp(east, north)", data[:300], n_iter=300, seed=1)
     with timed("kriging, 100,000 cells by 200 draws"):
         spatial.predict(cells[:100_000], n_draws=200)
+    with timed("the same, drawn jointly and aggregated by group"):
+        spatial.predict(cells[:100_000], by="g", n_draws=200)
 
 
 if __name__ == "__main__":

@@ -170,6 +170,7 @@ def test_foreign_files_get_a_clear_error(fit, change, message, tmp_path):
         ("mixed", '["thin", 1]', '["thin", 0]'),
         ("mixed", '["texts", ["area"]]', '["texts", ["nowhere"]]'),
         ("mixed", '"log(n)"', '"log(nowhere)"'),
+        ("mixed", '"range": [0, 30, 1]', '"range": [0, 0, 1]'),
         ("mixed", '["caller", null]', '["cache", null]'),
         ("partition", '["kind", "regression"]', '["kind", "spatial"]'),
         ("partition", '["centre", ', '["middle", '),
@@ -185,6 +186,25 @@ def test_an_edit_under_valid_checksums_is_refused_by_load(kind, old, new, tmp_pa
     rewrite(path, change)
     with pytest.raises(ValueError, match="not a complete gibbous fit"):
         gibbous.load(path)
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("family", "edit"),
+    [
+        ("poisson", lambda fit: setattr(fit._reader, "n_fitted", None)),
+        ("poisson", lambda fit: fit.model.draws.fill(0)),
+        ("poisson", lambda fit: fit._term.codes.fill(0)),
+        ("gaussian", lambda fit: fit._response.adjust.pop()),
+        ("gaussian", lambda fit: delattr(fit._response.adjust[0], "centre")),
+    ],
+)
+def test_a_partition_fit_whose_parts_disagree_is_refused(family, edit, tmp_path):
+    fit = gibbous.ppmx(DATA[:20], "count", ["x"], family, ["n"], n_iter=10, seed=1)
+    edit(fit)
+    fit.save(tmp_path / "fit")
+    with pytest.raises(ValueError, match="not a complete gibbous fit"):
+        gibbous.load(tmp_path / "fit")
 
 
 def test_damaged_files_get_a_clear_error(fit, tmp_path):

@@ -149,7 +149,8 @@ class Fit(Predictive):
         self._further(1, self.control.warmup, {})
         repr(self)
         absent = [name for name, term in self.terms.items() if not draws.has_any(term)]
-        self.predict(exclude=absent, n_draws=1)
+        if len(self.predict(exclude=absent, n_draws=1)) != draws.model.n_rows:
+            raise ValueError("its data's rows are not its model's")
         if self._design is not None:
             absent += self._design.check_loaded()
             self.predict(self._design.source.fitted_row(0), exclude=absent, n_draws=1)

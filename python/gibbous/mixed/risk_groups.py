@@ -138,5 +138,10 @@ class RiskPartitionFit(PartitionFit):
         archive.save(saved, path)
 
     def check_loaded(self) -> None:
-        super().check_loaded()
         self.model.check_loaded()
+        super().check_loaded()
+        same = np.array_equal(self.labels, RiskPartitionFit(self.model, self._name).labels)
+        if not same or len(np.unique(self._term.codes)) != len(self.items):
+            raise ValueError("its partitions are not its model's")
+        if self._reader is not None:
+            self._reader.read(self.model._table(None), new=True)

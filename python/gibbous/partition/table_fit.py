@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats
@@ -50,8 +50,18 @@ class TablePartitionFit(PartitionFit):
 
     def check_loaded(self) -> None:
         super().check_loaded()
-        recipes = self._covariates.recipes() + ([(self._response.recipe(), 1.0)] if self._response else [])
-        replace(self._posterior, recipes=recipes).check(len(self.items))
+        model = self._draws.thinned(1), self._covariates, self._posterior.process, self._response
+        clusters, first = self.labels[0].astype(np.int64), self._fitted_items()[:1]
+        predict_items(*model, clusters, first, level=0.95, seed=0, n_threads=1)
+        for column in self._response.adjust if self._response else ():
+            column.indicators()
+
+    def _fitted_items(self) -> NewItems:
+        """The fitted rows as new ones, without their responses."""
+        graph, response = self._covariates.graph, self._response
+        fitted = [column.fitted for column in self._covariates.columns]
+        nodes = graph.nodes if graph else None
+        return NewItems(len(self.items), fitted, nodes, response.unobserved() if response else None)
 
     def predict(
         self,
@@ -74,13 +84,7 @@ class TablePartitionFit(PartitionFit):
             raise TypeError(f"predict has no argument {next(iter(unknown))!r}")
         covariates, response, graph = self._covariates, self._response, self._covariates.graph
         if newdata is None:
-            index, fitted = self.items, [column.fitted for column in covariates.columns]
-            new = NewItems(
-                len(index),
-                fitted,
-                graph.nodes if graph else None,
-                response.unobserved() if response else None,
-            )
+            index, new = self.items, self._fitted_items()
         else:
             table = Table(newdata, "newdata")
             index, nodes = table.index, locate_rows(graph.graph, table, self._unit) if graph else None
