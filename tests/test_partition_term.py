@@ -221,3 +221,12 @@ def test_several_partition_terms_are_told_apart_by_name():
     assert fit.partition_of("partition_b").items.tolist() == [3, 2, 1]
     with pytest.raises(ValueError, match="use partition_of"):
         _ = fit.partition
+
+
+def test_prior_draws_follow_the_process():
+    term = Partition(np.arange(8), priors=gibbous.prior_uniform(1.99, 2.01))
+    draws = term.draw_prior(4000, np.random.default_rng(1))
+    effects = term.effects(draws)
+    assert draws[:, 1].tolist() == [len(set(row)) for row in effects.tolist()]
+    assert draws[:, 1].mean() == pytest.approx(sum(1 / np.arange(1, 9)), abs=0.08)
+    assert effects[:, 0].std() == pytest.approx(2, rel=0.05)
