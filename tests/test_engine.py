@@ -6,7 +6,7 @@ import pytest
 from scipy import special, stats
 
 import gibbous
-from gibbous.terms import RandomIntercept
+from gibbous.terms import GP, RandomIntercept
 
 LEVELS = (0.1, 0.5, 0.9)
 
@@ -152,3 +152,20 @@ def test_crossed_factors_in_separate_blocks_reproduce_their_prior(moves):
 
     assert z_scores(1).max() < 4.5
     assert z_scores(1.3).max() > 8
+
+
+def test_a_large_gaussian_process_agrees_with_its_whole_factor():
+    """The default draws it through an incomplete factor; the Pólya-Gamma move needs the whole one."""
+    rng = np.random.default_rng(0)
+    sites = rng.random((500, 2))
+    X = np.column_stack([np.ones(500), sites[:, 0]])
+    y = rng.binomial(4, special.expit(np.sin(9 * sites[:, 0]) * np.cos(7 * sites[:, 1])))
+
+    def batch_means(moves, trials):
+        sampler = gibbous.PolyaGammaGibbs("binomial", X, [GP(sites, nn=4)], y=y, trials=trials, moves=moves)
+        draws = sampler.run(n_iter=1400, warmup=400, n_chains=2, seed=1).draws[:, :12]
+        return np.tanh(draws).reshape(40, -1, 12).mean(axis=1)
+
+    whole = batch_means("polya_gamma", np.full(500, 4))
+    assert np.abs(stats.ttest_ind(batch_means("automatic", np.full(500, 4)), whole).statistic).max() < 4.5
+    assert np.abs(stats.ttest_ind(batch_means("automatic", np.full(500, 5)), whole).statistic).max() > 8

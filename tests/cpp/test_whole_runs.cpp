@@ -108,6 +108,17 @@ TEST(threads_share_the_rows_of_one_chain) {
   check_threads_change_nothing(make_model(Family::neg_binomial_2, crossed, n), 1, 12);
 }
 
+TEST(chains_share_an_incomplete_factor) {
+  const int n = 500;
+  const Points sites = normals(n, 2);
+  const auto site = codes(n, n);
+  const auto field = [&](int n_neighbours) {
+    return make_shared<NearestNeighbourGP>("a", site, sites, Covariance::exponential, n_neighbours,
+                                           Prior::half_normal(1), Prior::half_normal(1));
+  };
+  check_threads_change_nothing(make_model(Family::neg_binomial_2, {field(3), field(5)}, n), 2, 12);
+}
+
 TEST(a_mixed_model_can_be_cancelled_and_stepped_by_hand) {
   PolyaGammaGibbs sampler(
       make_model(Family::binomial, {make_shared<ICAR>("a", codes(kRows, kUnits), small_map())}));

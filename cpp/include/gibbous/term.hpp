@@ -36,6 +36,8 @@ struct TermStructure {
   /// Sparse values that, if pinned, make the sparse part of Q positive definite: one in each connected
   /// component of an intrinsic field, or two for a second-order walk.
   std::vector<int> anchors;
+  /// If given, it covers all the sparse values, and there are no constraints.
+  Screening screening;
 
   std::vector<Hyperparameter> hyperparameters;
 

@@ -30,10 +30,33 @@ std::vector<int> number_pairs(const std::vector<int>& a, const std::vector<int>&
   return numbers;
 }
 
+/// The field that keeps the most near values, with another whose values lie on the same rows and sites.
+ScreenedFields choose_screened(const std::vector<Block::Member>& members) {
+  const Block::Member& first = *std::ranges::max_element(
+      members, {}, [](const auto& member) { return member.structure().screening.near.size(); });
+  const TermStructure& field = first.structure();
+  if (field.screening.order.empty()) return {};
+  const auto twin = std::ranges::find_if(members, [&](const Block::Member& member) {
+    const TermStructure& other = member.structure();
+    const auto equally_near = [&](int value) {
+      const auto own = other.screening.near_to(value);
+      return std::ranges::equal(own, field.screening.near_to(value).first(own.size()));
+    };
+    return &member != &first && other.screening.order.size() == field.screening.order.size() &&
+           std::ranges::equal(other.indexed, field.indexed, {}, &IndexedColumn::index,
+                              &IndexedColumn::index) &&
+           std::ranges::all_of(other.screening.order, equally_near);
+  });
+  ScreenedFields fields{&field.screening, {first.positions[0]}};
+  if (twin != members.end()) fields.first_nodes.push_back(twin->positions[0]);
+  return fields;
+}
+
 }  // namespace
 
-Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, const Workers& workers)
-    : pattern(lay_out(terms, cells, workers)), n_cells(cells.size()) {
+Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen,
+             const Workers& workers)
+    : pattern(lay_out(terms, cells, may_screen, workers)), n_cells(cells.size()) {
   for (auto& member : members) {
     for (const auto [row, column] : member.structure().pattern) {
       member.slots.push_back(pattern.slot({member.positions[row], member.positions[column]}));
@@ -53,7 +76,7 @@ Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, const Wor
 
 /// Numbers the values, sparse ones first, and finds the pattern of Q + A'WA. Until the constructor goes on,
 /// `positions` and the columns' indices hold those numbers.
-GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells,
+GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen,
                                const Workers& workers) {
   int n_sparse = 0;
   for (const auto& term : terms) n_sparse += term.structure().n_sparse;
@@ -61,6 +84,7 @@ GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells
   std::vector<Entry> entries, gram_entries;
   std::vector<Constraint> constraints;
   std::vector<int> anchors;
+
   for (const auto& term : terms) {
     const TermStructure& structure = term.structure();
     std::vector<int> number(structure.size());
@@ -78,6 +102,7 @@ GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells
     for (const auto& [index, weight] : structure.constraints)
       constraints.push_back({renumbered(index), weight});
     for (const int anchor : structure.anchors) anchors.push_back(number[anchor]);
+
     members.push_back({term, std::move(number), {}});
   }
 
@@ -92,7 +117,7 @@ GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells
   entries.insert(entries.end(), gram_entries.begin() + n_sparse, gram_entries.end());
 
   GaussianPattern laid_out(n_sparse, next_border - n_sparse, std::move(entries), constraints, anchors,
-                           workers);
+                           workers, may_screen ? choose_screened(members) : ScreenedFields{});
   for (int value = 0; value < n_sparse; ++value) gram_entries[laid_out.position(value)] = {value, value};
   for (const Entry entry : gram_entries) gram_slots.push_back(laid_out.slot(entry));
   return laid_out;

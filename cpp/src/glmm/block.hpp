@@ -36,8 +36,9 @@ struct Block {
     std::vector<std::int64_t> slots;  ///< of its precision's entries, in a system
   };
 
-  /// Terms without sparse values must come first, so that they lead the border in every block.
-  Block(const std::vector<PlacedTerm>& terms, const Cells& cells, const Workers& workers);
+  /// Terms without sparse values must come first, so that they lead the border in every block. If
+  /// `may_screen`, terms with a Screening get an incomplete factor. Throws FactorTooLarge.
+  Block(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen, const Workers& workers);
 
   /// The sums over cells: a system's dense part, the entries of SparseDesign::products, and a constant.
   std::int64_t gram_size() const { return pattern.dense_size() + std::ssize(gram_slots) + 1; }
@@ -56,7 +57,8 @@ struct Block {
   int n_cells, n_shards;
 
  private:
-  GaussianPattern lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, const Workers& workers);
+  GaussianPattern lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen,
+                          const Workers& workers);
   void copy_border(const Cells& cells);
 };
 

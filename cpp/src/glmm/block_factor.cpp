@@ -37,6 +37,17 @@ double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& fr
   }
   if (!std::isfinite(log_density)) return kImpossible;
 
+  assemble(gram);
+  double log_integral = gaussian_.factorize(*chain.workers);
+  if (std::isnan(log_integral) && block_->pattern.screened()) {
+    assemble(gram);
+    log_integral = gaussian_.factorize(*chain.workers, true);
+  }
+  log_density += log_integral;
+  return std::isfinite(log_density) ? log_density : kImpossible;
+}
+
+void BlockFactor::assemble(const Eigen::VectorXd& gram) {
   Eigen::VectorXd& system = gaussian_.system();
   const Eigen::Index n_dense = block_->pattern.dense_size();
   std::copy_n(gram.data(), n_dense, system.data());
@@ -46,8 +57,6 @@ double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& fr
   };
   add(block_->gram_slots, gram.data() + n_dense);
   for (std::size_t k = 0; k < priors_.size(); ++k) add(block_->members[k].slots, priors_[k].entries.data());
-  log_density += gaussian_.factorize(*chain.workers);
-  return std::isfinite(log_density) ? log_density : kImpossible;
 }
 
 }  // namespace gibbous

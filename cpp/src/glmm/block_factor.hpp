@@ -28,6 +28,8 @@ class BlockFactor {
     bool known = false;
   };
 
+  void assemble(const Eigen::VectorXd& gram);
+
   const Block* block_;
   ConstrainedGaussian gaussian_;
   std::vector<TermPrior> priors_;

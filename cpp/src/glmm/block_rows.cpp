@@ -80,17 +80,18 @@ void BlockRows::add_to_gram(Chunk chunk, const double* weight, const double* lin
 void BlockRows::predict(Chunk chunk, const double* x, double scale, const double* start, double* out) const {
   const int p = block_.pattern.n_border();
   dense_kernels().add_product(block_.border_by_chunk.data() + std::int64_t{chunk.begin} * p, chunk.n, p,
-                              x + block_.pattern.n_nodes(), scale, start + chunk.begin, out + chunk.begin);
+                              x + block_.pattern.n_nodes(), scale, start + chunk.begin, out);
   for (const auto& column : sparse().columns) {
     dense_kernels().add_gathered(x, chunk.n, column.index.data() + chunk.begin, weights(column, chunk), scale,
-                                 out + chunk.begin);
+                                 out);
   }
 }
 
 void BlockRows::predict(const Eigen::VectorXd& x, double scale, const Eigen::VectorXd& start,
                         Eigen::VectorXd& out) {
   out.resize(block_.n_cells);
-  for_each_chunk([&](Chunk chunk) { predict(chunk, x.data(), scale, start.data(), out.data()); });
+  for_each_chunk(
+      [&](Chunk chunk) { predict(chunk, x.data(), scale, start.data(), out.data() + chunk.begin); });
 }
 
 double BlockRows::residual(const Eigen::VectorXd& x, double size, const Eigen::VectorXd& weight,
@@ -102,10 +103,11 @@ double BlockRows::residual(const Eigen::VectorXd& x, double size, const Eigen::V
   ShardedSum sum(block_.n_shards);
   eta.resize(block_.n_cells);
   sum_shards(gradient, x.size(), [&](Chunk chunk, double* sums) {
-    double slope[Cells::kChunk];
-    predict(chunk, x.data(), 1, rest.data(), eta.data());
-    sum.add(chunk, kernel(slice(counts, chunk.begin, chunk.n), eta.data() + chunk.begin,
-                          weight.data() + chunk.begin, linear.data() + chunk.begin, slope));
+    double slope[Cells::kChunk], unkept[Cells::kChunk];
+    double* at = with_value ? eta.data() + chunk.begin : unkept;
+    predict(chunk, x.data(), 1, rest.data(), at);
+    sum.add(chunk, kernel(slice(counts, chunk.begin, chunk.n), at, weight.data() + chunk.begin,
+                          linear.data() + chunk.begin, slope));
     dense_kernels().add_transposed_product(block_.border_by_chunk.data() + std::int64_t{chunk.begin} * p,
                                            chunk.n, p, slope, sums + block_.pattern.n_nodes());
     for (const auto& column : sparse().columns) scatter(column, chunk, slope, sums);

@@ -30,8 +30,8 @@ class BlockRows {
   /// out = start + scale * A x
   void predict(const Eigen::VectorXd& x, double scale, const Eigen::VectorXd& start, Eigen::VectorXd& out);
 
-  /// Sets `eta` from x. Returns the log likelihood there minus a Gaussian, or 0 unless `with_value`, and
-  /// gives its gradient in x.
+  /// Gives the gradient in x of the log likelihood minus a Gaussian. Only if `with_value` does it return that
+  /// difference, and set `eta` from x.
   double residual(const Eigen::VectorXd& x, double size, const Eigen::VectorXd& weight,
                   const Eigen::VectorXd& linear, bool with_value, Eigen::VectorXd& eta,
                   Eigen::VectorXd& gradient);
@@ -73,7 +73,8 @@ class BlockRows {
   }
   void add_other_shards(Eigen::VectorXd& total);
   void add_to_gram(Chunk chunk, const double* weight, const double* linear, double* gram);
-  void predict(Chunk chunk, const double* x, double scale, const double* start, double* out) const;
+  void predict(Chunk chunk, const double* x, double scale, const double* start,
+               double* out) const;  // `out` is the chunk's own
   const SparseDesign& sparse() const { return redirected_ ? *redirected_ : block_.sparse; }
 
   const Block& block_;

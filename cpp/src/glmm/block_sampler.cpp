@@ -15,7 +15,8 @@ BlockSampler::BlockSampler(const Block& block, ChainState& chain, Moves moves)
     : state(block, chain),
       surrogate(state),
       polya_gamma_(state),
-      may_choose_(moves == Moves::automatic && chain.response.family() != Family::poisson),
+      may_choose_(moves == Moves::automatic && chain.response.family() != Family::poisson &&
+                  !block.pattern.screened()),
       polya_gamma_share_(may_choose_                   ? 0.5
                          : moves == Moves::polya_gamma ? 1
                                                        : 0),

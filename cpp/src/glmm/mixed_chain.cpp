@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "checks.hpp"
+#include "gibbous/diagnostics.hpp"
 #include "glmm/mode_search.hpp"
 
 namespace gibbous {
@@ -65,7 +67,10 @@ void MixedChain::for_each_block(Visit&& visit) {
 }
 
 void MixedChain::find_start() {
-  Eigen::VectorXd scale = Eigen::VectorXd::Ones(chain_.free.size());
+  const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(chain_.free.size(), chain_.free.size());
+  std::map<const BlockSampler*, Eigen::MatrixXd> axes;
+  for (const auto& block : blocks_)
+    axes[&block] = identity(Eigen::indexing::all, block.surrogate.posterior.hypers());
   for (int round = 0; round < kMostSearchRounds; ++round) {
     double longest_move = 0;
     for_each_block([&](BlockSampler& block) {
@@ -77,15 +82,26 @@ void MixedChain::find_start() {
         if (!(gain > 1) && (round > 0 || step > 0)) break;
       }
       longest_move =
-          std::max(longest_move, step_hypers_uphill(block.state, block.surrogate.posterior, scale));
+          std::max(longest_move, step_hypers_uphill(block.state, block.surrogate.posterior, axes[&block]));
     });
     if (longest_move < 0.5) break;
   }
   for_each_block([&](BlockSampler& block) {
-    disperse(block.state, block.surrogate.posterior, scale);
+    disperse(block.state, block.surrogate.posterior, axes[&block]);
     block.surrogate.posterior.invalidate(false);
-    for (auto* proposal : block.proposals()) proposal->start(scale);
+    for (auto* proposal : block.proposals())
+      proposal->start(axes[&block].lazyProduct(axes[&block].transpose()));
   });
+}
+
+double MixedChain::largest_factor_error() {
+  double largest = 0;
+  for_each_block([&](BlockSampler& block) {
+    largest = std::max(largest, block.surrogate.posterior.enter(nullptr)
+                                    ? block.state.factor.gaussian().largest_error(chain_.rng)
+                                    : HUGE_VAL);
+  });
+  return largest;
 }
 
 void MixedChain::step() {
@@ -98,10 +114,10 @@ void MixedChain::warm_up(std::int64_t iteration, std::int64_t warmup) {
   if (iteration == 0) {
     history_.resize(chain_.free.size(), std::min(warmup, kMostRemembered));
     chain_.eta_summary.clear_window();
-    n_remembered_ = n_summed_ = 0;
+    n_remembered_ = window_start_ = n_window_sweeps_ = n_summed_ = 0;
     sweeps_per_step_ = 1;
   }
-  for (int sweep = 0; sweep < std::max(1, sweeps_per_step_ / 2); ++sweep) {
+  for (int sweep = 0; sweep < std::max(1, sweeps_per_step_ / 2); ++sweep, ++n_window_sweeps_) {
     for_each_block([](BlockSampler& block) { block.sweep(true); });
   }
   remember(iteration, warmup);
@@ -128,7 +144,10 @@ void MixedChain::end_window(double progress) {
                     progress >= kJumpsFrom);
     }
   }
-  if (progress >= kMixChosenAt) sweeps_per_step_ = affordable_sweeps();
+  if (progress >= kMixChosenAt)
+    sweeps_per_step_ = affordable_sweeps(progress == 1 ? hypers_autocorrelation_time() : 1);
+  window_start_ = n_remembered_;
+  n_window_sweeps_ = 0;
   if (progress == 1) return;  // the surrogate stays as the step sizes were tuned for it
   chain_.eta_summary.close_window(std::exchange(n_summed_, 0));
   for (auto& block : blocks_) {
@@ -138,16 +157,27 @@ void MixedChain::end_window(double progress) {
   }
 }
 
+/// In sweeps, over the open window. The blocks' own estimates go by jumps, and miss a slow drift under quick
+/// jitter.
+double MixedChain::hypers_autocorrelation_time() const {
+  const Eigen::Index n = n_remembered_ - window_start_;
+  double ess = HUGE_VAL;
+  if (n < 10 * kShortestWindow) return 1;
+  for (const Convergence& hyper : diagnose(history_.middleCols(window_start_, n).transpose(), 1))
+    ess = std::fmin(ess, hyper.ess_bulk);
+  return static_cast<double>(n_window_sweeps_) / ess;
+}
+
 /// Cheap sweeps are repeated until draws are nearly independent, which makes the most of the warm-up and of
 /// the storage. Costly ones are repeated only until a default run is long enough to pass its diagnostics.
-int MixedChain::affordable_sweeps() const {
+int MixedChain::affordable_sweeps(double hypers_time) const {
   constexpr double kCheapWork = 1e7, kMostSweeps = 10;
   double time = 1, work = 0;
   for (const auto& block : blocks_) {
     time = std::max(time, block.autocorrelation_time());
     work += block.work();
   }
-  const double ample = std::round(time / 1.5), enough = std::ceil(time / 4);
+  const double ample = std::round(time / 1.5), enough = std::ceil(std::max(time / 4, hypers_time / 5));
   return static_cast<int>(std::clamp(std::max(enough, std::min(ample, kCheapWork / work)), 1., kMostSweeps));
 }
 

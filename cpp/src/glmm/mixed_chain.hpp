@@ -28,6 +28,9 @@ class MixedChain {
   void set_workers(Workers& workers) { chain_.workers = &workers; }
   const Eigen::VectorXd& eta() const { return chain_.eta; }
 
+  /// Of the incomplete factors, at the current hyperparameters; see ConstrainedGaussian::largest_error().
+  double largest_factor_error();
+
   /// Writes the reported parameters; `state` is left holding the state.
   void report(MixedState& state, double* parameters);
 
@@ -37,16 +40,18 @@ class MixedChain {
   void find_start();
   void remember(std::int64_t iteration, std::int64_t warmup);
   void end_window(double progress);
-  int affordable_sweeps() const;
+  double hypers_autocorrelation_time() const;
+  int affordable_sweeps(double hypers_time) const;
 
   ChainState chain_;
   std::deque<BlockSampler> blocks_;
   Eigen::VectorXd shared_;  // the fixed effects, as the last block left them
   int sweeps_per_step_ = 1;
 
-  // What warm-up gathers: earlier hyperparameters, and how many predictors the current window holds.
+  // What warm-up gathers: earlier hyperparameters, and what the open window holds.
   Eigen::MatrixXd history_;
-  Eigen::Index n_remembered_ = 0;
+  Eigen::Index n_remembered_ = 0, window_start_ = 0;
+  std::int64_t n_window_sweeps_ = 0;
   int n_summed_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "glmm/mode_search.hpp"
 
+#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
@@ -8,6 +9,7 @@ namespace {
 
 constexpr int kMostHalvings = 40;
 constexpr double kLongestHyperStep = 1.5;
+constexpr int kMostCoupled = 12;  // hyperparameters, beyond which their pairs cost too much
 
 /// Calls attempt(1), attempt(1/2), ... until one succeeds.
 template <class Attempt>
@@ -24,6 +26,35 @@ bool move_hypers(ChainState& chain, WhitenedPosterior& posterior, const Eigen::V
   chain.free = free;
   posterior.adopt_hypers();
   return true;
+}
+
+/// The log posterior of the hyperparameters, as slope't - t'curvature t / 2 at a move of axes * t.
+struct Quadratic {
+  Eigen::VectorXd slope;
+  Eigen::MatrixXd curvature;
+};
+
+/// An axis that meets a bound of the prior gets no curvature, and a slope away from the bound.
+Quadratic fit_quadratic(const ChainState& chain, WhitenedPosterior& posterior, const Eigen::MatrixXd& axes) {
+  const Eigen::Index d = axes.cols();
+  Quadratic fit{Eigen::VectorXd(d), Eigen::MatrixXd::Zero(d, d)};
+  Eigen::VectorXd up(d);
+  for (Eigen::Index a = 0; a < d; ++a) {
+    up[a] = posterior.try_hypers(chain.free + axes.col(a));
+    const double down = posterior.try_hypers(chain.free - axes.col(a));
+    if (!std::isfinite(up[a] + down)) {
+      fit.slope[a] = up[a] > down ? 1 : -1;
+      up[a] = std::nan("");
+      continue;
+    }
+    fit.slope[a] = (up[a] - down) / 2;
+    fit.curvature(a, a) = -(up[a] + down);
+    for (Eigen::Index b = 0; b < a && d <= kMostCoupled; ++b) {
+      const double coupling = up[a] + up[b] - posterior.try_hypers(chain.free + axes.col(a) + axes.col(b));
+      if (std::isfinite(coupling)) fit.curvature(a, b) = coupling;
+    }
+  }
+  return fit;
 }
 
 }  // namespace
@@ -47,26 +78,25 @@ double step_values_uphill(BlockState& state, WhitenedPosterior& posterior) {
   return height(posterior.current) - before;
 }
 
-double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen::VectorXd& scale) {
+double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen::MatrixXd& axes) {
   ChainState& chain = state.chain;
-  if (!posterior.enter(nullptr)) return 0;
+  if (axes.cols() == 0 || !posterior.enter(nullptr)) return 0;
+  Eigen::MatrixXd probes = axes;
+  for (auto probe : probes.colwise()) probe *= std::min(1., 0.5 / probe.norm());
+  const Quadratic fit = fit_quadratic(chain, posterior, probes);
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> principal(fit.curvature);
   double longest = 0;
-  for (const int j : posterior.hypers()) {
-    const auto moved = [&](double step) {
-      Eigen::VectorXd free = chain.free;
-      free[j] += step;
-      return free;
-    };
-    const double reach = std::min(scale[j], 0.5);
-    const double up = posterior.try_hypers(moved(reach)), down = posterior.try_hypers(moved(-reach));
-    double step = up > down ? kLongestHyperStep : -kLongestHyperStep;
-    if (const double curvature = -(up + down) / (reach * reach); curvature > 0 && std::isfinite(curvature)) {
-      scale[j] = std::clamp(1 / std::sqrt(curvature), 1e-4, 2.);
-      step = std::clamp((up - down) / (2 * reach * curvature), -kLongestHyperStep, kLongestHyperStep);
-    }
+  for (Eigen::Index a = 0; a < axes.cols(); ++a) {
+    const Eigen::VectorXd direction = probes.lazyProduct(principal.eigenvectors().col(a));
+    const double length = direction.norm(), slope = fit.slope.dot(principal.eigenvectors().col(a)),
+                 curvature = principal.eigenvalues()[a];
+    const double scale = std::clamp(curvature > 0 ? length / std::sqrt(curvature) : 2 * length, 1e-4, 2.);
+    const double step =
+        std::clamp(length * slope / std::max(curvature, 1e-300), -kLongestHyperStep, kLongestHyperStep);
+    axes.col(a) = direction * (scale / length);
     backtrack(4, [&](double share) {
-      if (!move_hypers(chain, posterior, moved(share * step), 0)) return false;
-      longest = std::max(longest, std::abs(share * step) / scale[j]);
+      if (!move_hypers(chain, posterior, chain.free + direction * (share * step / length), 0)) return false;
+      longest = std::max(longest, std::abs(share * step) / scale);
       return true;
     });
   }
@@ -75,13 +105,13 @@ double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen
   return longest;
 }
 
-void disperse(BlockState& state, WhitenedPosterior& posterior, const Eigen::VectorXd& scale) {
+void disperse(BlockState& state, WhitenedPosterior& posterior, const Eigen::MatrixXd& axes) {
   ChainState& chain = state.chain;
   posterior.invalidate(true);
   if (!posterior.enter(nullptr)) return;
   Eigen::VectorXd shift = Eigen::VectorXd::Zero(chain.free.size()), noise(state.x.size());
-  for (const int j : posterior.hypers()) shift[j] = 1.5 * scale[j] * chain.rng.normal();
-  const double most_lost = 10 + 4 * static_cast<double>(posterior.hypers().size());
+  for (const auto axis : axes.colwise()) shift += 1.5 * chain.rng.normal() * axis;
+  const double most_lost = 10 + 4 * static_cast<double>(axes.cols());
   backtrack(
       8, [&](double share) { return move_hypers(chain, posterior, chain.free + share * shift, -most_lost); });
 

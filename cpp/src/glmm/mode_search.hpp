@@ -11,11 +11,12 @@ namespace gibbous {
 /// log posterior, or NaN if that cannot be computed.
 double step_values_uphill(BlockState& state, WhitenedPosterior& posterior);
 
-/// Moves each hyperparameter towards the top of a parabola through three points, `scale` apart, and sets
-/// `scale` to the parabola's standard deviation. Returns the longest move, in those units.
-double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen::VectorXd& scale);
+/// Fits a quadratic through points along the columns of `axes`, turns those into its conjugate directions,
+/// each a standard deviation long, and moves the hyperparameters towards its top. Returns the longest move,
+/// in those units.
+double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen::MatrixXd& axes);
 
 /// Leaves the mode for a random point that is overdispersed but not absurd.
-void disperse(BlockState& state, WhitenedPosterior& posterior, const Eigen::VectorXd& scale);
+void disperse(BlockState& state, WhitenedPosterior& posterior, const Eigen::MatrixXd& axes);
 
 }  // namespace gibbous

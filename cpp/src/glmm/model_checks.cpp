@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "checks.hpp"
 
@@ -41,6 +42,16 @@ void check_structure(const Term& term, Eigen::Index n_rows) {
           "a constraint needs one of its values for each weight");
   }
   holds(std::ranges::all_of(s.anchors, below(s.n_sparse)), "anchors must be sparse values");
+  if (const auto& [order, near] = s.screening; !order.empty()) {
+    std::vector<int> sorted = order;
+    std::ranges::sort(sorted);
+    holds(std::ranges::equal(sorted, std::views::iota(0, s.n_sparse)) && s.constraints.empty() &&
+              s.anchors.empty() && !term.has_allocation(),
+          "a screening must order all the sparse values of a proper field");
+    holds(!near.empty() && near.size() % order.size() == 0 && std::ranges::min(near) >= -1 &&
+              std::ranges::max(near) < s.n_sparse,
+          "a screening needs equally many near values for each value");
+  }
   holds(!term.has_allocation() || (s.indexed.size() == 1 && s.indexed[0].weight.empty() &&
                                    s.size() == s.n_sparse && !s.hyperparameters.empty()),
         "a term with an allocation must be laid out as a random intercept");

@@ -42,10 +42,10 @@ Crossing measure_crossing(const TermStructure& a, const TermStructure& b, const 
   return {static_cast<double>(meetings.edges().size()) / n_levels, dense};
 }
 
-/// The groups that a term might join. Those with a term nested in it come first, as they are the most
-/// confounded.
-std::vector<Group*> candidate_groups(const PlacedTerm& term, std::vector<Group>& groups, const Cells& cells,
-                                     const Workers& workers) {
+/// The groups that a term might join, by pairs per level. Those with a term nested in it come first, as they
+/// are the most confounded.
+std::multimap<double, Group*> candidate_groups(const PlacedTerm& term, std::vector<Group>& groups,
+                                               const Cells& cells, const Workers& workers) {
   std::multimap<double, Group*> by_nesting;
   for (Group& group : groups) {
     Crossing closest{HUGE_VAL, false};
@@ -57,9 +57,7 @@ std::vector<Group*> candidate_groups(const PlacedTerm& term, std::vector<Group>&
     }
     if (!closest.dense) by_nesting.emplace(closest.pairs_per_level, &group);
   }
-  std::vector<Group*> candidates;
-  for (const auto& [nesting, group] : by_nesting) candidates.push_back(group);
-  return candidates;
+  return by_nesting;
 }
 
 double sweep_work(const Block& block) {
@@ -67,14 +65,15 @@ double sweep_work(const Block& block) {
 }
 
 /// A joint draw mixes better than separate ones, so it may cost a few times as much, and small costs are
-/// waived.
-bool worth_joining(const Block& joint, double separate_work) {
-  return sweep_work(joint) <= 4 * separate_work + 2e6;
+/// waived. Nested terms can stand in for each other, and drawn apart they hardly mix.
+bool worth_joining(const Block& joint, double separate_work, double pairs_per_level) {
+  return sweep_work(joint) <= (pairs_per_level < 1.5 ? 30 : 4) * separate_work + 2e6;
 }
 
 }  // namespace
 
-Plan::Plan(const MixedModel& model, bool merge_rows, const Workers& workers) : cells(model, merge_rows) {
+Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers)
+    : cells(model, merge_rows) {
   std::vector<PlacedTerm> shared, sparse, allocated;
   for (const auto& term : model.terms) {
     const TermStructure& structure = term->structure();
@@ -88,11 +87,11 @@ Plan::Plan(const MixedModel& model, bool merge_rows, const Workers& workers) : c
   }
   if (model.family == Family::neg_binomial_2) hyperparameters.push_back({"r", model.size_prior, 5});
 
-  const auto make_block = [&](const std::vector<PlacedTerm>& own) {
+  const auto make_block = [&](const std::vector<PlacedTerm>& own, bool screen) {
     workers.checkpoint();
     std::vector<PlacedTerm> all = shared;
     all.insert(all.end(), own.begin(), own.end());
-    return std::make_unique<const Block>(all, cells, workers);
+    return std::make_unique<const Block>(all, cells, screen, workers);
   };
 
   // Each term, from the largest down, joins a group that can afford it, or starts one.
@@ -100,12 +99,19 @@ Plan::Plan(const MixedModel& model, bool merge_rows, const Workers& workers) : c
                            [](const PlacedTerm& term) { return term.structure().n_sparse; });
   std::vector<Group> groups;
   for (const PlacedTerm& term : sparse) {
-    auto alone = make_block({term});
-    const auto joins = [&](Group* group) {
+    auto alone = make_block({term}, may_screen);
+    const auto joins = [&](const auto& candidate) {
+      const auto [pairs_per_level, group] = candidate;
       std::vector<PlacedTerm> together = group->terms;
       together.push_back(term);
-      auto joint = make_block(together);
-      if (!worth_joining(*joint, sweep_work(*group->block) + sweep_work(*alone))) return false;
+      std::unique_ptr<const Block> joint;
+      try {
+        joint = make_block(together, may_screen);
+      } catch (const FactorTooLarge&) {
+        return false;
+      }
+      if (!worth_joining(*joint, sweep_work(*group->block) + sweep_work(*alone), pairs_per_level))
+        return false;
       *group = {std::move(together), std::move(joint)};
       return true;
     };
@@ -114,8 +120,8 @@ Plan::Plan(const MixedModel& model, bool merge_rows, const Workers& workers) : c
   }
   for (auto& group : groups) blocks.push_back(std::move(group.block));
   // An allocation changes which cells meet which values, so it cannot share a sparse pattern.
-  for (const PlacedTerm& term : allocated) blocks.push_back(make_block({term}));
-  if (blocks.empty()) blocks.push_back(make_block({}));
+  for (const PlacedTerm& term : allocated) blocks.push_back(make_block({term}, false));
+  if (blocks.empty()) blocks.push_back(make_block({}, false));
 }
 
 }  // namespace gibbous

@@ -11,7 +11,7 @@ namespace gibbous {
 
 /// What is worked out once from a model's design and then shared by its chains. It points into the terms.
 struct Plan {
-  Plan(const MixedModel& model, bool merge_rows, const Workers& workers);
+  Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers);
 
   Cells cells;
   std::vector<PlacedTerm> terms;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <optional>
 
 #include "checks.hpp"
@@ -74,10 +75,24 @@ MixedDraws allocate(const Control& control, const RunOptions& options, Eigen::In
                              n_thinned)};
 }
 
+/// Large fields get incomplete factors if those are accurate where the posterior lies. A pilot chain judges
+/// that, on a stream of its own, so that every chain and seed has the same plan.
+Plan make_plan(const MixedModel& model, Moves moves, bool merge_rows, Workers& workers) {
+  constexpr double kLargestError = 0.6;
+  Plan plan(model, merge_rows, moves != Moves::polya_gamma, workers);
+  if (std::ranges::none_of(plan.blocks, [](const auto& block) { return block->pattern.screened(); }))
+    return plan;
+  const Response response(model, plan.cells);
+  const double error = MixedChain(plan, response, moves, Rng(0, 0, 2), workers).largest_factor_error();
+
+  if (error <= kLargestError) return plan;
+  return {model, merge_rows, false, workers};
+}
+
 /// The chain that the caller steps. Its rows are never merged, since set_offset() can tell any two apart.
 struct SteppedChain {
   SteppedChain(const MixedModel& model, Moves moves, std::uint64_t seed, Workers& workers)
-      : plan(model, false, workers),
+      : plan(make_plan(model, moves, false, workers)),
         response(model, plan.cells),
         chain(plan, response, moves, Rng(seed, 0, 1), workers) {}
 
@@ -146,11 +161,12 @@ MixedDraws PolyaGammaGibbs::run(const Control& control, const RunOptions& option
   MixedDraws draws = allocate(control, options, n_parameters);
 
   std::optional<Plan> plan;
-  const auto make_plan = [&](const std::atomic<bool>& cancelled) {
-    plan.emplace(model(), true, Workers(1, &cancelled));
+  const auto planning = [&](const std::atomic<bool>& cancelled) {
+    Workers cancellable(1, &cancelled);
+    plan.emplace(make_plan(model(), impl_->moves, true, cancellable));
   };
   bool stopped = false;
-  run_cancellable(make_plan, [&] { return stopped = control.should_cancel && control.should_cancel(); });
+  run_cancellable(planning, [&] { return stopped = control.should_cancel && control.should_cancel(); });
   if (stopped) return draws;
   const Response response(model(), plan->cells);
 

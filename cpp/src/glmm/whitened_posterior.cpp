@@ -56,6 +56,7 @@ void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, const 
   factor.gaussian().colour(point.z, point.x);
   point.residual = state_.rows.residual(point.x, surrogate.size, surrogate.weight, surrogate.linear,
                                         with_residual, point.eta, point.gradient);
+  point.residual += factor.gaussian().add_missed(point.x, point.gradient);
   if (!std::isfinite(point.residual)) point.residual = -std::numeric_limits<double>::infinity();
   point.pulled_back = false;
 }

@@ -4,7 +4,8 @@
 //     p(theta, z) = marginal(theta) N(z; 0, I) exp(residual(x)),    x = colour(z) at theta,
 //
 // where `marginal` is the surrogate's posterior of theta and `residual` is what the surrogate misses of the
-// log likelihood. The surrogate depends on theta and on what warm-up froze, and never on x.
+// log likelihood, and an incomplete factor of the surrogate. The surrogate depends on theta and on what
+// warm-up froze, and never on x.
 #pragma once
 
 #include <Eigen/Core>
@@ -36,7 +37,8 @@ class WhitenedPosterior {
   /// Writes `current` back to the block's state.
   void leave();
 
-  /// Fills in a point from its z, at the chain's hyperparameters; its residual is 0 unless `with_residual`.
+  /// Fills in a point from its z, at the chain's hyperparameters; its residual and eta are junk unless
+  /// `with_residual`.
   void evaluate(Point& point, bool with_residual = true);
   const Eigen::VectorXd& gradient_in_z(Point& point);
 

@@ -12,7 +12,7 @@ namespace {
 
 SparseCholesky plan_augmented(int n_sparse, std::vector<Entry> entries,
                               const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
-                              const Workers& workers) {
+                              const Workers& workers, const ScreenedFields& fields) {
   int node = n_sparse;
   for (const auto& constraint : constraints) {
     for (const int value : constraint.index) {
@@ -21,19 +21,20 @@ SparseCholesky plan_augmented(int n_sparse, std::vector<Entry> entries,
     ++node;
   }
   for (const int value : anchors) entries.push_back({node++, value});
-  return {node, entries, static_cast<int>(constraints.size()), static_cast<int>(anchors.size()), workers};
+  return {node,    entries, static_cast<int>(constraints.size()), static_cast<int>(anchors.size()),
+          workers, fields};
 }
 
 }  // namespace
 
 GaussianPattern::GaussianPattern(int n_sparse, int n_border, std::vector<Entry> entries,
                                  const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
-                                 const Workers& workers)
+                                 const Workers& workers, const ScreenedFields& fields)
     : n_sparse_(n_sparse),
       n_border_(n_border),
       n_constraints_(static_cast<int>(constraints.size())),
       stride_(row_stride(n_border + 1)),
-      cholesky_(plan_augmented(n_sparse, std::move(entries), constraints, anchors, workers)) {
+      cholesky_(plan_augmented(n_sparse, std::move(entries), constraints, anchors, workers, fields)) {
   const auto node_slot = [&](int row, int column) { return dense_size() + cholesky_.slot({row, column}); };
   int node = n_sparse;
   for (const auto& [index, weight] : constraints) {
@@ -69,7 +70,7 @@ std::int64_t GaussianPattern::slot(Entry entry) const {
 }
 
 double GaussianPattern::factor_work() const {
-  return 500 + cholesky_.factor_work() + cholesky_.solve_work() * stride_ / 4 +
+  return 500 + cholesky_.factor_work() + cholesky_.solve_work() * stride_ / (screened() ? 2 : 4) +
          (n_nodes() + n_border_ / 3.) * stride_ * (stride_ + 8.) / 12;
 }
 
@@ -92,11 +93,12 @@ void ConstrainedGaussian::for_each_sign(Kernel kernel) const {
   }
 }
 
-double ConstrainedGaussian::factorize(const Workers& workers) {
+double ConstrainedGaussian::factorize(const Workers& workers, bool cautious) {
   const int p = pattern_->n_border_, stride = pattern_->stride_;
+  border_surplus_.resize(0, 0);
   for (const auto [slot, value] : pattern_->fixed_) system_[slot] += value;
   const double log_determinant =
-      pattern_->cholesky_.factorize(system_.data() + pattern_->dense_size(), workers);
+      pattern_->cholesky_.factorize(system_.data() + pattern_->dense_size(), workers, cautious);
   if (std::isnan(log_determinant)) return log_determinant;
   pattern_->cholesky_.forward_many(factor(), system_.data(), stride);
 
@@ -105,10 +107,60 @@ double ConstrainedGaussian::factorize(const Workers& workers) {
   for_each_sign([&](const double* rows, int, int count, double sign) {
     dense_kernels().add_gram(rows, rows, count, p + 1, stride, -sign, schur);
   });
+  if (pattern_->screened() && !cautious) {
+    correct_border();
+    Eigen::Map<Eigen::MatrixXd>(schur, stride, stride) += border_surplus_;
+  }
   const double log_diagonal = cholesky_kernels().factorize_panel(schur, p + 1, p, stride, 1);
   double explained = -corner(p, p);
   for (int j = 0; j < p; ++j) explained += corner(p, j) * corner(p, j);
   return (explained - log_determinant) / 2 - log_diagonal;
+}
+
+/// A field can take up nearly all of a smooth column, so that the border's Schur complement is a small
+/// difference, which the surplus R would swamp. With B the regression of the nodes on the border and h,
+/// adding -B'R B makes it P's own form along B, which is positive and wrong only to second order.
+void ConstrainedGaussian::correct_border() {
+  const int stride = pattern_->stride_;
+  const SparseCholesky& cholesky = pattern_->cholesky_;
+  thread_local Eigen::MatrixXd regression, product;  // a column for each node
+  regression = Eigen::Map<const Eigen::MatrixXd>(system_.data(), stride, pattern_->n_nodes());
+  regression.middleCols(pattern_->n_sparse_, pattern_->n_constraints_) *= -1;
+  cholesky.backward_many(factor(), regression.data(), stride);
+  product.setZero(stride, cholesky.n_screened());
+  cholesky.add_surplus_many(factor(), regression.data(), stride, product.data());
+  border_surplus_.setZero(stride, stride);
+  dense_kernels().add_gram(regression.data(), product.data(), product.cols(), pattern_->n_border_ + 1, stride,
+                           -1, border_surplus_.data());
+}
+
+double ConstrainedGaussian::add_missed(const Eigen::VectorXd& x, Eigen::VectorXd& gradient) const {
+  if (!pattern_->screened()) return 0;
+  double form = pattern_->cholesky_.add_surplus(factor(), x.data(), gradient.data());
+  const int p = pattern_->n_border_;
+  const auto value = [&](int j) { return j < p ? x[pattern_->n_nodes() + j] : -1; };
+  for (int i = 0; i <= p && border_surplus_.size() > 0; ++i) {
+    double slope = 0;
+    for (int j = 0; j <= p; ++j) slope += border_surplus_(std::max(i, j), std::min(i, j)) * value(j);
+    form += slope * value(i);
+    if (i < p) gradient[pattern_->n_nodes() + i] += slope;
+  }
+  return form / 2;
+}
+
+/// Power iterations on the Hessian, in z, of what is missed.
+double ConstrainedGaussian::largest_error(Rng& rng) const {
+  const auto slope_at = [this](const Eigen::VectorXd& z) {
+    Eigen::VectorXd x, gradient = Eigen::VectorXd::Zero(z.size());
+    colour(z, x);
+    add_missed(x, gradient);
+    pull_back(gradient);
+    return gradient;
+  };
+  const Eigen::VectorXd at_mean = slope_at(Eigen::VectorXd::Zero(pattern_->size()));
+  Eigen::VectorXd z = Eigen::VectorXd::NullaryExpr(pattern_->size(), [&] { return rng.normal(); });
+  for (int iteration = 0; iteration < 12; ++iteration) z = slope_at(z.normalized()) - at_mean;
+  return z.norm();
 }
 
 /// nodes += scale * S L^-1 (h - P(nodes, border) * border)

@@ -4,6 +4,8 @@
 // [P C'; C 0] gives the mean, the normalising constant and exact draws, however many constraints there are.
 // Where P's sparse part is singular, an anchor ties a value x_e to a new one, t | x ~ N(x_e, 1), which
 // changes no marginal. The order of elimination is: sparse values, multipliers, anchors' t, border.
+//
+// With ScreenedFields it is a nearby Gaussian in place of that one, and add_missed() gives the difference.
 #pragma once
 
 #include <Eigen/Core>
@@ -22,12 +24,13 @@ class GaussianPattern {
   /// `entries` covers P's sparse part.
   GaussianPattern(int n_sparse, int n_border, std::vector<Entry> entries,
                   const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
-                  const Workers& workers);
+                  const Workers& workers, const ScreenedFields& fields = {});
 
   /// The length of vectors: the values, and the multipliers and anchors.
   int size() const { return n_nodes() + n_border_; }
   int n_nodes() const { return cholesky_.size(); }
   int n_border() const { return n_border_; }
+  bool screened() const { return cholesky_.n_screened() > 0; }
   /// Where a value lies in a vector. The border is its tail.
   int position(int value) const {
     return value < n_sparse_ ? cholesky_.position(value) : n_nodes() + value - n_sparse_;
@@ -72,7 +75,14 @@ class ConstrainedGaussian {
   /// Fill this with P and h, then call factorize().
   Eigen::VectorXd& system() { return system_; }
   /// Returns the log of the integral over x up to a constant; NaN unless P is positive definite on C x = 0.
-  double factorize(const Workers& workers);
+  /// A screened factor can also fail unless `cautious`, which makes it a poorer match.
+  double factorize(const Workers& workers, bool cautious = false);
+
+  /// Returns the true exponent at x minus this Gaussian's, and adds its gradient; zero unless screened.
+  double add_missed(const Eigen::VectorXd& x, Eigen::VectorXd& gradient) const;
+
+  /// Roughly the largest share by which this Gaussian's precision is wrong in any direction.
+  double largest_error(Rng& rng) const;
 
   /// The multipliers' entries of `z` are ignored.
   void colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) const;
@@ -89,13 +99,15 @@ class ConstrainedGaussian {
   }
   template <class Kernel>
   void for_each_sign(Kernel kernel) const;
+  void correct_border();
   void add_border_part(const double* border, double scale, double* nodes) const;
   void measure_constrained_directions(double* z) const;
   void add_constrained_directions(double* z) const;
 
   const GaussianPattern* pattern_;
   Eigen::VectorXd system_;
-  mutable Eigen::VectorXd row_;  // scratch of one stride
+  Eigen::MatrixXd border_surplus_;  // in its lower triangle, with h as the last row
+  mutable Eigen::VectorXd row_;     // scratch of one stride
 };
 
 }  // namespace gibbous

@@ -4,8 +4,7 @@
 #include <Eigen/SparseCore>
 #include <algorithm>
 #include <numeric>
-
-#include "checks.hpp"
+#include <string>
 
 namespace gibbous {
 namespace {
@@ -51,8 +50,19 @@ void count_columns(Elimination& plan, std::span<const Entry> entries, const Work
       }
     }
     workers.checkpoint();
-    require(total <= kMostEntries, "a field is too large or too densely connected: the sparse factor of its ",
-            size, " values would have more than 1e9 entries");
+    if (total > kMostEntries) {
+      throw FactorTooLarge("a field is too large or too densely connected: the sparse factor of its " +
+                           std::to_string(size) + " values would have more than 1e9 entries");
+    }
+  }
+}
+
+void move_positions(Elimination& plan, const std::vector<int>& moved) {
+  const Elimination before = plan;
+  for (std::size_t j = 0; j < plan.position.size(); ++j) {
+    plan.position[j] = moved[before.position[j]];
+    plan.parent[moved[j]] = before.parent[j] < 0 ? -1 : moved[before.parent[j]];
+    plan.count[moved[j]] = before.count[j];
   }
 }
 
@@ -74,13 +84,17 @@ void postorder(Elimination& plan, int n_free) {
   std::vector<int> moved(size + 1);
   std::iota(moved.begin(), moved.end(), 0);
   for (int j = n_free - 1; j >= 0; --j) moved[j] = moved[free_parent(j)] - gap[j];
+  move_positions(plan, moved);
+}
 
-  const Elimination before = plan;
-  for (int j = 0; j < size; ++j) {
-    plan.position[j] = moved[before.position[j]];
-    plan.parent[moved[j]] = before.parent[j] < 0 ? -1 : moved[before.parent[j]];
-    plan.count[moved[j]] = before.count[j];
+void put_first(Elimination& plan, std::span<const int> nodes) {
+  std::vector<int> moved(plan.position.size(), -1);
+  int next = 0;
+  for (const int node : nodes) moved[plan.position[node]] = next++;
+  for (int& position : moved) {
+    if (position < 0) position = next++;
   }
+  move_positions(plan, moved);
 }
 
 }  // namespace
@@ -101,10 +115,12 @@ Adjacency neighbours_by_position(std::span<const Entry> entries, const std::vect
   return lists;
 }
 
-Elimination plan_elimination(int size, int n_free, std::span<const Entry> entries, const Workers& workers) {
+Elimination plan_elimination(int size, int n_free, std::span<const Entry> entries, std::span<const int> first,
+                             const Workers& workers) {
   Elimination plan{minimum_degree_positions(size, n_free, entries), {}, {}};
   count_columns(plan, entries, workers);
   postorder(plan, n_free);
+  put_first(plan, first);
   return plan;
 }
 

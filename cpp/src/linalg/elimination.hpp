@@ -2,12 +2,17 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "gibbous/entry.hpp"
 #include "gibbous/workers.hpp"
 
 namespace gibbous {
+
+struct FactorTooLarge : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
 
 /// For each node, a list of other nodes.
 struct Adjacency {
@@ -30,7 +35,9 @@ struct Elimination {
 };
 
 /// Orders the first `n_free` nodes to keep the fill low, children before parents; the rest stay in place.
-/// Throws std::invalid_argument if the factor would have more than 1e9 entries.
-Elimination plan_elimination(int size, int n_free, std::span<const Entry> entries, const Workers& workers);
+/// The nodes in `first`, which no entry may touch, come before all others. Throws FactorTooLarge if the
+/// factor would have more than 1e9 entries.
+Elimination plan_elimination(int size, int n_free, std::span<const Entry> entries, std::span<const int> first,
+                             const Workers& workers);
 
 }  // namespace gibbous

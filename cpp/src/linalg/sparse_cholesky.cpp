@@ -1,9 +1,9 @@
 #include "linalg/sparse_cholesky.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
-
-#include "linalg/elimination.hpp"
+#include <utility>
 
 namespace gibbous {
 namespace {
@@ -21,22 +21,48 @@ double* scratch(std::size_t size) {
 }  // namespace
 
 SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_negative, int n_last,
-                               const Workers& workers) {
+                               const Workers& workers, const ScreenedFields& fields) {
   const int n_free = size - n_negative - n_last;
-  const Elimination plan = plan_elimination(size, n_free, entries, workers);
+  ScreenedColumns screened;
+  if (fields.screening != nullptr) {
+    screened = screen_columns(size, n_free, entries, fields, workers);
+    n_screened_ = static_cast<int>(screened.order.size());
+    first_twinned_ = fields.first_nodes.size() > 1 ? screened.n_nested : n_screened_;
+    n_screened_supernodes_ = (first_twinned_ + n_screened_) / 2;
+    dropped_ = std::move(screened.dropped);
+    entries = screened.remaining;
+  }
+  Elimination plan = plan_elimination(size, n_free, entries, screened.order, workers);
   position_ = plan.position;
+  if (n_screened_ > 0) {
+    for (const Entry entry : screened.kept) ++plan.count[position_[entry.column]];
+    for (int j = first_twinned_; j < n_screened_; j += 2) plan.parent[j] = j + 1;
+    screened.kept.insert(screened.kept.end(), entries.begin(), entries.end());
+    entries = screened.kept;
+  }
   group_columns(plan, n_free, size - n_last);
   find_rows(entries);
+  first_dropped_ = n_values_;
+  n_values_ += std::ssize(dropped_.nodes) + 2 * n_screened_ - first_twinned_;
+  workers.checkpoint();
+  plan_screened_updates();
   workers.checkpoint();
   plan_updates();
+  count_work();
+}
 
+void SparseCholesky::count_work() {
+  const auto n_dropped = static_cast<double>(dropped_.nodes.size());
+  factor_work_ = 2 * n_dropped;
+  solve_work_ = n_dropped;
   double next_batch = kWorkPerBatch;
   for (std::size_t s = 0; s < supernodes_.size(); ++s) {
     const double width = supernodes_[s].width, height = supernodes_[s].height, lower = height - width;
     factor_work_ += width * (15 + 3 * height + width * height / 8) + lower * lower * (0.6 + width / 12);
     solve_work_ += width * (6 + width + lower * (width < 3 ? 1.5 : 0.5));
     scratch_size_ = std::max(scratch_size_, static_cast<std::size_t>((width + 4) * (height + 2 * kMaxLanes)));
-    if (factor_work_ >= next_batch || s + 1 == supernodes_.size()) {
+    if (std::cmp_greater_equal(s, n_screened_supernodes_) &&
+        (factor_work_ >= next_batch || s + 1 == supernodes_.size())) {
       batch_ends_.push_back(s + 1);
       next_batch = factor_work_ + kWorkPerBatch;
     }
@@ -64,7 +90,8 @@ void SparseCholesky::group_columns(const Elimination& plan, int first_negative, 
   }
 }
 
-/// A supernode's rows are its columns' own entries and the lower rows of its children.
+/// A supernode's rows are its columns' own entries and the lower rows of its children. A screened
+/// column is no child: its fill is among the entries.
 void SparseCholesky::find_rows(std::span<const Entry> entries) {
   const Adjacency later = neighbours_by_position(entries, position_, true);
   std::size_t n_rows = 0;
@@ -92,7 +119,7 @@ void SparseCholesky::find_rows(std::span<const Entry> entries) {
     node.rows = rows_.data() + start;
     node.values = n_values_;
     n_values_ += std::int64_t{node.width} * node.height;
-    if (node.height > node.width) {
+    if (s >= n_screened_supernodes_ && node.height > node.width) {
       const int parent = supernode_of_[node.rows[node.width]];
       sibling[s] = first_child[parent];
       first_child[parent] = s;
@@ -109,8 +136,9 @@ void SparseCholesky::plan_updates() {
       visit(lower.subspan(begin), begin, end, supernodes_[target]);
     }
   };
+  const std::span whole = std::span(supernodes_).subspan(n_screened_supernodes_);
   std::size_t n_updates = 0, n_places = 0;
-  for (const auto& node : supernodes_) {
+  for (const auto& node : whole) {
     for_each_run(node, [&](std::span<const int> rows, int, int, const Supernode&) {
       ++n_updates;
       n_places += rows.size();
@@ -118,7 +146,7 @@ void SparseCholesky::plan_updates() {
   }
   updates_.reserve(n_updates);
   places_.reserve(n_places);
-  for (auto& node : supernodes_) {
+  for (auto& node : whole) {
     node.updates = updates_.data() + updates_.size();
     for_each_run(node, [&](std::span<const int> rows, int begin, int end, const Supernode& target) {
       updates_.push_back({end, target.height, target.values, places_.data() + places_.size() - begin});
@@ -131,21 +159,51 @@ void SparseCholesky::plan_updates() {
   }
 }
 
-std::int64_t SparseCholesky::slot(Entry entry) const {
-  const auto [column, row] = std::minmax(position_[entry.row], position_[entry.column]);
-  const Supernode& node = supernodes_[supernode_of_[column]];
-  const auto place = std::lower_bound(node.rows, node.rows + node.height, row) - node.rows;
-  return node.values + std::int64_t{column - node.first} * node.height + place;
+void SparseCholesky::plan_screened_updates() {
+  if (n_screened_ == 0) return;
+  if (n_values_ > INT_MAX)
+    throw FactorTooLarge("a field is too large: its factor would have more than 2e9 entries");
+  const std::span screened = std::span(supernodes_).first(n_screened_supernodes_);
+  std::size_t n_pairs = 0;
+  for (const auto& node : screened) n_pairs += node.height * (node.height - std::size_t{1}) / 2;
+  screened_targets_.reserve(n_pairs);
+  for (const auto& node : screened) {
+    for (int a = node.width; a < node.height; ++a) {
+      for (int b = a; b < node.height; ++b)
+        screened_targets_.push_back(static_cast<int>(slot_at(node.rows[b], node.rows[a])));
+    }
+  }
 }
 
-double SparseCholesky::factorize(double* factor, const Workers& workers) const {
-  double log_diagonal = 0;
-  const Supernode* begin = supernodes_.data();
+std::int64_t SparseCholesky::slot(Entry entry) const {
+  const auto [column, row] = std::minmax(position_[entry.row], position_[entry.column]);
+  return slot_at(row, column);
+}
+
+std::int64_t SparseCholesky::slot_at(int row, int column) const {
+  const Supernode& node = supernodes_[supernode_of_[column]];
+  const auto place = std::lower_bound(node.rows, node.rows + node.height, row) - node.rows;
+  if (place < node.height && node.rows[place] == row)
+    return node.values + std::int64_t{column - node.first} * node.height + place;
+  return first_dropped_ + (&*std::ranges::lower_bound(dropped_[column], row) - dropped_.nodes.data());
+}
+
+Dropped SparseCholesky::dropped() const {
+  return {n_screened_,           first_twinned_, dropped_.start.data(),
+          dropped_.nodes.data(), first_dropped_, first_dropped_ + std::ssize(dropped_.nodes)};
+}
+
+double SparseCholesky::factorize(double* factor, const Workers& workers, bool cautious) const {
+  double log_diagonal = n_screened_ == 0
+                            ? 0
+                            : cholesky_kernels().factorize_screened(
+                                  supernodes_.data(), dropped(), screened_targets_.data(), cautious, factor);
+  const Supernode* begin = supernodes_.data() + n_screened_supernodes_;
   for (const std::size_t batch_end : batch_ends_) {
+    if (std::isnan(log_diagonal)) break;
     workers.checkpoint();
     const Supernode* end = supernodes_.data() + batch_end;
     log_diagonal += cholesky_kernels().factorize(begin, end, factor, scratch(scratch_size_));
-    if (std::isnan(log_diagonal)) break;
     begin = end;
   }
   return 2 * log_diagonal;
@@ -163,6 +221,19 @@ void SparseCholesky::backward(const double* factor, double* x) const {
 void SparseCholesky::forward_many(const double* factor, double* b, int stride) const {
   cholesky_kernels().forward_many(supernodes_.data(), supernodes_.data() + supernodes_.size(), factor, b,
                                   stride);
+}
+
+void SparseCholesky::backward_many(const double* factor, double* b, int stride) const {
+  cholesky_kernels().backward_many(supernodes_.data(), supernodes_.data() + supernodes_.size(), factor, b,
+                                   stride);
+}
+
+double SparseCholesky::add_surplus(const double* factor, const double* x, double* out) const {
+  return cholesky_kernels().add_surplus(dropped(), factor, x, out);
+}
+
+void SparseCholesky::add_surplus_many(const double* factor, const double* b, int stride, double* out) const {
+  cholesky_kernels().add_surplus_many(dropped(), factor, b, stride, out);
 }
 
 void SparseCholesky::multiply_transposed(const double* factor, double* x) const {

@@ -27,6 +27,20 @@ Eigen::MatrixXd with_mirror_images(const Eigen::MatrixXd& points, const std::vec
   return all.leftCols(n);
 }
 
+/// Shrinks the correlations by `share`, so that no direction can collapse.
+Eigen::MatrixXd loosened(const Eigen::MatrixXd& covariance, double share) {
+  Eigen::MatrixXd result = (1 - share) * covariance;
+  result.diagonal() = covariance.diagonal().cwiseMax(1e-24);
+  return result;
+}
+
+/// The points' covariance. A direction in which they have hardly moved keeps some of its former spread.
+Eigen::MatrixXd blended_covariance(const Eigen::MatrixXd& points, const Eigen::MatrixXd& former) {
+  const Eigen::MatrixXd centred = points.colwise() - points.rowwise().mean();
+  return loosened(
+      (centred.lazyProduct(centred.transpose()) + 5 * former) / static_cast<double>(points.cols() + 5), 1e-6);
+}
+
 }  // namespace
 
 void StepSize::learn(double acceptance) {
@@ -40,43 +54,42 @@ double acceptance_probability(double log_ratio) {
 AdaptiveMetropolis::AdaptiveMetropolis(std::vector<int> coordinates)
     : coordinates_(std::move(coordinates)),
       warps_(coordinates_.size()),
-      scale_(Eigen::VectorXd::Ones(dimension())),
-      own_(scale_),
-      walk_shape_(own_, scale_),
+      covariance_(Eigen::MatrixXd::Identity(dimension(), dimension())),
+      own_(Eigen::VectorXd::Zero(dimension())),
+      walk_shape_(own_, covariance_),
       jumps_(walk_shape_),
       walk_step_(2 / std::sqrt(std::max(1, dimension())), dimension() == 1 ? 0.44 : 0.3, 100) {}
 
-void AdaptiveMetropolis::start(const Eigen::VectorXd& scale) {
-  scale_ = scale(coordinates_);
-  walk_shape_ = StudentMixture(own_, scale_);
+void AdaptiveMetropolis::start(const Eigen::MatrixXd& covariance) {
+  covariance_ = loosened(covariance(coordinates_, coordinates_), 0.01);
+  walk_shape_ = StudentMixture(own_, covariance_);
 }
 
 void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps,
                              bool jump) {
   if (dimension() == 0) return;
   const auto n = static_cast<double>(history.cols());
-  // A coordinate that has hardly moved keeps some of its former scale.
-  const auto blended_scale = [n](const Eigen::RowVectorXd& values, double former) {
-    return std::max(
-        1e-12, std::sqrt(((values.array() - values.mean()).square().sum() + 5 * former * former) / (n + 5)));
-  };
+  const Eigen::MatrixXd unwarped = history(coordinates_, Eigen::indexing::all);
   Eigen::MatrixXd points(dimension(), history.cols());
-  Eigen::VectorXd warped_scale(dimension());
+  Eigen::VectorXd slopes(dimension());
   for (int j = 0; j < dimension(); ++j) {
-    const Eigen::RowVectorXd values = history.row(coordinates_[j]);
-    warps_[j] = warps[coordinates_[j]].around(values.mean());
-    points.row(j) = values.unaryExpr(warps_[j]);
-    warped_scale[j] = blended_scale(points.row(j), scale_[j] * warps_[j].slope(values.mean()));
-    scale_[j] = blended_scale(values, scale_[j]);
+    warps_[j] = warps[coordinates_[j]].around(unwarped.row(j).mean());
+    points.row(j) = unwarped.row(j).unaryExpr(warps_[j]);
+    slopes[j] = warps_[j].slope(unwarped.row(j).mean());
   }
-  walk_shape_ = StudentMixture(points, warped_scale, 1);
+  const Eigen::MatrixXd shape =
+      loosened(blended_covariance(points, slopes.asDiagonal() * covariance_ * slopes.asDiagonal()), 0.15);
+  const Eigen::VectorXd warped_scale = shape.diagonal().cwiseSqrt();
+  covariance_ = blended_covariance(unwarped, covariance_);
+  walk_shape_ = StudentMixture(points, shape, 1);
   walk_step_.restart();
   if (!jump) return;
 
   const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, kMostComponents);
-  jumps_ = StudentMixture(with_mirror_images(points, warps_, warped_scale), warped_scale, n_components);
+  jumps_ = StudentMixture(with_mirror_images(points, warps_, warped_scale), shape, n_components);
   // Only a loose posterior reaches the tails that the prior shapes.
-  jumps_.add_tails(walk_shape_, 3 * warped_scale, std::min(0.15, 0.03 + 0.3 * scale_.maxCoeff()));
+  jumps_.add_tails(walk_shape_, 3 * warped_scale,
+                   std::min(0.15, 0.03 + 0.3 * std::sqrt(covariance_.diagonal().maxCoeff())));
   jump_share_ = std::max(jump_share_, 0.5);
   std::vector<double> densities;
   for (Eigen::Index i = 0; i < points.cols(); ++i) densities.push_back(jumps_.density(own_ = points.col(i)));

@@ -37,8 +37,8 @@ class AdaptiveMetropolis {
 
   int dimension() const { return static_cast<int>(coordinates_.size()); }
 
-  /// Only walks, on these scales, until fit() is asked to jump. Both take whole vectors.
-  void start(const Eigen::VectorXd& scale);
+  /// Only walks, in this shape, until fit() is asked to jump. Both cover all coordinates.
+  void start(const Eigen::MatrixXd& covariance);
   /// Learns the posterior's shape from earlier states, the columns of `history`.
   /// From then on it proposes on the scales of `warps`, which has one for every coordinate.
   void fit(const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps, bool jump);
@@ -62,8 +62,9 @@ class AdaptiveMetropolis {
 
   std::vector<int> coordinates_;
   std::vector<Warp> warps_;
-  Eigen::VectorXd scale_, candidate_;  // unwarped
-  Eigen::VectorXd own_;                // warped
+  Eigen::MatrixXd covariance_;  // unwarped
+  Eigen::VectorXd candidate_;   // unwarped
+  Eigen::VectorXd own_;         // warped
   StudentMixture walk_shape_, jumps_;
   StepSize walk_step_;
   double jump_share_ = 0, jump_acceptance_ = 0.5;

@@ -43,16 +43,17 @@ void StudentMixture::Component::add_noise(Rng& rng, double step, Eigen::VectorXd
   }
 }
 
-StudentMixture::StudentMixture(const Eigen::VectorXd& centre, const Eigen::VectorXd& scale)
+StudentMixture::StudentMixture(const Eigen::VectorXd& centre, const Eigen::MatrixXd& scatter)
     : components_{{1, 1, centre, {}, {}}}, whitened_(centre.size()) {
-  components_[0].set_scatter(scale.cwiseAbs2().asDiagonal());
+  components_[0].set_scatter(scatter);
 }
 
-StudentMixture::StudentMixture(const Eigen::MatrixXd& points, const Eigen::VectorXd& scale, int n_components)
+StudentMixture::StudentMixture(const Eigen::MatrixXd& points, const Eigen::MatrixXd& shape, int n_components)
     : components_(n_components), whitened_(points.rows()) {
   const Eigen::Index d = points.rows(), n = points.cols();
   const double prior_points = 2 + static_cast<double>(d);
-  Eigen::MatrixXd membership = first_memberships(points, scale, n_components), precision = membership;
+  Eigen::MatrixXd membership = first_memberships(points, shape.diagonal().cwiseSqrt(), n_components),
+                  precision = membership;
   for (int round = 0;; ++round) {
     for (int k = 0; k < n_components; ++k) {
       Component& component = components_[k];
@@ -61,7 +62,7 @@ StudentMixture::StudentMixture(const Eigen::MatrixXd& points, const Eigen::Vecto
       component.centre = 1e-9 * points.col(0);
       for (Eigen::Index i = 0; i < n; ++i) component.centre += precision(k, i) * points.col(i);
       component.centre /= total_precision;
-      Eigen::MatrixXd scatter = (prior_points / n_components * scale.cwiseAbs2()).asDiagonal();
+      Eigen::MatrixXd scatter = prior_points / n_components * shape;
       for (Eigen::Index i = 0; i < n; ++i) {
         whitened_ = points.col(i) - component.centre;
         for (Eigen::Index a = 0; a < d; ++a) {

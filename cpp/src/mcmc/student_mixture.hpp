@@ -10,11 +10,11 @@ namespace gibbous {
 /// A mixture of multivariate t distributions, as a stand-in for a posterior of a few dimensions.
 class StudentMixture {
  public:
-  /// One component with independent coordinates.
-  StudentMixture(const Eigen::VectorXd& centre, const Eigen::VectorXd& scale);
+  /// One component.
+  StudentMixture(const Eigen::VectorXd& centre, const Eigen::MatrixXd& scatter);
   /// Fitted by expectation-maximisation to the columns of `points`, with each component's scatter shrunk
-  /// towards `scale`^2 / n_components by a few points' worth.
-  StudentMixture(const Eigen::MatrixXd& points, const Eigen::VectorXd& scale, int n_components);
+  /// towards `shape` / n_components by a few points' worth.
+  StudentMixture(const Eigen::MatrixXd& points, const Eigen::MatrixXd& shape, int n_components);
 
   /// Gives `share` of the mass to copies of `bulk`'s first component, stretched along each axis in turn and
   /// along all. They reach tails that the points missed, such as the long one of a log scale near 0.

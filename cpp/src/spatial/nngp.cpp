@@ -13,13 +13,30 @@ namespace {
 
 constexpr std::size_t kMostPairs = 500'000'000;
 
+/// How many earlier sites an incomplete factor keeps for each site; 0 where a whole factor is about as quick.
+/// Smooth fields screen less well.
+int sites_to_keep(int n_sites, Covariance covariance) {
+  if (covariance == Covariance::exponential) return n_sites >= 500 ? 15 : 0;
+  return n_sites >= 2000 ? 30 : 0;
+}
+
+/// Sites in max-min order, each with its nearest earlier ones. `earlier` goes by rank, and holds ranks.
+struct Ordering {
+  Ordering(const Points& sites, std::vector<int> max_min_order, int n_neighbours, Workers& workers)
+      : order(std::move(max_min_order)),
+        rank(order.size()),
+        earlier(earlier_neighbours(sites(order, Eigen::indexing::all), n_neighbours, workers)) {
+    for (int k = 0; k < std::ssize(order); ++k) rank[order[k]] = k;
+  }
+
+  std::vector<int> order, rank;
+  NeighbourTable earlier;
+};
+
 /// The sites of each clique: first the leading one, then the others in the order `visit_order`.
-NeighbourTable find_cliques(const Points& sites, const std::vector<int>& order,
-                            const std::vector<int>& visit_order, int size, Workers& workers) {
+NeighbourTable find_cliques(const Ordering& ordering, const std::vector<int>& visit_order, int size) {
+  const auto& [order, rank, earlier] = ordering;
   const int n = static_cast<int>(order.size());
-  const NeighbourTable earlier = earlier_neighbours(sites(order, Eigen::indexing::all), size - 1, workers);
-  std::vector<int> rank(n);
-  for (int k = 0; k < n; ++k) rank[order[k]] = k;
   NeighbourTable cliques(n - size + 1, size);
   std::copy_n(order.begin(), size, cliques.data());
   for (int clique = 1; const int site : visit_order) {
@@ -28,6 +45,34 @@ NeighbourTable find_cliques(const Points& sites, const std::vector<int>& order,
     cliques(clique++, size - 1) = site;
   }
   return cliques;
+}
+
+/// Eliminating each site before its neighbours leaves the prior no fill, and the likelihood little (Schafer,
+/// Katzfuss and Owhadi 2021). Within that rule it follows `visit_order`, for the cache.
+Screening screen(const Ordering& ordering, const std::vector<int>& visit_order) {
+  const auto& [order, rank, earlier] = ordering;
+  std::vector<int> waits_for(order.size(), 1), ready;  // its turn, and the sites that it is a neighbour of
+  for (const int k : earlier.reshaped<Eigen::RowMajor>()) {
+    if (k >= 0) ++waits_for[k];
+  }
+  const auto release = [&](int k) {
+    if (k >= 0 && --waits_for[k] == 0) ready.push_back(k);
+  };
+  Screening screening;
+  screening.near.resize(earlier.size());
+  for (const int site : visit_order) {
+    for (release(rank[site]); !ready.empty();) {
+      const int k = ready.back();
+      ready.pop_back();
+      screening.order.push_back(order[k]);
+      int* near = screening.near.data() + order[k] * earlier.cols();
+      for (const int neighbour : earlier.row(k)) {
+        *near++ = neighbour < 0 ? -1 : order[neighbour];
+        release(neighbour);
+      }
+    }
+  }
+  return screening;
 }
 
 }  // namespace
@@ -62,8 +107,10 @@ NearestNeighbourGP::NearestNeighbourGP(std::string name, std::vector<int> site_o
   Workers& crew = workers != nullptr ? *workers : alone;
   const KdTree tree(sites, crew);
   const std::vector<int> visit_order = tree.spatial_order();  // keeps precision() within the cache
-  index_pairs(sites, find_cliques(sites, tree.max_min_order(n, crew), visit_order, clique_size_, crew),
-              visit_order, crew);
+  const int n_kept = sites_to_keep(n, covariance);
+  const Ordering ordering(sites, tree.max_min_order(n, crew), std::max(clique_size_ - 1, n_kept), crew);
+  if (n_kept > 0) structure_.screening = screen(ordering, visit_order);
+  index_pairs(sites, find_cliques(ordering, visit_order, clique_size_), visit_order, crew);
 }
 
 void NearestNeighbourGP::index_pairs(const Points& sites, const NeighbourTable& cliques,

@@ -1,0 +1,33 @@
+// The shape of the first columns of an incomplete factor.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gibbous/entry.hpp"
+#include "gibbous/workers.hpp"
+#include "linalg/elimination.hpp"
+
+namespace gibbous {
+
+/// A field, or two that lie on the same sites and can stand in for each other.
+struct ScreenedFields {
+  const Screening* screening = nullptr;
+  std::vector<int> first_nodes;  ///< of each field, whose nodes are consecutive
+};
+
+struct ScreenedColumns {
+  /// The nodes to eliminate first: those nested in one site, which cause no fill, and then each site's own.
+  std::vector<int> order;
+  int n_nested = 0;
+  std::vector<Entry> kept;       ///< those columns' entries, fill included, by node
+  Adjacency dropped{{0}, {}};    ///< the rest of their entries, by place in `order`; rows increase
+  std::vector<Entry> remaining;  ///< the entries that they leave among the other nodes, by node
+};
+
+/// Only entries between two sites are dropped, and a site's columns get the same rows. Nodes from `n_free` on
+/// are never put first. Throws FactorTooLarge if the fill with the other nodes far outweighs the fields' own.
+ScreenedColumns screen_columns(int size, int n_free, std::span<const Entry> entries,
+                               const ScreenedFields& fields, const Workers& workers);
+
+}  // namespace gibbous
