@@ -21,7 +21,7 @@ import gibbous
 from . import simulated
 from .store import Record, Results, in_subprocess, megabytes
 
-MOST_SECONDS = 45  # of CPU time, for one size
+MOST_SECONDS = 120  # of CPU time, for one size
 
 
 def start_counting_memory() -> float:
@@ -102,4 +102,4 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS + 5))
     axis = AXES[sys.argv[1]]
     axis.run(200, 0)  # so that no import is counted
-    print(json.dumps(axis.run(int(sys.argv[2]), 1.0)))
+    print(json.dumps(axis.run(int(sys.argv[2]), 6.0)))

@@ -69,7 +69,7 @@ Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_
   }
   copy_border(cells);
   // Each shard has a Gram of its own to clear and add up, which must stay a small part of its work.
-  const double affordable = 0.1 * gram_work() / static_cast<double>(gram_size());
+  const double affordable = 0.05 * gram_work() / static_cast<double>(gram_size());
   n_shards = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp<double>(
       std::min<double>(n_cells / kCellsPerShard, std::max(2., affordable)), 1, kMostShards))));
 }

@@ -49,8 +49,10 @@ GIBBOUS_INLINE void for_each_vector(const CellCounts& cells, Predictor predictor
     Vec exponentials[kBatch / kLanes];
     for (int begin = 0, n = cells.n; begin < n; begin += kBatch) {
       const int end = begin + kBatch < n ? begin + kBatch : n;
-      for (int i = begin, k = 0; i < end; i += kLanes, ++k)
+      for (int i = begin, k = 0; i < end; i += kLanes, ++k) {
+        prefetch(y + i, kBatch), prefetch(trials + i, kBatch);
         exponentials[k] = family.exponential(predictor(i));
+      }
       for (int i = begin, k = 0; i < end; i += kLanes, ++k)
         visit(family, i, load(y + i), load(trials + i), predictor(i), exponentials[k]);
     }
@@ -75,6 +77,7 @@ double residual(const CellCounts& cells, const double* eta, const double* weight
   for_each_vector(
       cells, [=](int i) { return load(eta + i); },
       [&](const auto& family, int i, Vec y, Vec trials, Vec at, Vec e) {
+        prefetch(weight + i, kBatch), prefetch(linear + i, kBatch);
         const Vec pull = load(weight + i) * at, b = load(linear + i);
         if constexpr (WithValue) total += family.value(y, trials, at, e) - (b - 0.5 * pull) * at;
         store(gradient + i, family.slope(y, trials, at, e) - (b - pull));

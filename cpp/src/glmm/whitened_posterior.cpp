@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace gibbous {
 
@@ -46,9 +47,7 @@ bool WhitenedPosterior::enter(Rng* rng) {
 
 void WhitenedPosterior::leave() {
   state_.x = current.x;
-  state_.rows.for_each_chunk([&](Chunk chunk) {
-    state_.chain.eta.segment(chunk.begin, chunk.n) = current.eta.segment(chunk.begin, chunk.n);
-  });
+  if (std::exchange(current.has_eta, false)) state_.chain.eta.swap(current.eta);
 }
 
 void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, const Surrogate& surrogate,
@@ -59,6 +58,7 @@ void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, const 
   point.residual += factor.gaussian().add_missed(point.x, point.gradient);
   if (!std::isfinite(point.residual)) point.residual = -std::numeric_limits<double>::infinity();
   point.pulled_back = false;
+  point.has_eta = with_residual;
 }
 
 void WhitenedPosterior::evaluate(Point& point, bool with_residual) {

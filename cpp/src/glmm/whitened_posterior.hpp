@@ -20,6 +20,7 @@ class WhitenedPosterior {
     Eigen::VectorXd z, x, eta;
     Eigen::VectorXd gradient;  ///< of the residual: in x, or in z once `pulled_back`
     bool pulled_back = false;
+    bool has_eta = false;  ///< until leave() hands it to the chain
     double residual = 0;
   };
 
@@ -37,7 +38,7 @@ class WhitenedPosterior {
   /// Writes `current` back to the block's state.
   void leave();
 
-  /// Fills in a point from its z, at the chain's hyperparameters; its residual and eta are junk unless
+  /// Fills in a point from its z, at the chain's hyperparameters; its residual and eta only if
   /// `with_residual`.
   void evaluate(Point& point, bool with_residual = true);
   const Eigen::VectorXd& gradient_in_z(Point& point);

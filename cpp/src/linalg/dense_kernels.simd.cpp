@@ -9,13 +9,6 @@ using Index = std::int64_t;
 
 GIBBOUS_INLINE void add_to(double* to, Vec v) { store(to, load(to) + v); }
 
-/// Large matrices are read in consecutive chunks, in an order that the processor does not foresee.
-GIBBOUS_INLINE void prefetch_next_chunk(const double* entry, Index chunk_size) {
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(entry) + sizeof(double) * chunk_size), 0,
-      2);
-}
-
 void add_gram(const double* a, const double* b, Index n, int n_columns, int stride, double scale,
               double* out) {
   constexpr Index kRowsInCache = 256;
@@ -65,7 +58,7 @@ void weigh_rows(const double* a, int n, int stride, const double* weight, const 
   for (int c = 0; c < stride; c += kLanes) {
     const Vec marker = lane_numbers() == static_cast<double>(column - c) ? splat(1) : Vec{};
     for (Index i = 0; i < n; ++i) {
-      if (c % kMaxLanes == 0) prefetch_next_chunk(a + i * stride + c, Index{n} * stride);
+      if (c % kMaxLanes == 0) prefetch(a + i * stride + c, Index{n} * stride);
       store(out + i * stride + c, load(a + i * stride + c) * weight[i] + marker * extra[i]);
     }
   }
@@ -83,9 +76,11 @@ void scatter_rows(const double* a, int n, int stride, const int* index, const do
 void add_product(const double* x, int n, int n_columns, const double* v, double scale, const double* start,
                  double* out) {
   for (int i = 0; i < n; i += kMaxLanes) {
+    prefetch(start + i, n);
+
     Vec total[kMaxLanes / kLanes] = {};
     for (Index j = 0; j < n_columns; ++j) {
-      prefetch_next_chunk(x + j * n + i, Index{n} * n_columns);
+      if (j % 2 == 0) prefetch(x + j * n + i, Index{n} * n_columns);  // the rest in the transposed product
       for (int k = 0; k < kMaxLanes / kLanes; ++k) total[k] += load(x + j * n + i + k * kLanes) * v[j];
     }
     for (int k = 0; k < kMaxLanes / kLanes; ++k) {
@@ -98,6 +93,7 @@ void add_transposed_product(const double* x, int n, int n_columns, const double*
   for (Index j = 0; j < n_columns; ++j) {
     Vec total[kMaxLanes / kLanes] = {};
     for (int i = 0; i < n; i += kMaxLanes) {
+      if (j % 2 == 1) prefetch(x + j * n + i, Index{n} * n_columns);
       for (int k = 0; k < kMaxLanes / kLanes; ++k)
         total[k] += load(x + j * n + i + k * kLanes) * load(v + i + k * kLanes);
     }
@@ -108,6 +104,7 @@ void add_transposed_product(const double* x, int n, int n_columns, const double*
 void add_gathered(const double* table, int n, const int* index, const double* weight, double scale,
                   double* out) {
   for (int i = 0; i < n; i += kLanes) {
+    prefetch(index + i, n);
     const Vec value = scale * gather(table, index + i);
     add_to(out + i, weight != nullptr ? value * load(weight + i) : value);
   }

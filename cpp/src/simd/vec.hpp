@@ -47,6 +47,14 @@ GIBBOUS_INLINE Vec gather(const double* table, const int* index) {
   return v;
 }
 
+/// Starts to fetch what lies `count` items on from `at`, which may be beyond its array. Processors do not
+/// foresee many streams at once, nor the step from one page to the next.
+template <class Item>
+GIBBOUS_INLINE void prefetch(const Item* at, std::int64_t count) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + sizeof(Item) * count), 0, 2);
+}
+
 /// 0, 1, 2, ... across the lanes.
 GIBBOUS_INLINE Vec lane_numbers() {
   Vec v{};
