@@ -270,3 +270,12 @@ def test_any_file_gives_a_graph_or_a_value_error(tmp_path_factory, words, name):
     with contextlib.suppress(ValueError):
         matrix = dense(read(tmp_path_factory.getbasetemp(), name, " ".join(words)))
         assert np.array_equal(matrix, matrix.T)
+
+
+def test_ids_that_could_rename_or_reorder_are_refused():
+    path = {0: [1], 1: [0, 2], 2: [1]}
+    with pytest.raises(ValueError, match="rename or only reorder"):
+        Graph(path, ids=[1, 2, 0])
+    assert Graph(path, ids=[0, 1, 2]).edges.tolist() == [[0, 1], [1, 2]]
+    renamed = Graph(Graph(path).to_sparse(), ids=[1, 2, 0])
+    assert renamed.ids.to_numpy()[renamed.edges].tolist() == [[1, 2], [2, 0]]

@@ -252,3 +252,9 @@ def test_bad_arguments(change, error, message):
 def test_an_unseen_level_is_an_error(small):
     with pytest.raises(ValueError, match=r"'ward'.*'z'"):
         small.predict({"age": [30], "ward": ["z"]})
+
+
+def test_an_id_column_is_no_covariate():
+    table = gibbous.datasets.penguins()[["body_mass_g", "bill_length_mm"]]
+    with pytest.raises(ValueError, match="'ring' has a different value in every row"):
+        gibbous.ppmx(table.assign(ring=[f"R{k}" for k in range(len(table))]), response="body_mass_g")

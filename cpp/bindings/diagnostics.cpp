@@ -13,8 +13,8 @@ namespace {
 template <std::vector<Convergence> (*kFunction)(const DrawsView&, int, Workers&)>
 Eigen::MatrixXd as_rows(const DrawsArray& draws, int n_chains, int n_threads) {
   const DrawsView values = view(draws);
-  std::vector<Convergence> found;
-  call_interruptibly(n_threads, [&](Workers& workers) { found = kFunction(values, n_chains, workers); });
+  const auto found =
+      call_interruptibly(n_threads, [&](Workers& workers) { return kFunction(values, n_chains, workers); });
   Eigen::MatrixXd rows(found.size(), 4);
   for (Eigen::Index k = 0; const auto& [column, rhat, bulk, tail] : found) {
     rows.row(k++) << static_cast<double>(column), rhat, bulk, tail;
@@ -30,9 +30,8 @@ void bind_diagnostics(py::module_& module) {
   module.def("summarise",
              [](const DrawsArray& draws, const std::vector<double>& probabilities, int n_threads) {
                const DrawsView values = view(draws);
-               Summaries found;
-               call_interruptibly(
-                   n_threads, [&](Workers& workers) { found = summarise(values, probabilities, workers); });
+               Summaries found = call_interruptibly(
+                   n_threads, [&](Workers& workers) { return summarise(values, probabilities, workers); });
                return py::make_tuple(std::move(found.mean), std::move(found.sd), std::move(found.quantiles));
              });
 }

@@ -58,20 +58,23 @@ py::tuple run_interruptibly(Control control, const py::object& progress, Run&& r
   return py::make_tuple(std::move(result), watch.raised());
 }
 
-/// Calls job(workers) without the GIL. Ctrl-C stops it at its next checkpoint, and is raised here.
+/// Returns job(workers), computed without the GIL. Ctrl-C stops it at its next checkpoint, and is raised
+/// here.
 template <class Job>
-void call_interruptibly(int n_threads, Job&& job) {
+auto call_interruptibly(int n_threads, Job&& job) {
+  std::optional<std::invoke_result_t<Job, Workers&>> result;
   SignalWatch watch;
   {
     const py::gil_scoped_release release;
     run_cancellable(
         [&](const std::atomic<bool>& cancelled) {
           Workers workers(n_threads, &cancelled);
-          job(workers);
+          result.emplace(job(workers));
         },
         watch.callback());
   }
   watch.rethrow();
+  return std::move(*result);
 }
 
 }  // namespace gibbous::python

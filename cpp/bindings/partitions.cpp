@@ -26,14 +26,6 @@ LabelView view(const py::array& labels) { return view_as<std::int8_t, std::int16
 
 PartitionLoss to_loss(bool binder) { return binder ? PartitionLoss::binder : PartitionLoss::vi; }
 
-/// job(workers)'s value, computed without the GIL.
-template <class Job>
-auto interruptibly(int n_threads, Job&& job) {
-  std::invoke_result_t<Job, Workers&> result{};
-  call_interruptibly(n_threads, [&](Workers& workers) { result = job(workers); });
-  return result;
-}
-
 py::tuple sample(Data& data, const PoweredModules& modules, const Process& process, bool gibbs,
                  bool split_merge, int rounds, bool disperse, const std::vector<State>& starts,
                  const Control& control, const py::object& progress) {
@@ -64,21 +56,21 @@ void bind_partitions(py::module_& module) {
   module.def("labels_of_effects", &labels_of_effects);
   module.def("point_estimate", [](const py::array& labels, bool binder, int n_starts, int max_clusters,
                                   std::uint64_t seed, int n_threads) {
-    return interruptibly(n_threads, [&, draws = view(labels)](Workers& workers) {
+    return call_interruptibly(n_threads, [&, draws = view(labels)](Workers& workers) {
       return point_estimate(draws, {to_loss(binder), n_starts, max_clusters, seed}, workers);
     });
   });
   module.def("expected_loss", [](const py::array& labels, const Eigen::VectorXi& estimate, bool binder) {
-    return interruptibly(1, [&, draws = view(labels)](Workers& workers) {
+    return call_interruptibly(1, [&, draws = view(labels)](Workers& workers) {
       return expected_loss(draws, estimate, to_loss(binder), workers);
     });
   });
   module.def("coclustering", [](const py::array& labels, int n_threads) {
-    return interruptibly(n_threads,
-                         [draws = view(labels)](Workers& workers) { return coclustering(draws, workers); });
+    return call_interruptibly(
+        n_threads, [draws = view(labels)](Workers& workers) { return coclustering(draws, workers); });
   });
   module.def("membership", [](const py::array& labels, const Eigen::VectorXi& reference) {
-    return interruptibly(
+    return call_interruptibly(
         1, [&, draws = view(labels)](Workers& workers) { return membership(draws, reference, workers); });
   });
   module.def(
@@ -87,7 +79,7 @@ void bind_partitions(py::module_& module) {
          const Eigen::VectorXd& log_u, const Eigen::VectorXi& reference, const RegressionModule* response,
          const DrawMatrix<double>& coefficients, int n_simulations, std::uint64_t seed, int n_threads) {
         const ExtendedModel model{data, to_similarities(covariates), process, view(labels), log_u};
-        PartitionPrediction result = interruptibly(n_threads, [&](Workers& workers) {
+        PartitionPrediction result = call_interruptibly(n_threads, [&](Workers& workers) {
           return predict_items(model, reference, response, coefficients, n_simulations, seed, workers);
         });
         return py::make_tuple(std::move(result.membership), std::move(result.mean), std::move(result.sd),
@@ -98,7 +90,7 @@ void bind_partitions(py::module_& module) {
                 const py::array& labels, const Eigen::VectorXd& log_u, const std::vector<std::uint64_t>& keys,
                 std::uint64_t seed, int n_threads) {
                const ExtendedModel model{data, to_similarities(covariates), process, view(labels), log_u};
-               return interruptibly(
+               return call_interruptibly(
                    n_threads, [&](Workers& workers) { return draw_companions(model, keys, seed, workers); });
              });
 }

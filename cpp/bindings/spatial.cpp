@@ -9,23 +9,17 @@
 namespace gibbous::python {
 namespace {
 
-/// Returns job(workers), computed without the GIL.
-template <class Job>
-auto compute(int n_threads, Job&& job) {
-  std::optional<std::invoke_result_t<Job, Workers&>> result;
-  call_interruptibly(n_threads, [&](Workers& workers) { result.emplace(job(workers)); });
-  return std::move(*result);
-}
-
 void bind_neighbours(py::module_& module) {
   module.def("nearest_neighbours", [](const Points& sites, const Points& points, int k) {
-    return compute(1, [&](Workers& workers) { return nearest_neighbours(sites, points, k, workers); });
+    return call_interruptibly(
+        1, [&](Workers& workers) { return nearest_neighbours(sites, points, k, workers); });
   });
   module.def("earlier_neighbours", [](const Points& points, int k) {
-    return compute(1, [&](Workers& workers) { return earlier_neighbours(points, k, workers); });
+    return call_interruptibly(1, [&](Workers& workers) { return earlier_neighbours(points, k, workers); });
   });
   module.def("max_min_order", [](const Points& points) {
-    const auto order = compute(1, [&](Workers& workers) { return max_min_order(points, workers); });
+    const auto order =
+        call_interruptibly(1, [&](Workers& workers) { return max_min_order(points, workers); });
     return py::array_t<int>(std::ssize(order), order.data());
   });
 }
@@ -38,15 +32,17 @@ void bind_kriging(py::module_& module) {
       .def(
           "draw",
           [](const Kriging& self, const Points& points, int n_threads) {
-            return compute(n_threads, [&](Workers& workers) { return self.draw(points, workers); });
+            return call_interruptibly(n_threads,
+                                      [&](Workers& workers) { return self.draw(points, workers); });
           },
           py::arg("points"), py::arg("n_threads") = 1)
       .def(
           "with_joint_draws",
-          [](const Kriging& self, const Points& points, std::optional<int> most) {
-            return compute(1, [&](Workers& workers) { return self.with_joint_draws(points, most, workers); });
+          [](const Kriging& self, const Points& points, int most) {
+            return call_interruptibly(
+                1, [&](Workers& workers) { return self.with_joint_draws(points, most, workers); });
           },
-          py::arg("points"), py::arg("most") = py::none());
+          py::arg("points"), py::arg("most") = INT_MAX);
 }
 
 }  // namespace
@@ -59,7 +55,7 @@ void bind_spatial(py::module_& module) {
   py::classh<NearestNeighbourGP, Term>(module, "NearestNeighbourGP")
       .def(py::init([](const std::string& name, const Eigen::VectorXi& site_of_row, const Points& sites,
                        Covariance covariance, int n_neighbours, const Prior& sigma, const Prior& range) {
-        return compute(1, [&](Workers& workers) {
+        return call_interruptibly(1, [&](Workers& workers) {
           return std::make_unique<NearestNeighbourGP>(
               name, std::vector(site_of_row.begin(), site_of_row.end()), sites, covariance, n_neighbours,
               sigma, range, &workers);

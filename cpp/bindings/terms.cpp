@@ -39,9 +39,8 @@ void bind_areal(py::module_& module) {
                                             sigma);
              });
   module.def("icar_variances", [](const Graph& graph) {
-    std::vector<double> variances;
-    call_interruptibly(1, [&](const Workers& workers) { variances = icar_variances(graph, workers); });
-    return to_array(variances);
+    return to_array(
+        call_interruptibly(1, [&](const Workers& workers) { return icar_variances(graph, workers); }));
   });
   module.def("unit_design_basis", [](Index unit, int n_units, Matrix X) {
     return projection_off_design(to_vector(unit), n_units, X).left;

@@ -38,6 +38,9 @@ struct Exposed : ContinuosCovariatesModule {
     CHECK_NEAR(compute_log_predictive_likelihood(two, 52),
                compute_log_marginal_likelihood(three) - compute_log_marginal_likelihood(two), 1e-12);
     CHECK(Bv == B * v && log_v_plus_nB[3] == std::log(v + 3 * B) && lgamma_nu_n[3] == std::lgamma(nu + 1.5));
+    CHECK(log_B == std::log(B) && log_v == std::log(v) && lgamma_nu == std::lgamma(nu) &&
+          nu_logS0 == nu * std::log(S0));
+    CHECK_NEAR(const_term, -0.9189385332046727, 1e-15);
     CHECK_THROWS(compute_cluster_statistics(Eigen::VectorXi{{4}}), "observation index 4");
   }
 };

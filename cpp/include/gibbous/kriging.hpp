@@ -1,8 +1,8 @@
 #pragma once
 
+#include <climits>
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 #include "gibbous/covariance.hpp"
 #include "gibbous/diagnostics.hpp"
@@ -30,10 +30,10 @@ class Kriging {
   Eigen::MatrixXd draw(const Points& points) const;
 
   /// A copy that also knows `points`, each drawn given the sites and the points before it in max-min order,
-  /// which gives sums over the points the right spread. To bound memory it takes only the first `most` in
-  /// that order, which cover the region evenly; by default 2^26 / draws, or twice the sites if that is more.
-  Kriging with_joint_draws(const Points& points, std::optional<int> most, Workers& workers) const;
-  Kriging with_joint_draws(const Points& points, std::optional<int> most = {}) const;
+  /// which gives sums over the points the right spread. It holds all their draws. With `most`, it takes only
+  /// so many, which cover the region evenly: sums over groups smaller than their spacing are then too narrow.
+  Kriging with_joint_draws(const Points& points, int most, Workers& workers) const;
+  Kriging with_joint_draws(const Points& points, int most = INT_MAX) const;
 
  private:
   struct Impl;

@@ -144,14 +144,13 @@ Eigen::MatrixXd Kriging::draw(const Points& points, Workers& workers) const {
   return result;
 }
 
-Kriging Kriging::with_joint_draws(const Points& points, std::optional<int> most, Workers& workers) const {
+Kriging Kriging::with_joint_draws(const Points& points, int most, Workers& workers) const {
   impl_->check(points);
   const int n_known = static_cast<int>(impl_->sites.rows());
-  const int count = most.value_or(std::max((1 << 26) / impl_->layout.n_slots(), 2 * n_known));
-  require(count >= 0, "the number of jointly drawn points must not be negative, but is ", count);
+  require(most >= 0, "the number of jointly drawn points must not be negative, but is ", most);
 
   // Points that repeat a site or each other would only crowd out other neighbours.
-  std::vector<int> added = KdTree(points, workers).max_min_order(count, workers);
+  std::vector<int> added = KdTree(points, workers).max_min_order(most, workers);
   const auto with_added = [&] {
     Points all(n_known + std::ssize(added), points.cols());
     all.topRows(n_known) = impl_->sites;
@@ -182,7 +181,7 @@ Eigen::MatrixXd Kriging::draw(const Points& points) const {
   return draw(points, workers);
 }
 
-Kriging Kriging::with_joint_draws(const Points& points, std::optional<int> most) const {
+Kriging Kriging::with_joint_draws(const Points& points, int most) const {
   Workers workers;
   return with_joint_draws(points, most, workers);
 }

@@ -138,11 +138,17 @@ def as_graph(adjacency: Any) -> Graph:
 def _with_ids(links: Links, ids: pd.Index[Any]) -> Links:
     if links.ids is not None:
         nodes, unknown = match(links.ids, ids, "the graph")
+        numbered = links.ids.equals(pd.RangeIndex(len(ids)))
+        if numbered and not unknown and not np.array_equal(nodes, links.ids):
+            raise ValueError(
+                "ids holds the nodes' own numbers in another order, so it could rename or only reorder "
+                "them; to rename, give it with Graph(adjacency).to_sparse(), and otherwise leave it out"
+            )
         if not unknown:
             return links._replace(
                 n_nodes=len(ids), ids=ids, source=nodes[links.source], target=nodes[links.target]
             )
-        if not links.ids.equals(pd.RangeIndex(len(ids))):
+        if not numbered:
             raise ValueError(f"the graph has the nodes {shown(unknown)}, which ids lacks")
     if len(ids) != links.n_nodes:
         raise ValueError(f"ids has {len(ids):,} entries, but the graph has {links.n_nodes:,} nodes")

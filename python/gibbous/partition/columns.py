@@ -12,6 +12,7 @@ from gibbous._plain import Plain
 from gibbous.checks import Floats, as_flag, as_floats, as_number, one_of, require_rows
 
 _MOST_LEVELS_SHOWN = 8
+_MOST_LEVELS_ALL_DISTINCT = 20  # a smaller table may have no repeats by chance
 
 
 class CodedColumn(Plain):
@@ -42,6 +43,11 @@ class CodedColumn(Plain):
         else:
             self.levels = pd.Categorical(values).remove_unused_categories().categories
             self.varies = len(self.levels) > 1
+            if len(self.levels) == values.count() > _MOST_LEVELS_ALL_DISTINCT:
+                raise ValueError(
+                    f"column {name!r} has a different value in every row, as an ID or a geometry has, so it "
+                    "cannot make rows alike; list the covariates without it, or convert it to numbers"
+                )
         self.fitted = self.encode(values)
 
     def _numbers(self, values: pd.Series[Any]) -> Floats:

@@ -146,7 +146,7 @@ class GP(Term):
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
         hyper = self._draw_hyperparameters(n_draws, rng)
         kriging = self._kriging(self.sites[:0], hyper, int(rng.integers(2**63)))
-        return np.hstack([hyper, kriging.with_joint_draws(self.sites, len(self.sites)).draw(self.sites)])
+        return np.hstack([hyper, kriging.with_joint_draws(self.sites).draw(self.sites)])
 
     def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         if not new:

@@ -73,7 +73,7 @@ RSR::RSR(std::string name, std::vector<int> unit, const Graph& graph, const Proj
     basis = orthonormal_basis(std::move(basis));
   }
   correction_ = -left.lazyProduct(Eigen::MatrixXd(right.transpose().lazyProduct(basis)));
-  structure_.border = correction_(structure_.indexed[0].index, Eigen::all);
+  structure_.border = correction_(structure_.indexed[0].index, Eigen::indexing::all);
   for (int k = 0; k < basis.cols(); ++k) {
     Constraint tie{std::vector<int>(size), {basis.col(k).begin(), basis.col(k).end()}};
     std::iota(tie.index.begin(), tie.index.end(), 0);
