@@ -95,6 +95,36 @@ def test_a_scale_with_a_long_tail_towards_zero_matches_quadrature():
     assert largest_z(fit, "g.sigma", np.exp(log_sigma), without_jacobian) > 8
 
 
+@pytest.mark.parametrize("moves", ["automatic", "surrogate"])
+def test_pairs_of_binary_rows_match_quadrature(moves):
+    """Their predictors are loose, so the surrogate follows the scale."""
+    successes, n_groups = np.array([0, 1, 2]), np.array([30, 8, 14])
+    y = np.repeat(successes, n_groups)
+    term = RandomIntercept(np.arange(len(y)), name="g", priors=gibbous.prior_log_normal(0.5, 0.7))
+    sampler = gibbous.PolyaGammaGibbs(
+        "binomial",
+        np.ones((len(y), 1)),
+        [term],
+        y=y,
+        trials=np.full(len(y), 2),
+        beta_prior=gibbous.prior_normal(0, 2),
+        moves=moves,
+    )
+    fit = sampler.run(n_iter=11_000, seed=1)
+
+    level, log_sigma, nodes = np.linspace(-9, 5, 141), np.linspace(-3, 3.5, 131), np.linspace(-6, 6, 601)
+    chance = special.expit(level[:, None, None] + np.exp(log_sigma)[:, None] * nodes)
+    prior = stats.norm.logpdf(level, 0, 2)[:, None] + stats.norm.logpdf(log_sigma, 0.5, 0.7)
+    by_count = np.log([stats.binom.pmf(k, 2, chance) @ stats.norm.pdf(nodes) for k in successes])
+
+    def z_of_scale(counts):
+        marginal = special.logsumexp(prior + np.tensordot(counts, by_count, 1), axis=0)
+        return largest_z(fit, "g.sigma", np.exp(log_sigma), marginal)
+
+    assert z_of_scale(n_groups) < 4.5
+    assert z_of_scale(n_groups + np.array([0, 1, 0])) > 8
+
+
 def test_rare_events_mix_at_the_defaults():
     x = np.repeat(np.linspace(-2, 2, 200), 500)
     y = np.isin(np.arange(100_000), [7, 31_000, 52_000, 80_000, 99_000])

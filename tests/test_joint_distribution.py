@@ -17,6 +17,9 @@ from gibbous import _core, terms
 EFFORT = int(os.environ.get("GIBBOUS_TEST_EFFORT", "1"))
 N_STEPS, N_PRIOR_DRAWS, FEWEST_EFFECTIVE = 4000 * EFFORT, 6000 * EFFORT, 100 * EFFORT
 N_BATCHES, LARGEST_Z = 50, 5.5
+# Huge counts and their effects hold each other in place for longer than any batch, which would make the
+# standard errors too small. A step with no response also leaves the prior invariant, and frees them.
+UNSTICK_EVERY = 40
 
 TRIALS = np.resize([1.0, 3, 2, 0, 1, 6], N_ROWS)
 OFFSET = np.linspace(-1.8, -0.2, N_ROWS)
@@ -78,7 +81,11 @@ def largest_z(names, family, moves, *, sampled_terms=None, shift=0.0, told=lambd
 
     def run(n_steps):
         chain, parameters, eta = [], sampler.parameters(), sampler.linear_predictor() - shift
-        for _ in range(n_steps):
+        for step in range(n_steps):
+            if step % UNSTICK_EVERY == 0:
+                sampler.set_response(np.full(N_ROWS, np.nan))
+                sampler.step()
+                parameters, eta = sampler.parameters(), sampler.linear_predictor() - shift
             y = respond(family, eta, parameters[-1], rng)
             sampler.set_response(told(y))
             sampler.step()

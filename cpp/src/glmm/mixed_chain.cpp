@@ -8,6 +8,7 @@
 #include "checks.hpp"
 #include "gibbous/diagnostics.hpp"
 #include "glmm/mode_search.hpp"
+#include "glmm/trends.hpp"
 
 namespace gibbous {
 namespace {
@@ -19,6 +20,7 @@ constexpr int kMostNewtonSteps = 30;
 constexpr double kWindowEnds[] = {0.05, 0.1, 0.2, 0.35, 0.6, 1};
 constexpr double kJumpsFrom = 0.2;
 constexpr double kMixChosenAt = 0.35;
+constexpr double kLooseVariance = 0.4;  // of the predictors, above which trends repay their cost
 constexpr int kShortestWindow = 10;
 constexpr std::int64_t kMostRemembered = 1000;
 
@@ -136,6 +138,7 @@ void MixedChain::remember(std::int64_t iteration, std::int64_t warmup) {
 
 void MixedChain::end_window(double progress) {
   if (n_summed_ < kShortestWindow) return;
+  const auto window = history_.middleCols(window_start_, n_remembered_ - window_start_);
   const Eigen::Index forgotten = n_remembered_ / 4;
   for (auto& block : blocks_) {
     if (progress >= kMixChosenAt) block.choose_mix();
@@ -150,6 +153,12 @@ void MixedChain::end_window(double progress) {
   n_window_sweeps_ = 0;
   if (progress == 1) return;  // the surrogate stays as the step sizes were tuned for it
   chain_.eta_summary.close_window(std::exchange(n_summed_, 0));
+  if (progress >= kJumpsFrom && chain_.eta_summary.mean_variance() > kLooseVariance) {
+    for_each_block([&](BlockSampler& block) {
+      if (!block.reallocation)
+        measure_trends(block.state, block.surrogate.posterior, window, choose_warps(chain_));
+    });
+  }
   for (auto& block : blocks_) {
     block.surrogate.posterior.invalidate(true);
     block.surrogate.angle.restart();

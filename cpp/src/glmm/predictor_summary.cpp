@@ -10,6 +10,8 @@ namespace gibbous {
 namespace {
 
 constexpr double kLargestExponent = 600;
+constexpr double kFurthestFollowed =
+    3;  // over a trend's span; a longer straight line would run into the wall
 
 }  // namespace
 
@@ -18,6 +20,37 @@ PredictorSummary::PredictorSummary(Eigen::VectorXd point, bool bounded_above)
       reach_(Eigen::VectorXd::Zero(mean_.size())),
       most_weight_(Eigen::VectorXd::Constant(mean_.size(), HUGE_VAL)),
       bounded_above_(bounded_above) {}
+
+void PredictorSummary::follow(Trend trend) {
+  const double span = trend.warp(trend.highest) - trend.warp(trend.lowest);
+
+  for (Eigen::Index i = 0; i < mean_.size(); ++i) {
+    const double furthest = span * (std::abs(trend.shift[i]) + std::abs(trend.stretch[i]) * reach_[i]);
+    const double share = std::min(1., kFurthestFollowed / furthest);
+    trend.shift[i] *= share;
+    trend.stretch[i] *= share;
+  }
+  trends_.insert_or_assign(trend.hyper, std::move(trend));
+}
+
+PredictorRange PredictorSummary::range(Chunk chunk, const Eigen::VectorXd& free, double* room) const {
+  if (trends_.empty()) return range(chunk);
+
+  Eigen::Map<Eigen::ArrayXd> mean(room, chunk.n), scale(room + chunk.n, chunk.n),
+      most_weight(room + 2 * chunk.n, chunk.n);
+  mean = mean_.segment(chunk.begin, chunk.n);
+  scale.setOnes();
+  for (const auto& [hyper, trend] : trends_) {
+    const double distance =
+        trend.warp(std::clamp(free[hyper], trend.lowest, trend.highest)) - trend.warp(trend.centre);
+    mean += distance * trend.shift.segment(chunk.begin, chunk.n);
+    scale += distance * trend.stretch.segment(chunk.begin, chunk.n);
+  }
+  scale = scale.max(0.2);
+  most_weight = most_weight_.segment(chunk.begin, chunk.n).array() / scale.square();
+  scale *= reach_.segment(chunk.begin, chunk.n).array();
+  return {mean.data(), scale.data(), most_weight.data()};
+}
 
 void PredictorSummary::clear_window() {
   sum_ = squares_ = exponentials_ = Eigen::ArrayXd::Zero(mean_.size());
@@ -35,8 +68,11 @@ void PredictorSummary::add(Chunk chunk, const Eigen::VectorXd& eta) {
 }
 
 void PredictorSummary::close_window(int n_draws) {
+  trends_.clear();
+  mean_variance_ = 0;
   for (Eigen::Index i = 0; i < mean_.size(); ++i) {
     const double shift = sum_[i] / n_draws, variance = std::max(squares_[i] / n_draws - shift * shift, 0.);
+    mean_variance_ += variance / static_cast<double>(mean_.size());
     reach_[i] = std::sqrt(3 * variance);
     most_weight_[i] = HUGE_VAL;
     if (variance > 1) {

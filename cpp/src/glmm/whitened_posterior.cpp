@@ -1,5 +1,6 @@
 #include "glmm/whitened_posterior.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -16,7 +17,13 @@ std::vector<int> WhitenedPosterior::hypers() const {
 
 void WhitenedPosterior::invalidate(bool surrogate_too) {
   entered_ = false;
-  if (surrogate_too) surrogate_.size = 0;
+  if (surrogate_too || moves()) fitted_ = false;
+}
+
+bool WhitenedPosterior::moves() const {
+  const ChainState& chain = state_.chain;
+  return chain.has_size() ||
+         std::ranges::any_of(state_.hypers, [&](int j) { return chain.eta_summary.follows(j); });
 }
 
 void WhitenedPosterior::fit(Surrogate& surrogate, const Eigen::VectorXd& free) {
@@ -29,15 +36,16 @@ void WhitenedPosterior::fit(Surrogate& surrogate, const Eigen::VectorXd& free) {
   state_.rows.sum_gram(surrogate.gram, [&](Chunk chunk, double*& weight, double*& linear) {
     weight = surrogate.weight.data() + chunk.begin;
     linear = surrogate.linear.data() + chunk.begin;
-    likelihood_kernels().fit_gaussian(slice(counts, chunk.begin, chunk.n), chain.eta_summary.range(chunk),
-                                      weight, linear);
+    double room[3 * Cells::kChunk];
+    likelihood_kernels().fit_gaussian(slice(counts, chunk.begin, chunk.n),
+                                      chain.eta_summary.range(chunk, free, room), weight, linear);
   });
 }
 
 bool WhitenedPosterior::enter(Rng* rng) {
   if (entered_) return true;
   const ChainState& chain = state_.chain;
-  if (surrogate_.size != chain.size(chain.free)) fit(surrogate_, chain.free);
+  if (!std::exchange(fitted_, true)) fit(surrogate_, chain.free);
   log_marginal_ = surrogate_.log_rest + state_.factor.factorize(chain, chain.free, surrogate_.gram);
   if (!std::isfinite(log_marginal_)) return false;
   state_.factor.gaussian().whiten(state_.x, rng, current.z);
@@ -73,17 +81,21 @@ const Eigen::VectorXd& WhitenedPosterior::gradient_in_z(Point& point) {
 
 double WhitenedPosterior::try_hypers(const Eigen::VectorXd& free) {
   const ChainState& chain = state_.chain;
-  if (chain.has_size()) fit(candidate_, free);
-  const Surrogate& surrogate = chain.has_size() ? candidate_ : surrogate_;
+  if (moves()) fit(candidate_, free);
+  const Surrogate& surrogate = moves() ? candidate_ : surrogate_;
   candidate_log_marginal_ = surrogate.log_rest + state_.candidate.factorize(chain, free, surrogate.gram);
   if (!std::isfinite(candidate_log_marginal_)) return -std::numeric_limits<double>::infinity();
   proposed.z = current.z;
-  evaluate(proposed, state_.candidate, surrogate, true);
+  evaluate_tried(proposed);
   return (candidate_log_marginal_ - log_marginal_) + (proposed.residual - current.residual);
 }
 
+void WhitenedPosterior::evaluate_tried(Point& point) {
+  evaluate(point, state_.candidate, moves() ? candidate_ : surrogate_, true);
+}
+
 void WhitenedPosterior::adopt_hypers() {
-  if (state_.chain.has_size()) std::swap(surrogate_, candidate_);
+  if (moves()) std::swap(surrogate_, candidate_);
   std::swap(state_.factor, state_.candidate);
   std::swap(current, proposed);
   log_marginal_ = candidate_log_marginal_;
@@ -91,7 +103,7 @@ void WhitenedPosterior::adopt_hypers() {
 
 double WhitenedPosterior::hyper_work() const {
   const Block& block = state_.block;
-  const double refit = state_.chain.has_size() ? block.gram_work() + 1.5 * block.likelihood_work() : 0;
+  const double refit = moves() ? block.gram_work() + 1.5 * block.likelihood_work() : 0;
   return refit + block.factor_work() + block.pattern.solve_work() + block.likelihood_work();
 }
 

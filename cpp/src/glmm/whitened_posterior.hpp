@@ -45,6 +45,8 @@ class WhitenedPosterior {
 
   /// The log posterior at these hyperparameters over that at the chain's, with z held.
   double try_hypers(const Eigen::VectorXd& free);
+  /// Fills in a point from its z, at the hyperparameters last tried.
+  void evaluate_tried(Point& point);
   /// Call this once the hyperparameters last tried have become the chain's.
   void adopt_hypers();
 
@@ -57,17 +59,19 @@ class WhitenedPosterior {
  private:
   struct Surrogate {
     Eigen::VectorXd weight, linear, gram;
-    double size = 0;      // the r that it was fitted for; 0 if stale
+    double size = 0;      // the r that it was fitted for
     double log_rest = 0;  // the log posterior's terms in r alone
   };
 
+  /// Whether the surrogate changes with the block's hyperparameters.
+  bool moves() const;
   void fit(Surrogate& surrogate, const Eigen::VectorXd& free);
   void evaluate(Point& point, const BlockFactor& factor, const Surrogate& surrogate, bool with_residual);
 
   BlockState& state_;
   Surrogate surrogate_, candidate_;
   double log_marginal_ = 0, candidate_log_marginal_ = 0;
-  bool entered_ = false;
+  bool entered_ = false, fitted_ = false;
 };
 
 }  // namespace gibbous
