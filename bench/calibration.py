@@ -31,12 +31,15 @@ LARGEST_COUNT, LEVEL = 5000, 0.01
 _rng = np.random.default_rng(0)
 X = pd.DataFrame({"Intercept": 1.0, "x": _rng.normal(2, 1, N_ROWS)})
 FIXED = terms.FixedEffects(X)
-TRIALS = np.resize([1.0, 5, 20], N_ROWS)
+
 UNIT = np.arange(N_ROWS) % 8
 TIME = np.array([0, 1, 2, 3, 5, 6, 7, 8])[UNIT]
 COORDS = _rng.uniform(size=(12, 2))[np.arange(N_ROWS) % 12]
 GRAPH = gibbous.Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 0), (3, 4), (4, 8), (5, 6)], ids=range(9))
-CONTROL = "control"
+N_LARGE = 500  # the fewest sites that get an incomplete factor
+LARGE_COORDS = np.random.default_rng(1).uniform(size=(N_LARGE, 2))
+LARGE_FIXED = terms.FixedEffects(pd.DataFrame({"Intercept": 1.0, "x": LARGE_COORDS[:, 0]}))
+CONTROL, LARGE = "control", "large gp"
 MODELS = {
     "fixed effects": [],
     "intercept": [terms.RandomIntercept(UNIT)],
@@ -48,6 +51,7 @@ MODELS = {
     "rsr": [terms.RSR(UNIT, GRAPH, X)],
     "gp": [terms.GP(COORDS)],
     "multiscale gp": terms.multiscale_gp(COORDS),
+    LARGE: [terms.GP(LARGE_COORDS)],
     "rw1": [terms.RW1(TIME)],
     "rw2": [terms.RW2(TIME)],
     "seasonal": [terms.Seasonal(TIME, 4)],
@@ -101,13 +105,14 @@ def ranks_of(name, family, n_replicates):
     """For each replicate and quantity, how many posterior draws lie below the truth; and the CPU time."""
     start = time.process_time()
     rng = np.random.default_rng(list(f"{name} {family}".encode()))
-    trials = TRIALS if family == "binomial" else None
-    model = Model(family, np.zeros(N_ROWS), trials, None, [FIXED, *MODELS[name]])
+    fixed, n_rows = (LARGE_FIXED, N_LARGE) if name == LARGE else (FIXED, N_ROWS)
+    trials = np.resize([1.0, 5, 20], n_rows) if family == "binomial" else None
+    model = Model(family, np.zeros(n_rows), trials, None, [fixed, *MODELS[name]])
     fitted_terms = WRONG_MODEL if name == CONTROL else MODELS[name]
     warnings.simplefilter("ignore")
     ranks = []
     for _, (truth, y) in zip(range(n_replicates), simulate(model, rng), strict=False):
-        sampler = gibbous.PolyaGammaGibbs(family, None, [FIXED, *fitted_terms], y=y, trials=trials, seed=rng)
+        sampler = gibbous.PolyaGammaGibbs(family, None, [fixed, *fitted_terms], y=y, trials=trials, seed=rng)
         draws = sampler.run(n_chains=1, n_threads=1, thin=THIN, verbose=False).draws[1:]
         named = quantities(model, np.vstack([truth, draws]), y)
         values = np.column_stack(list(named.values()))
@@ -166,6 +171,8 @@ of the time.
 - Each cell has {n_replicates} replicates of {n_rows} rows, with an intercept, a covariate, the term and the
   default priors of [Models and priors](models.md). The graph has two components, an island and an area
   without rows; the times have a gap.
+- The large GP has {n_large} rows, each at a site of its own, so it is drawn through an
+  [incomplete factor](gaussian-processes.md#large-fields). Its covariate is one of the coordinates.
 - Each fit is one chain at the default length and mix of moves. The truth is ranked among 99 of its draws, a
   tenth of those kept.
 - A replicate is skipped only by a rule on its response: all zeros, all successes, or a count above
@@ -202,6 +209,7 @@ def write_page(results, seconds, path):
         n_caught=sum(caught),
         n_replicates=len(next(iter(results.values()))),
         n_rows=N_ROWS,
+        n_large=N_LARGE,
         largest=LARGEST_COUNT,
         n_bins=N_BINS,
         minutes=seconds / 60,

@@ -125,6 +125,31 @@ def test_pairs_of_binary_rows_match_quadrature(moves):
     assert z_of_scale(n_groups + np.array([0, 1, 0])) > 8
 
 
+def test_separated_groups_reach_the_tail_of_the_scales_prior():
+    y = np.resize([0, 4, 4], 30)
+    term = RandomIntercept(np.arange(30), name="g")
+    sampler = gibbous.PolyaGammaGibbs(
+        "binomial",
+        np.ones((30, 1)),
+        [term],
+        y=y,
+        trials=np.full(30, 4),
+        beta_prior=gibbous.prior_normal(0, 2),
+    )
+    fit = sampler.run(n_iter=9000, seed=1)
+
+    # Each group's chance of all successes, as the mean of a normal tail over the largest of 4 logistics.
+    level, log_sigma, largest = np.linspace(-9, 9, 91), np.linspace(0, 15, 151), np.linspace(-8, 20, 281)
+    density = special.expit(largest) ** 3 * stats.logistic.pdf(largest)
+    all_won = stats.norm.cdf((level[:, None, None] - largest) / np.exp(log_sigma)[:, None]) @ density
+    joint = stats.norm.logpdf(level, 0, 2)[:, None] + 20 * np.log(all_won) + 10 * np.log(all_won[::-1])
+    marginal = (
+        special.logsumexp(joint, axis=0) + stats.halfcauchy.logpdf(np.exp(log_sigma), scale=2.5) + log_sigma
+    )
+    assert largest_z(fit, "g.sigma", np.exp(log_sigma), marginal) < 4.5
+    assert largest_z(fit, "g.sigma", np.exp(log_sigma), marginal - 0.5 * log_sigma) > 8
+
+
 def test_rare_events_mix_at_the_defaults():
     x = np.repeat(np.linspace(-2, 2, 200), 500)
     y = np.isin(np.arange(100_000), [7, 31_000, 52_000, 80_000, 99_000])

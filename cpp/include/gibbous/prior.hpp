@@ -52,6 +52,7 @@ struct Hyperparameter {
   std::string name;  ///< "sigma", "rho", "range", ...
   Prior prior;
   double typical;  ///< chains start around this value, or inside the prior's support if that excludes it
+  bool is_scale = false;  ///< whether the term's values grow in proportion to it
 };
 
 }  // namespace gibbous

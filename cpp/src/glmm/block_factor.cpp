@@ -6,6 +6,12 @@
 
 namespace gibbous {
 
+namespace {
+
+constexpr double kImpossible = -std::numeric_limits<double>::infinity();
+
+}
+
 BlockFactor::BlockFactor(const Block& block) : block_(&block), gaussian_(block.pattern) {
   for (const auto& member : block.members) {
     const std::vector<double> hyper(member.structure().hyperparameters.size());
@@ -13,10 +19,8 @@ BlockFactor::BlockFactor(const Block& block) : block_(&block), gaussian_(block.p
   }
 }
 
-double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& free,
-                              const Eigen::VectorXd& gram) {
-  constexpr double kImpossible = -std::numeric_limits<double>::infinity();
-  double log_density = gram[gram.size() - 1];
+double BlockFactor::update_priors(const Eigen::VectorXd& free) {
+  double log_density = 0;
   for (std::size_t k = 0; k < priors_.size(); ++k) {
     const Block::Member& member = block_->members[k];
     TermPrior& prior = priors_[k];
@@ -35,6 +39,24 @@ double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& fr
     }
     log_density += prior.log_density;
   }
+  return log_density;
+}
+
+double BlockFactor::log_prior(const Eigen::VectorXd& free, const Eigen::VectorXd& x) {
+  double log_density = update_priors(free);
+  for (std::size_t k = 0; k < priors_.size(); ++k) {
+    const Block::Member& member = block_->members[k];
+    const double* entry = priors_[k].entries.data();
+    for (const auto [row, column] : member.structure().pattern)
+      log_density -=
+          (row == column ? 0.5 : 1) * *entry++ * x[member.positions[row]] * x[member.positions[column]];
+  }
+  return std::isfinite(log_density) ? log_density : kImpossible;
+}
+
+double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& free,
+                              const Eigen::VectorXd& gram) {
+  double log_density = gram[gram.size() - 1] + update_priors(free);
   if (!std::isfinite(log_density)) return kImpossible;
 
   assemble(gram);

@@ -18,6 +18,9 @@ class BlockFactor {
   /// values integrated out and up to a constant; minus infinity where that cannot be computed.
   double factorize(const ChainState& chain, const Eigen::VectorXd& free, const Eigen::VectorXd& gram);
 
+  /// The log prior density of those hyperparameters and the values, up to a constant.
+  double log_prior(const Eigen::VectorXd& free, const Eigen::VectorXd& x);
+
   const ConstrainedGaussian& gaussian() const { return gaussian_; }
 
  private:
@@ -28,6 +31,7 @@ class BlockFactor {
     bool known = false;
   };
 
+  double update_priors(const Eigen::VectorXd& free);
   void assemble(const Eigen::VectorXd& gram);
 
   const Block* block_;

@@ -33,6 +33,7 @@ BlockSampler::BlockSampler(const Block& block, ChainState& chain, Moves moves)
   before_.resize(std::ssize(watched_hypers_) + n_watched_border_ + n_watched_sparse_);
   after_.resize(before_.size());
   forget_jumps();
+  if (moves == Moves::automatic) scaling_.emplace(state);
 }
 
 void BlockSampler::watch(Eigen::ArrayXd& values) const {
@@ -46,6 +47,10 @@ void BlockSampler::sweep(bool tuning) {
   if (reallocation) {
     reallocation->update(tuning);
     surrogate.posterior.invalidate(true);
+  }
+  if (scaling_ && scaling_->is_needed()) {
+    scaling_->sweep(tuning);
+    surrogate.posterior.invalidate(false);
   }
   if (tuning) watch(before_);
   const bool weights = state.chain.rng.uniform() < polya_gamma_share_;

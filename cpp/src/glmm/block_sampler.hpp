@@ -7,12 +7,13 @@
 #include "glmm/block_state.hpp"
 #include "glmm/polya_gamma_move.hpp"
 #include "glmm/reallocation.hpp"
+#include "glmm/scaling_move.hpp"
 #include "glmm/surrogate_move.hpp"
 
 namespace gibbous {
 
-/// Both moves on one block, and the choice between them. Warm-up makes that from how far each move goes for
-/// its counted work, never from the clock.
+/// The moves on one block, and the choice between the two main ones. Warm-up makes that from how far each
+/// move goes for its counted work, never from the clock.
 class BlockSampler {
  public:
   BlockSampler(const Block& block, ChainState& chain, Moves moves);
@@ -39,6 +40,7 @@ class BlockSampler {
   double work(double polya_gamma_share) const;
 
   PolyaGammaMove polya_gamma_;
+  std::optional<ScalingMove> scaling_;
   bool may_choose_;
   double polya_gamma_share_;
 

@@ -27,7 +27,7 @@ constexpr std::int64_t kMostRemembered = 1000;
 Eigen::VectorXd random_hypers(const Plan& plan, Rng& rng) {
   Eigen::VectorXd free(plan.hyperparameters.size());
   for (Eigen::Index j = 0; j < free.size(); ++j) {
-    const auto& [name, prior, typical] = plan.hyperparameters[j];
+    const auto& [name, prior, typical, is_scale] = plan.hyperparameters[j];
     free[j] = prior.free_near(prior.constrain(prior.free_near(typical) + 2 * rng.uniform() - 1));
   }
   return free;

@@ -29,7 +29,7 @@ PartitionTerm::PartitionTerm(std::string name, std::vector<int> unit_of_row, con
   structure_.n_sparse = n_units;
   structure_.indexed.push_back({std::move(unit_of_row), {}});
   for (int unit = 0; unit < n_units; ++unit) structure_.pattern.push_back({unit, unit});
-  structure_.hyperparameters.push_back({"sigma", sigma, 0.5});
+  structure_.hyperparameters.push_back({"sigma", sigma, 0.5, true});
 }
 
 double PartitionTerm::precision(std::span<const double> hyper, std::span<double> entries) const {

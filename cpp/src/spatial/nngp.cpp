@@ -100,7 +100,7 @@ NearestNeighbourGP::NearestNeighbourGP(std::string name, std::vector<int> site_o
   structure_.n_rows = std::ssize(site_of_row);
   structure_.n_sparse = n;
   structure_.indexed.push_back({std::move(site_of_row), {}});
-  structure_.hyperparameters = {{"sigma", sigma_prior, 0.5},
+  structure_.hyperparameters = {{"sigma", sigma_prior, 0.5, true},
                                 {"range", range_prior, extent > 0 ? extent / 6 : 1}};
 
   Workers alone;

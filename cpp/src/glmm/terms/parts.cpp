@@ -46,7 +46,7 @@ void add_values(TermStructure& structure, std::string_view term, std::vector<int
 
 Hyperparameter scale_parameter(std::string_view term, const Prior& prior) {
   require(prior.lower() >= 0, term, ": the prior of sigma must not allow negative values");
-  return {"sigma", prior, 0.5};
+  return {"sigma", prior, 0.5, true};
 }
 
 Hyperparameter rho_parameter(std::string_view term, const Prior& prior, double lower) {
