@@ -1,7 +1,6 @@
 // The numerical side of SparseCholesky. A factor stores 1 / L(j, j) in place of each diagonal entry.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "simd/dispatch.hpp"
@@ -25,26 +24,7 @@ struct Update {
   const int* place;     ///< lower row i is row place[i] of the target, from the start of the run onwards
 };
 
-/// The entries that an incomplete factor drops from its first `n_columns` columns. From `first_twinned`
-/// on, each two columns are one supernode; before it, each one.
-struct Dropped {
-  int n_columns, first_twinned;
-  const std::size_t* start;  ///< of each column, among the rows and values
-  const int* rows;
-  std::int64_t values;    ///< where they start in the factor
-  std::int64_t diagonal;  ///< where the surplus's diagonal starts, and then each twin's entry with the other
-};
-
 struct CholeskyKernels {
-  /// Factors those columns. Each dropped entry, or if `cautious` its magnitude, is moved to the diagonal
-  /// blocks of its row and its column. `targets` has the slot of each pair of a column's lower rows.
-  double (*factorize_screened)(const Supernode* nodes, const Dropped& dropped, const int* targets,
-                               bool cautious, double* factor);
-  /// out += R x for the surplus R, and returns x'R x.
-  double (*add_surplus)(const Dropped& dropped, const double* factor, const double* x, double* out);
-  /// out += R B, for row-major matrices.
-  void (*add_surplus_many)(const Dropped& dropped, const double* factor, const double* b, int stride,
-                           double* out);
   /// Factors the supernodes in [begin, end) and updates the later ones. Returns the sum of log L(j, j), or
   /// NaN at a pivot of the wrong sign. `scratch` holds (width + 4) * (height + 2 * kMaxLanes) values.
   double (*factorize)(const Supernode* begin, const Supernode* end, double* factor, double* scratch);

@@ -35,6 +35,7 @@ SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_n
   Elimination plan = plan_elimination(size, n_free, entries, screened.order, workers);
   position_ = plan.position;
   if (n_screened_ > 0) {
+    // To the plan these columns are isolated. Twins become one supernode.
     for (const Entry entry : screened.kept) ++plan.count[position_[entry.column]];
     for (int j = first_twinned_; j < n_screened_; j += 2) plan.parent[j] = j + 1;
     screened.kept.insert(screened.kept.end(), entries.begin(), entries.end());
@@ -196,8 +197,8 @@ Dropped SparseCholesky::dropped() const {
 double SparseCholesky::factorize(double* factor, const Workers& workers, bool cautious) const {
   double log_diagonal = n_screened_ == 0
                             ? 0
-                            : cholesky_kernels().factorize_screened(
-                                  supernodes_.data(), dropped(), screened_targets_.data(), cautious, factor);
+                            : screened_kernels().factorize(supernodes_.data(), dropped(),
+                                                           screened_targets_.data(), cautious, factor);
   const Supernode* begin = supernodes_.data() + n_screened_supernodes_;
   for (const std::size_t batch_end : batch_ends_) {
     if (std::isnan(log_diagonal)) break;
@@ -229,11 +230,11 @@ void SparseCholesky::backward_many(const double* factor, double* b, int stride) 
 }
 
 double SparseCholesky::add_surplus(const double* factor, const double* x, double* out) const {
-  return cholesky_kernels().add_surplus(dropped(), factor, x, out);
+  return screened_kernels().add_surplus(dropped(), factor, x, out);
 }
 
 void SparseCholesky::add_surplus_many(const double* factor, const double* b, int stride, double* out) const {
-  cholesky_kernels().add_surplus_many(dropped(), factor, b, stride, out);
+  screened_kernels().add_surplus_many(dropped(), factor, b, stride, out);
 }
 
 void SparseCholesky::multiply_transposed(const double* factor, double* x) const {

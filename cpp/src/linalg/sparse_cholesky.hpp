@@ -8,6 +8,7 @@
 #include "gibbous/workers.hpp"
 #include "linalg/cholesky_kernels.hpp"
 #include "linalg/screened_columns.hpp"
+#include "linalg/screened_kernels.hpp"
 
 namespace gibbous {
 
@@ -16,7 +17,7 @@ namespace gibbous {
 ///
 /// To factor, zero the array, add each entry of one triangle at its slot(), and call factorize().
 ///
-/// With ScreenedFields the factor is a modified incomplete one (Gustafsson 1978): it is exact for the matrix
+/// With ScreenedFields the factor is a modified incomplete one: it is exact for the matrix
 /// plus a sparse surplus R, which cancels each dropped entry and, unless `cautious`, maps constants to zero.
 class SparseCholesky {
  public:
