@@ -14,8 +14,7 @@ void bind_chains(py::module_& module) {
       .def_readwrite("n_chains", &Control::n_chains)
       .def_readwrite("n_threads", &Control::n_threads)
       .def_readwrite("first_chain", &Control::first_chain)
-      .def_property_readonly("n_saved", &Control::n_saved)
-      .def("validate", &Control::validate);
+      .def_property_readonly("n_saved", &Control::n_saved);
   module.def("check_draws_fit", &check_draws_fit, py::arg("control"), py::arg("bytes_per_draw"));
 }
 
