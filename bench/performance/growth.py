@@ -74,8 +74,9 @@ AXES = {
         "Levels of two crossed factors, 20 rows each", partial(mixed_model, simulated.crossed), 5000
     ),
     "times": Axis("Times: RW1, season and AR1", partial(mixed_model, simulated.series), 10_000),
-    "few_sites": Axis("NNGP sites", partial(mixed_model, simulated.sites), 1000),
+    "more_times": Axis("Times: RW1, season and AR1", partial(mixed_model, simulated.series), 30_000),
     "sites": Axis("NNGP sites", partial(mixed_model, simulated.sites), 10_000),
+    "more_sites": Axis("NNGP sites", partial(mixed_model, simulated.sites), 30_000),
     "items": Axis("Clustered items, four covariates", clustering, 10_000),
     "units": Axis("BYM2 units on a lattice", partial(mixed_model, simulated.lattice), 10_000, 35),
 }
