@@ -23,7 +23,7 @@ import numpy as np
 with atheris.instrument_imports(include=["gibbous"]):
     import gibbous
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path += [str(Path(__file__).parents[1] / "tests" / folder) for folder in ("support", "frontends")]
 from glmm_support import quick, survey
 from test_glmm_properties import PIECES
 
@@ -83,7 +83,7 @@ def archives():
         quick("y ~ x + (1 | g) + offset(z) + rw1(year)", DATA, n_iter=8, store={"g": 2}),
         gibbous.ppmx(DATA, "hits", ["x"], "binomial", trials="n", n_iter=8, n_chains=1, seed=1),
         gibbous.ppmx(DATA, "z", ["x", "kind"], adjust=["n"], n_iter=8, n_chains=1, seed=1),
-        gibbous.load(Path(__file__).parents[1] / "tests/saved/mixed-1.gibbous"),
+        gibbous.load(Path(__file__).parents[1] / "tests/saving/saved/mixed-1.gibbous"),
     ]
     for fit in fits:
         fit.save(PATH)

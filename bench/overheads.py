@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import gibbous
-from gibbous.convergence import warn_unless_converged
+from gibbous.sampling.convergence import warn_unless_converged
 
 IMPORT = "import time, numpy, pandas; t = time.process_time(); import {}; print(time.process_time() - t)"
 
@@ -49,7 +49,7 @@ def main():
     gibbous.glmm(formula, data, n_iter=2)
     with timed("default fit, 10,000 rows and 1,000 groups"):
         fit = gibbous.glmm(formula, data, seed=1)
-    with mock.patch("gibbous.mixed.glmm.sample"), timed("  of which the formula"):
+    with mock.patch("gibbous.frontends.glmm.sample"), timed("  of which the formula"):
         gibbous.glmm(formula, data)
     with timed("  of which the convergence check"):
         warn_unless_converged(fit.draws, fit.n_chains, fit.param_names)

@@ -3,9 +3,9 @@
 // mean of all draws.
 #include <cstdio>
 #include <ctime>
-#include <gibbous/mixed_model.hpp>
-#include <gibbous/terms/fixed_effects.hpp>
-#include <gibbous/terms/random_effects.hpp>
+#include <gibbous/fields/random_effects.hpp>
+#include <gibbous/mixed/fixed_effects.hpp>
+#include <gibbous/mixed/model.hpp>
 #include <string>
 
 int main(int argc, char** argv) {

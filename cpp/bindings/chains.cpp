@@ -1,6 +1,6 @@
-#include "gibbous/chains.hpp"
+#include "gibbous/mcmc/chains.hpp"
 
-#include "areas.hpp"
+#include "bindings.hpp"
 
 namespace gibbous::python {
 

@@ -1,4 +1,4 @@
-#include "gibbous/diagnostics.hpp"
+#include "gibbous/mcmc/diagnostics.hpp"
 
 #include <pybind11/eigen.h>
 #include <pybind11/stl.h>

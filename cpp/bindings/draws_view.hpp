@@ -2,8 +2,8 @@
 
 #include <pybind11/numpy.h>
 
-#include "areas.hpp"
-#include "gibbous/diagnostics.hpp"
+#include "bindings.hpp"
+#include "gibbous/mcmc/diagnostics.hpp"
 
 namespace gibbous::python {
 

@@ -1,4 +1,4 @@
-#include "gibbous/graph.hpp"
+#include "gibbous/linalg/graph.hpp"
 
 #include "vectors.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "areas.hpp"
-#include "gibbous/chains.hpp"
+#include "bindings.hpp"
+#include "gibbous/mcmc/chains.hpp"
 
 namespace gibbous::python {
 

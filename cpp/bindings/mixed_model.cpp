@@ -1,9 +1,9 @@
-#include "gibbous/mixed_model.hpp"
+#include "gibbous/mixed/model.hpp"
 
 #include <pybind11/eigen.h>
 #include <pybind11/stl.h>
 
-#include "areas.hpp"
+#include "bindings.hpp"
 #include "interrupts.hpp"
 
 namespace gibbous::python {

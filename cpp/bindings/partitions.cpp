@@ -1,10 +1,10 @@
 #include <pybind11/eigen.h>
 #include <pybind11/stl.h>
 
-#include "gibbous/partition_prediction.hpp"
-#include "gibbous/partition_summary.hpp"
-#include "gibbous/partition_term.hpp"
-#include "gibbous/sample_partitions.hpp"
+#include "gibbous/partition/sample_partitions.hpp"
+#include "gibbous/partition/summaries/estimates.hpp"
+#include "gibbous/partition/summaries/new_items.hpp"
+#include "gibbous/partition/term.hpp"
 #include "interrupts.hpp"
 #include "similarities.hpp"
 

@@ -1,10 +1,10 @@
-#include "gibbous/random.hpp"
+#include "gibbous/core/random.hpp"
 
 #include <pybind11/numpy.h>
 
 #include <algorithm>
 
-#include "areas.hpp"
+#include "bindings.hpp"
 
 namespace gibbous::python {
 namespace {

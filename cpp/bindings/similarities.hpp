@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "gibbous/module.hpp"
+#include "gibbous/partition/module.hpp"
 
 namespace gibbous::python {
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "areas.hpp"
+#include "bindings.hpp"
 
 namespace gibbous::python {
 

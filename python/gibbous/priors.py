@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gibbous import _core
-from gibbous._plain import Plain
 from gibbous.checks import as_number
+from gibbous.saving.plain import Plain
 
 _TITLES = {"half_cauchy": "HalfCauchy", "half_normal": "HalfNormal", "log_normal": "LogNormal"}
 

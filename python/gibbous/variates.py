@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from gibbous import _core
 from gibbous.checks import Floats, as_floats, as_integer, require_rows
-from gibbous.control import resolve_seed
+from gibbous.sampling.control import resolve_seed
 
 
 def random_polyagamma(

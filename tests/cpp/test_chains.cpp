@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "check.hpp"
-#include "gibbous/chains.hpp"
+#include "gibbous/mcmc/chains.hpp"
 
 using namespace gibbous;
 

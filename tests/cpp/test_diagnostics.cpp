@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "check.hpp"
-#include "gibbous/chains.hpp"
-#include "gibbous/diagnostics.hpp"
+#include "gibbous/mcmc/chains.hpp"
+#include "gibbous/mcmc/diagnostics.hpp"
 
 using namespace gibbous;
 

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "check.hpp"
-#include "gibbous/kriging.hpp"
-#include "gibbous/nngp.hpp"
-#include "gibbous/random.hpp"
+#include "gibbous/core/random.hpp"
+#include "gibbous/fields/gp/kriging.hpp"
+#include "gibbous/fields/gp/nngp.hpp"
 
 using namespace gibbous;
 using Eigen::MatrixXd;

@@ -2,11 +2,11 @@
 #include <map>
 
 #include "check.hpp"
-#include "gibbous/categorical_module.hpp"
-#include "gibbous/partition_prediction.hpp"
-#include "gibbous/partition_summary.hpp"
-#include "gibbous/sample_partitions.hpp"
-#include "gibbous/spatial_module.hpp"
+#include "gibbous/partition/modules/categorical.hpp"
+#include "gibbous/partition/modules/spatial.hpp"
+#include "gibbous/partition/sample_partitions.hpp"
+#include "gibbous/partition/summaries/estimates.hpp"
+#include "gibbous/partition/summaries/new_items.hpp"
 
 using namespace gibbous;
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "check.hpp"
-#include "gibbous/random.hpp"
-#include "random/variate_kernels.hpp"
+#include "core/random/variate_kernels.hpp"
+#include "gibbous/core/random.hpp"
 
 using namespace gibbous;
 using std::numbers::pi;

@@ -3,7 +3,7 @@
 
 #include "check.hpp"
 #include "gibbous/gibbous.hpp"
-#include "glmm/scaling_move.hpp"
+#include "mixed/moves/scaling.hpp"
 
 using namespace gibbous;
 using Eigen::ArrayXd;

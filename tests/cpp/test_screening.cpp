@@ -4,8 +4,8 @@
 
 #include "check.hpp"
 #include "gibbous/gibbous.hpp"
-#include "glmm/block_state.hpp"
-#include "glmm/plan.hpp"
+#include "mixed/block_state.hpp"
+#include "mixed/plan/plan.hpp"
 
 using namespace gibbous;
 using Eigen::MatrixXd;

@@ -2,10 +2,10 @@
 #include <cmath>
 
 #include "check.hpp"
-#include "gibbous/terms/areal.hpp"
-#include "gibbous/terms/fixed_effects.hpp"
-#include "gibbous/terms/random_effects.hpp"
-#include "gibbous/terms/temporal.hpp"
+#include "gibbous/fields/areal.hpp"
+#include "gibbous/fields/random_effects.hpp"
+#include "gibbous/fields/temporal.hpp"
+#include "gibbous/mixed/fixed_effects.hpp"
 
 using namespace gibbous;
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "check.hpp"
-#include "random/polya_gamma_envelopes.hpp"
+#include "core/random/polya_gamma_envelopes.hpp"
 
 namespace simd = gibbous::GIBBOUS_ISA;
 using simd::splat;

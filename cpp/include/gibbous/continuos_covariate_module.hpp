@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gibbous/module.hpp"
-#include "gibbous/predictive_table.hpp"
+#include "gibbous/partition/module.hpp"
+#include "gibbous/partition/modules/predictive_table.hpp"
 
 namespace gibbous {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "simd/dispatch.hpp"
+#include "core/simd/dispatch.hpp"
 
 namespace gibbous {
 

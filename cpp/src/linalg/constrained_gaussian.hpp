@@ -12,8 +12,8 @@
 #include <span>
 #include <vector>
 
-#include "gibbous/entry.hpp"
-#include "gibbous/random.hpp"
+#include "gibbous/core/random.hpp"
+#include "gibbous/linalg/entry.hpp"
 #include "linalg/sparse_cholesky.hpp"
 
 namespace gibbous {

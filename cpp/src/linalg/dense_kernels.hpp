@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "simd/dispatch.hpp"
+#include "core/simd/dispatch.hpp"
 
 namespace gibbous {
 

@@ -1,6 +1,6 @@
 #include "linalg/dense_kernels.hpp"
 
-#include "simd/vec.hpp"
+#include "core/simd/vec.hpp"
 
 namespace gibbous::GIBBOUS_ISA {
 namespace {

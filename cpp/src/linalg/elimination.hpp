@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "gibbous/entry.hpp"
-#include "gibbous/workers.hpp"
+#include "gibbous/core/workers.hpp"
+#include "gibbous/linalg/entry.hpp"
 
 namespace gibbous {
 

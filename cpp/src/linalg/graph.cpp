@@ -1,11 +1,11 @@
-#include "gibbous/graph.hpp"
+#include "gibbous/linalg/graph.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
-#include "checks.hpp"
+#include "core/checks.hpp"
 
 namespace gibbous {
 

@@ -1,7 +1,7 @@
 // The Cholesky factor of a dense, column-major panel, for *.simd.cpp files only.
 #pragma once
 
-#include "simd/vec.hpp"
+#include "core/simd/vec.hpp"
 
 namespace gibbous::GIBBOUS_ISA {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "gibbous/graph.hpp"
+#include "gibbous/linalg/graph.hpp"
 
 namespace gibbous {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "gibbous/entry.hpp"
-#include "gibbous/workers.hpp"
+#include "gibbous/core/workers.hpp"
+#include "gibbous/linalg/entry.hpp"
 #include "linalg/elimination.hpp"
 
 namespace gibbous {

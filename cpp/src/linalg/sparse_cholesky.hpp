@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "gibbous/entry.hpp"
-#include "gibbous/workers.hpp"
+#include "gibbous/core/workers.hpp"
+#include "gibbous/linalg/entry.hpp"
 #include "linalg/cholesky_kernels.hpp"
 #include "linalg/screened_columns.hpp"
 #include "linalg/screened_kernels.hpp"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "gibbous/random.hpp"
+#include "gibbous/core/random.hpp"
 #include "mcmc/student_mixture.hpp"
 #include "mcmc/warp.hpp"
 

@@ -1,8 +1,8 @@
-#include "gibbous/chains.hpp"
+#include "gibbous/mcmc/chains.hpp"
 
 #include <algorithm>
 
-#include "checks.hpp"
+#include "core/checks.hpp"
 
 namespace gibbous {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "checks.hpp"
-#include "gibbous/diagnostics.hpp"
+#include "core/checks.hpp"
+#include "gibbous/mcmc/diagnostics.hpp"
 
 namespace gibbous {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "simd/dispatch.hpp"
+#include "core/simd/dispatch.hpp"
 
 namespace gibbous {
 

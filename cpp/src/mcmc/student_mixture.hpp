@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "gibbous/random.hpp"
+#include "gibbous/core/random.hpp"
 
 namespace gibbous {
 

@@ -3,8 +3,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "checks.hpp"
-#include "gibbous/partition_data.hpp"
+#include "core/checks.hpp"
+#include "gibbous/partition/data.hpp"
 
 namespace gibbous {
 namespace {

@@ -1,8 +1,8 @@
-#include "gibbous/labels.hpp"
+#include "gibbous/partition/labels.hpp"
 
 #include <algorithm>
 
-#include "checks.hpp"
+#include "core/checks.hpp"
 
 namespace gibbous {
 

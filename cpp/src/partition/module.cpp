@@ -1,10 +1,10 @@
-#include "gibbous/module.hpp"
+#include "gibbous/partition/module.hpp"
 
 #include <algorithm>
 #include <stdexcept>
 #include <string>
 
-#include "checks.hpp"
+#include "core/checks.hpp"
 
 namespace gibbous {
 

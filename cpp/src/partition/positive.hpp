@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks.hpp"
+#include "core/checks.hpp"
 
 namespace gibbous {
 

@@ -1,4 +1,4 @@
-#include "gibbous/process.hpp"
+#include "gibbous/partition/process.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,11 +1,11 @@
-#include "gibbous/sample_partitions.hpp"
+#include "gibbous/partition/sample_partitions.hpp"
 
 #include <cmath>
 #include <limits>
 #include <mutex>
 
-#include "checks.hpp"
-#include "partition/moves.hpp"
+#include "core/checks.hpp"
+#include "partition/moves/moves.hpp"
 
 namespace gibbous {
 namespace {

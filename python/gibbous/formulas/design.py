@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from gibbous._plain import Plain
 from gibbous.checks import Floats, as_offset
 from gibbous.formulas.code import Code
 from gibbous.formulas.readers import Numbers, Reader
 from gibbous.formulas.response import Response
 from gibbous.formulas.source import Source
+from gibbous.saving.plain import Plain
 from gibbous.tables import Table
 
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous._plain import Plain
 from gibbous.checks import Floats, Ints, as_floats
 from gibbous.formulas.code import Code
 from gibbous.formulas.matrix import INTERCEPT, codes_in, design_matrix
 from gibbous.formulas.source import Source
 from gibbous.formulas.syntax import as_name
 from gibbous.labels import factorize, match
+from gibbous.saving.plain import Plain
 from gibbous.tables import Table
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous._plain import Plain
 from gibbous.checks import Floats, as_counts, as_floats, one_of, require_rows
 from gibbous.formulas import syntax
 from gibbous.formulas.source import Source
+from gibbous.saving.plain import Plain
 from gibbous.tables import Table
 
 _YES = ("y", "yes", "t", "true", "1", "success", "present", "positive", "case")

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gibbous._plain import Plain
 from gibbous.formulas.code import BUILT_IN, NUMPY_VALUES, TRANSFORMS, Code
 from gibbous.formulas.syntax import as_name
+from gibbous.saving.plain import Plain
 from gibbous.tables import Table, as_series
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gibbous.graphs.links import MOST_NODES, Links
+from gibbous.graphs.edges import MOST_NODES, Links
 from gibbous.labels import number_in
 
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core
-from gibbous._plain import Plain
 from gibbous.checks import Floats, Ints, as_flag
+from gibbous.graphs.edges import Links, undirected
 from gibbous.graphs.files import read_links
-from gibbous.graphs.links import Links, undirected
 from gibbous.graphs.sources import links_of, links_of_edges
 from gibbous.labels import as_ids, factorize, match, shown
+from gibbous.saving.plain import Plain
 
 
 class Graph(Plain):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import as_floats
-from gibbous.graphs.links import Links
+from gibbous.graphs.edges import Links
 from gibbous.labels import as_ids, factorize, match, shown
 from gibbous.tables import Table, as_series
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 
-from gibbous.chains import by_chain
 from gibbous.checks import warn_caller
-from gibbous.convergence import ConvergenceWarning, convergence_problem
 from gibbous.mixed.draws import Draws
+from gibbous.sampling.chains import by_chain
+from gibbous.sampling.convergence import ConvergenceWarning, convergence_problem
 
 _FEWEST_THINNED = 100  # the ESS of fewer draws is mostly noise
 

@@ -9,10 +9,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gibbous._plain import Plain
-from gibbous.chains import by_chain, chain_ids, evenly_spaced
 from gibbous.checks import Floats, Ints, as_integer
 from gibbous.mixed.model import Model
+from gibbous.sampling.chains import by_chain, chain_ids, evenly_spaced
+from gibbous.saving.plain import Plain
 from gibbous.terms.base import Term
 
 State: TypeAlias = tuple[Floats, Floats]

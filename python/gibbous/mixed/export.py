@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gibbous.chains import by_chain, chain_ids
 from gibbous.checks import Floats
 from gibbous.mixed.draws import Draws
+from gibbous.sampling.chains import by_chain, chain_ids
 
 Groups = dict[str, dict[str, Any]]
 

@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous import archive
 from gibbous.checks import Floats, as_flag, as_integer, one_of
-from gibbous.control import MOST_ITERATIONS, Control
-from gibbous.convergence import diagnostics_table, summary_table
 from gibbous.formulas.design import Design
 from gibbous.mixed import export, printout, running
 from gibbous.mixed.cautions import warn_about
 from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
-from gibbous.mixed.predict import Describer
-from gibbous.mixed.predictive import Predictive
+from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.risk_groups import RiskPartitionFit
+from gibbous.mixed.row_predictions import Describer
 from gibbous.plots import mixed as plots
 from gibbous.plots.maps import plot_map
+from gibbous.sampling.control import MOST_ITERATIONS, Control
+from gibbous.sampling.convergence import diagnostics_table, summary_table
+from gibbous.saving import archive
 from gibbous.terms import FixedEffects
 from gibbous.terms.base import Term
 

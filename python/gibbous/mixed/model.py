@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from gibbous import _core
-from gibbous._plain import Plain
 from gibbous.checks import Floats, as_response, one_of
 from gibbous.priors import Prior, prior_exponential
+from gibbous.saving.plain import Plain
 from gibbous.terms.base import Term
 
 MOVES = ("automatic", "polya_gamma", "surrogate")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from gibbous.control import Control
 from gibbous.formulas.design import Design
 from gibbous.mixed.cautions import size_at_bound
 from gibbous.mixed.draws import Draws
+from gibbous.sampling.control import Control
 
 _TITLES = {
     "binomial": "Binomial mixed model (logit link)",

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gibbous import archive
 from gibbous.checks import Floats, one_of
-from gibbous.convergence import summary_table
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.estimates import membership_table
 from gibbous.partition.fit import PartitionFit
-from gibbous.partition.prediction import predict_items
+from gibbous.partition.new_items import predict_items
 from gibbous.partition.row_reader import RowReader
+from gibbous.sampling.convergence import summary_table
+from gibbous.saving import archive
 from gibbous.terms.partition import Partition
 
 if TYPE_CHECKING:

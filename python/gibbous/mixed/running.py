@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from gibbous import _core
-from gibbous.chains import Progress, run_chains
 from gibbous.checks import Floats, Ints
-from gibbous.control import Control
 from gibbous.mixed.draws import SCALES, Columns, Draws, State
 from gibbous.mixed.model import Model
+from gibbous.sampling.chains import Progress, run_chains
+from gibbous.sampling.control import Control
 
 Result = TypeVar("Result")
 

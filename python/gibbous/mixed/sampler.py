@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gibbous.checks import Floats, as_floats, as_integer
-from gibbous.control import MOST_ITERATIONS, Control, resolve_seed
 from gibbous.mixed.draws import Columns
 from gibbous.mixed.fit import Fit, sample
 from gibbous.mixed.model import Model
 from gibbous.priors import Normal, Prior
+from gibbous.sampling.control import MOST_ITERATIONS, Control, resolve_seed
 from gibbous.terms import FixedEffects
 from gibbous.terms.base import Term
 

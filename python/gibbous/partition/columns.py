@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous._plain import Plain
 from gibbous.checks import Floats, as_flag, as_floats, as_number, one_of, require_rows
+from gibbous.saving.plain import Plain
 
 _MOST_LEVELS_SHOWN = 8
 _MOST_LEVELS_ALL_DISTINCT = 20  # a smaller table may have no repeats by chance

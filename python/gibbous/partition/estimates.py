@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from gibbous import _core
 from gibbous.checks import Floats, Ints, as_integer, one_of, require_rows
-from gibbous.control import resolve_seed, resolve_threads
 from gibbous.partition.posterior import LabelDraws
+from gibbous.sampling.control import resolve_seed, resolve_threads
 
 LOSSES = ("vi", "binder")
 _MOST_COCLUSTERED = 20_000

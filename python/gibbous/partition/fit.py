@@ -9,17 +9,18 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from gibbous import _core, archive
-from gibbous.chains import Sampled
+from gibbous import _core
 from gibbous.checks import Floats, Ints, as_integer, one_of
-from gibbous.control import Control
-from gibbous.convergence import diagnostics_table, warn_unless_converged
 from gibbous.partition import estimates
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.posterior import TRACES, LabelDraws, PartitionDraws, PartitionPosterior
 from gibbous.partition.processes import NGGP
 from gibbous.partition.user_modules import UserModules
 from gibbous.plots import partition as plots
+from gibbous.sampling.chains import Sampled
+from gibbous.sampling.control import Control
+from gibbous.sampling.convergence import diagnostics_table, warn_unless_converged
+from gibbous.saving import archive
 
 Kind = TypeVar("Kind", bound="PartitionFit")
 

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbous import _core
-from gibbous._plain import Plain
-from gibbous.chains import Progress, evenly_spaced, join_draws, run_chains
 from gibbous.checks import Floats, as_flag, as_floats, as_integer, one_of
-from gibbous.control import Control
 from gibbous.partition.data import Data, Labels, as_codes
 from gibbous.partition.processes import Process, as_process
 from gibbous.partition.recipes import ModuleRecipe, build_all
 from gibbous.partition.user_modules import UserModules
+from gibbous.sampling.chains import Progress, evenly_spaced, join_draws, run_chains
+from gibbous.sampling.control import Control
+from gibbous.saving.plain import Plain
 
 LabelDraws: TypeAlias = NDArray[np.signedinteger[Any]]
 State: TypeAlias = tuple[Labels, float, Floats]

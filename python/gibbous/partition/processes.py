@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from gibbous import _core
-from gibbous._plain import Plain
 from gibbous.checks import as_number
+from gibbous.saving.plain import Plain
 
 
 class Process(Plain, ABC):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gibbous import _core
-from gibbous._plain import Plain
+from gibbous.saving.plain import Plain
 
 
 def _build_spatial(

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from gibbous._plain import Plain
 from gibbous.checks import Floats
 from gibbous.partition.columns import CodedColumn, module_settings
 from gibbous.partition.recipes import ModuleRecipe
+from gibbous.saving.plain import Plain
 from gibbous.tables import Table
 
 #: In standardised units. docs/clustering.md gives the held-out comparison behind them.

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous._plain import Plain
 from gibbous.graphs import Graph
 from gibbous.partition.covariates import locate_rows
+from gibbous.saving.plain import Plain
 from gibbous.tables import Table
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from gibbous.checks import as_floats, require_rows
-from gibbous.control import Control
 from gibbous.partition.data import Data
 from gibbous.partition.fit import PartitionFit
 from gibbous.partition.modules import CompiledModule, Module, count_items
 from gibbous.partition.posterior import MOVES, PartitionPosterior, as_moves
 from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
 from gibbous.partition.user_modules import UserModules
+from gibbous.sampling.control import Control
 
 
 def sample_partitions(

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats
-from gibbous.convergence import summary_table
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.covariates import ItemCovariates, locate_rows
 from gibbous.partition.fit import PartitionFit
-from gibbous.partition.prediction import NewItems, predict_items
+from gibbous.partition.new_items import NewItems, predict_items
 from gibbous.partition.response import GaussianResponse
+from gibbous.sampling.convergence import summary_table
 from gibbous.tables import Table
 
 

@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gibbous import _core
-from gibbous._plain import Plain
 from gibbous.checks import Floats, Ints
 from gibbous.priors import LKJ, Normal, Prior
+from gibbous.saving.plain import Plain
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 #: A prior for `sigma`, or priors by parameter. "tau" (1 / sigma^2) and "sigma2" may stand in for "sigma".

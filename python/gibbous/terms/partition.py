@@ -10,16 +10,16 @@ import pandas as pd
 
 from gibbous import _core
 from gibbous.checks import Floats, Ints, one_of
-from gibbous.control import Control, resolve_threads
 from gibbous.graphs import as_graph
 from gibbous.labels import factorize, match
 from gibbous.partition.columns import as_similarity
 from gibbous.partition.covariates import ItemCovariates, ItemGraph
+from gibbous.partition.new_items import NewItems, extended_model
 from gibbous.partition.posterior import TRACES, PartitionDraws, PartitionPosterior
-from gibbous.partition.prediction import NewItems, extended_model
 from gibbous.partition.processes import DEFAULT_PROCESS, NGGP, Process, as_process
 from gibbous.partition.recipes import build_all
 from gibbous.priors import prior_half_cauchy
+from gibbous.sampling.control import Control, resolve_threads
 from gibbous.tables import Table
 from gibbous.terms.base import Predictor, Priors, Term, choose_priors, keyed_normals, look_up
 

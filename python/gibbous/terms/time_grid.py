@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous._plain import Plain
 from gibbous.checks import Ints, as_floats, as_integer, as_number, require_rows
 from gibbous.labels import match
+from gibbous.saving.plain import Plain
 from gibbous.tables import as_series
 
 MOST_TIMES = 5_000_000

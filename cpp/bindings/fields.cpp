@@ -1,0 +1,108 @@
+#include <pybind11/eigen.h>
+#include <pybind11/stl.h>
+
+#include "gibbous/fields/areal.hpp"
+#include "gibbous/fields/random_effects.hpp"
+#include "gibbous/fields/temporal.hpp"
+#include "gibbous/mixed/fixed_effects.hpp"
+#include "interrupts.hpp"
+#include "vectors.hpp"
+
+namespace gibbous::python {
+namespace {
+
+using Index = const Array<int>&;
+using Matrix = const Eigen::MatrixXd&;
+using Built = std::shared_ptr<Term>;
+
+// Binds Kind(name, index, rest...) as a function that takes the index as an array.
+template <class Kind, class... Rest>
+void def_term(py::module_& module, const char* function) {
+  module.def(function, [](std::string name, Index index, const Rest&... rest) -> Built {
+    return std::make_shared<Kind>(std::move(name), to_vector(index), rest...);
+  });
+}
+
+void bind_areal(py::module_& module) {
+  def_term<ICAR, Graph, Prior>(module, "icar");
+  def_term<Leroux, Graph, Prior, Prior>(module, "leroux");
+  module.def("bym2",
+             [](std::string name, Index unit, const Graph& graph, const Prior& sigma, const Prior& rho,
+                bool report_parts, const Array<double>& variances) -> Built {
+               return std::make_shared<BYM2>(std::move(name), to_vector(unit), graph,
+                                             BYM2Options{sigma, rho, report_parts, to_vector(variances)});
+             });
+  module.def("rsr",
+             [](std::string name, Index unit, const Graph& graph, Matrix left, Matrix right,
+                const Prior& sigma) -> Built {
+               return std::make_shared<RSR>(std::move(name), to_vector(unit), graph, Projection{left, right},
+                                            sigma);
+             });
+  module.def("icar_variances", [](const Graph& graph) {
+    return to_array(
+        call_interruptibly(1, [&](const Workers& workers) { return icar_variances(graph, workers); }));
+  });
+  module.def("unit_design_basis", [](Index unit, int n_units, Matrix X) {
+    return projection_off_design(to_vector(unit), n_units, X).left;
+  });
+}
+
+void require_size(const char* name, const Array<double>& values, std::size_t size) {
+  if (static_cast<std::size_t>(values.size()) != size)
+    throw py::value_error(std::string(name) + " has the wrong length");
+}
+
+// What the sampler sees of a term.
+void bind_inspection(py::module_& module) {
+  module.def("term_structure", [](const Term& term) {
+    const TermStructure& structure = term.structure();
+    py::list indexed, constraints, priors;
+    for (const auto& [index, weight] : structure.indexed)
+      indexed.append(py::make_tuple(to_array(index), to_array(weight)));
+    for (const auto& [index, weight] : structure.constraints)
+      constraints.append(py::make_tuple(to_array(index), to_array(weight)));
+    for (const auto& hyperparameter : structure.hyperparameters) priors.append(hyperparameter.prior);
+    std::vector<int> rows, columns;
+    for (const auto& [row, column] : structure.pattern) rows.push_back(row), columns.push_back(column);
+    using namespace py::literals;
+    return py::dict(
+        "n_sparse"_a = structure.n_sparse, "indexed"_a = indexed, "border"_a = structure.border,
+        "offset"_a = structure.offset, "pattern"_a = py::make_tuple(to_array(rows), to_array(columns)),
+        "constraints"_a = constraints, "anchors"_a = to_array(structure.anchors), "priors"_a = priors);
+  });
+  module.def("term_precision", [](const Term& term, const Array<double>& hyper) {
+    require_size("hyper", hyper, term.structure().hyperparameters.size());
+    std::vector<double> entries(term.structure().pattern.size());
+    const double log_determinant = term.precision(to_vector(hyper), entries);
+    return py::make_tuple(to_array(entries), log_determinant);
+  });
+  module.def("term_report", [](const Term& term, const Array<double>& hyper, const Array<double>& x) {
+    require_size("hyper", hyper, term.structure().hyperparameters.size());
+    require_size("x", x, term.structure().size());
+    const std::size_t n_summaries = term.summary_names().size();
+    std::vector<double> draw(n_summaries + term.n_effects());
+    term.report(to_vector(hyper), to_vector(x), std::span(draw).first(n_summaries),
+                std::span(draw).subspan(n_summaries));
+    return to_array(draw);
+  });
+}
+
+}  // namespace
+
+void bind_fields(py::module_& module) {
+  py::class_<Normal>(module, "Normal").def(py::init<double, double>());
+  py::classh<FixedEffects, Term>(module, "FixedEffects")
+      .def(py::init<std::string, Eigen::MatrixXd, const std::vector<std::optional<Normal>>&>())
+      .def_property_readonly("prior_sd", &FixedEffects::prior_sd)
+      .def_property_readonly("level", &FixedEffects::level);
+  def_term<RandomIntercept, int, Prior>(module, "random_intercept");
+  def_term<RandomSlopes, int, Eigen::MatrixXd, std::vector<Prior>, double>(module, "random_slopes");
+  def_term<RW1, int, Prior>(module, "rw1");
+  def_term<RW2, int, double, double, Prior>(module, "rw2");
+  def_term<Seasonal, int, Prior>(module, "seasonal");
+  def_term<AR1, int, Prior, Prior>(module, "ar1");
+  bind_areal(module);
+  bind_inspection(module);
+}
+
+}  // namespace gibbous::python

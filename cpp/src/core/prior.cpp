@@ -1,0 +1,116 @@
+#include "gibbous/core/prior.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/checks.hpp"
+
+namespace gibbous {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+double positive(const char* name, double value) {
+  require(value > 0 && value < kInfinity, "a prior's ", name, " must be positive and finite, not ", value);
+  return value;
+}
+
+}  // namespace
+
+Prior::Prior(Kind kind, double first, double second, double from, double to)
+    : kind_(kind), first_(first), second_(second), from_(from), to_(to), lower_(from), upper_(to) {}
+
+Prior Prior::half_cauchy(double scale) {
+  return {Kind::half_cauchy, positive("scale", scale), 0, 0, kInfinity};
+}
+
+Prior Prior::half_normal(double scale) {
+  return {Kind::half_normal, positive("scale", scale), 0, 0, kInfinity};
+}
+
+Prior Prior::exponential(double rate) { return gamma(1, rate); }
+
+Prior Prior::gamma(double shape, double rate) {
+  return {Kind::gamma, positive("shape", shape), positive("rate", rate), 0, kInfinity};
+}
+
+Prior Prior::log_normal(double log_mean, double log_sd) {
+  require(std::isfinite(log_mean), "a prior's log_mean must be finite, not ", log_mean);
+  return {Kind::log_normal, log_mean, positive("log_sd", log_sd), 0, kInfinity};
+}
+
+Prior Prior::uniform(double lower, double upper) { return beta(1, 1, lower, upper); }
+
+Prior Prior::beta(double a, double b, double lower, double upper) {
+  require(lower < upper && std::isfinite(upper - lower),
+          "a prior's bounds must be finite and increasing, not ", lower, " and ", upper);
+  return {Kind::beta, positive("a", a), positive("b", b), lower, upper};
+}
+
+Prior Prior::on_power(double power) const {
+  require(std::isfinite(power) && power != 0, "a prior's power must be finite and not 0");
+  require(lower_ >= 0, "a prior on a power must not allow negative values");
+  Prior moved = *this;
+  moved.power_ *= power;
+  moved.lower_ = std::pow(power > 0 ? lower_ : upper_, 1 / power);
+  moved.upper_ = std::pow(power > 0 ? upper_ : lower_, 1 / power);
+  return moved;
+}
+
+Prior Prior::truncated(double lower, double upper) const {
+  Prior cut = *this;
+  cut.lower_ = std::max(lower, lower_);
+  cut.upper_ = std::min(upper, upper_);
+  require(cut.lower_ < cut.upper_, "the prior has no mass between ", lower, " and ", upper);
+  return cut;
+}
+
+Prior::Map Prior::map() const {
+  if (upper_ == kInfinity) return Map::shifted_log;
+  const bool unbounded_density = kind_ == Kind::beta && std::min(first_, second_) < 1;
+  return lower_ > 0 && upper_ >= 8 * lower_ && !unbounded_density ? Map::log : Map::logistic;
+}
+
+double Prior::constrain(double free) const {
+  if (map() == Map::logistic) return lower_ + (upper_ - lower_) / (1 + std::exp(-free));
+  return std::exp(free) + (map() == Map::log ? 0 : lower_);
+}
+
+double Prior::unconstrain(double value) const {
+  if (map() == Map::logistic) return std::log((value - lower_) / (upper_ - value));
+  return std::log(value - (map() == Map::log ? 0 : lower_));
+}
+
+double Prior::free_near(double value) const {
+  if (value > lower_ && value < upper_) return unconstrain(value);
+  return map() == Map::log ? (std::log(lower_) + std::log(upper_)) / 2 : 0;
+}
+
+double Prior::log_density(double free) const {
+  double value = constrain(free);
+  if (!(value > lower_ && value < upper_)) return -kInfinity;
+  double jacobian =
+      map() == Map::logistic ? -std::abs(free) - 2 * std::log1p(std::exp(-std::abs(free))) : free;
+  if (power_ != 1) {
+    const double log_value = std::log(value);
+    jacobian += (power_ - 1) * log_value;
+    value = std::exp(power_ * log_value);
+  }
+  const auto square = [](double x) { return x * x; };
+  switch (kind_) {
+    case Kind::half_cauchy:
+      return jacobian - std::log1p(square(value / first_));
+    case Kind::half_normal:
+      return jacobian - square(value / first_) / 2;
+    case Kind::gamma:
+      return jacobian + (first_ - 1) * std::log(value) - second_ * value;
+    case Kind::log_normal:
+      return jacobian - std::log(value) - square((std::log(value) - first_) / second_) / 2;
+    case Kind::beta:
+      return jacobian + (first_ - 1) * std::log(value - from_) + (second_ - 1) * std::log(to_ - value);
+  }
+  return -kInfinity;
+}
+
+}  // namespace gibbous

@@ -1,0 +1,200 @@
+#include "fields/gp/gp_kernels.hpp"
+
+#include "core/simd/math.hpp"
+
+namespace gibbous::GIBBOUS_ISA {
+namespace {
+
+/// Far correlations are 0, which keeps slow subnormal numbers out of the factorisations.
+GIBBOUS_INLINE Vec correlation_at(Covariance covariance, Vec t) {
+  Vec u = t, factor = splat(1);
+  if (covariance == Covariance::matern32) {
+    u = 1.7320508075688772 * t;
+    factor = 1 + u;
+  } else if (covariance == Covariance::matern52) {
+    u = 2.23606797749979 * t;
+    factor = 1 + u * (1 + u * (1. / 3));
+  }
+  return u > 50 ? Vec{} : factor * exp(-u);
+}
+
+void correlations(Covariance covariance, double inverse_range, const double* distance, double* out,
+                  std::size_t n) {
+  for (std::size_t i = 0; i < n; i += kLanes) {
+    store(out + i, correlation_at(covariance, load(distance + i) * inverse_range));
+  }
+}
+
+/// One clique in each lane.
+class Cliques {
+ public:
+  GIBBOUS_INLINE Cliques(int size, double* work)
+      : size_(size), stride_(size + kRows - 1), a_(reinterpret_cast<Vec*>(work)), row_(a_ + size * stride_) {
+    for (int j = 0; j < size; ++j) {
+      for (int i = size; i < stride_; ++i) at(i, j) = Vec{};
+    }
+  }
+
+  /// Conditions the last member on the others, and returns its variance. next_pair() gives the correlations.
+  template <class NextPair>
+  GIBBOUS_INLINE Vec condition(NextPair next_pair) {
+    for (int j = 0; j < size_; ++j) {
+      for (int i = j; i < size_; ++i) at(i, j) = next_pair();
+      at(j, j) += kNugget;
+    }
+    factorise();
+    const int last = size_ - 1;
+    for (int j = 0; j < last; ++j) row_[j] = at(last, j) * at(j, j);
+    for (int j = last - 1; j > 0; --j) {
+      const Vec weight = row_[j];
+      for (int k = 0; k < j; ++k) row_[k] -= weight * at(k, j);
+    }
+    return 1 / at(last, last);
+  }
+
+  /// The weight of each neighbour, with room for one more value.
+  GIBBOUS_INLINE Vec* weights() const { return row_; }
+
+ private:
+  static constexpr int kRows = 4;  // updated at once, running over into rows of zeros
+
+  GIBBOUS_INLINE Vec& at(int i, int j) const { return a_[j * stride_ + i]; }
+
+  /// L D L', leaving L D below the diagonal, 1 / D on it and L' above it.
+  GIBBOUS_INLINE void factorise() {
+    for (int j = 0; j < size_; ++j) {
+      for (int k = 0; k < j; ++k) at(k, j) = at(j, k) * at(k, k);
+      for (int i = j; i < size_; i += kRows) {
+        Vec total[kRows];
+        for (int r = 0; r < kRows; ++r) total[r] = at(i + r, j);
+        for (int k = 0; k < j; ++k) {
+          for (int r = 0; r < kRows; ++r) total[r] -= at(i + r, k) * at(k, j);
+        }
+        for (int r = 0; r < kRows; ++r) at(i + r, j) = total[r];
+      }
+      at(j, j) = 1 / at(j, j);
+    }
+  }
+
+  int size_, stride_;
+  Vec *a_, *row_;
+};
+
+double add_conditionals(const int* slots, int n_cliques, int size, const double* correlation, double scale,
+                        double* entries, double* work) {
+  const std::size_t group_size = static_cast<std::size_t>(size) * (size + 1) / 2 * kMaxLanes;
+  Cliques cliques(size, work);
+  Vec log_variances{};
+  for (int first = 0; first < n_cliques; first += kLanes) {
+    const int* const start = slots + first / kMaxLanes * group_size + first % kMaxLanes;
+    const int* slot = start;
+    const Vec variance = cliques.condition([&] {
+      slot += kMaxLanes;
+      return gather(correlation, slot - kMaxLanes);
+    });
+    const Mask real = lane_numbers() < static_cast<double>(n_cliques - first);
+    log_variances += real ? (variance > 0 ? log(variance) : splat(__builtin_nan(""))) : Vec{};
+
+    Vec* const weights = cliques.weights();
+    weights[size - 1] = splat(-1);
+    const Vec precision = real ? scale / variance : Vec{};
+    slot = start;
+    for (int j = 0; j < size; ++j) {
+      const Vec scaled = weights[j] * precision;
+      for (int i = j; i < size; ++i, slot += kMaxLanes) {
+        const Vec product = scaled * weights[i];
+        for (int lane = 0; lane < kLanes; ++lane) entries[slot[lane]] += product[lane];
+      }
+    }
+  }
+  return sum(log_variances);
+}
+
+constexpr int kStrip = 2 * kLanes;
+
+/// Adds sign * sum_k left[k][i] * right[k][...] over rows k in [from, to) to one strip of a row.
+GIBBOUS_INLINE void add_rows(double sign, const double* left, const double* right, int stride, int from,
+                             int to, double* out) {
+  Vec total[4] = {};
+  int k = from;
+  for (; k + 1 < to; k += 2) {
+    for (int r = 0; r < 4; ++r) {
+      total[r] += left[(k + r / 2) * stride] * load(right + (k + r / 2) * stride + r % 2 * kLanes);
+    }
+  }
+  for (int r = 0; r < 2; ++r) {
+    if (k < to) total[r] += left[k * stride] * load(right + k * stride + r * kLanes);
+    store(out + r * kLanes, load(out + r * kLanes) + sign * (total[r] + total[r + 2]));
+  }
+}
+
+/// With C = R'R and W = R^-T, the inverse is W'W. All three are built row by row.
+double add_inverse(const int* slots, int size, const double* correlation, double scale, double* entries,
+                   double* work) {
+  const int stride = (size + kStrip - 1) / kStrip * kStrip;
+  double *r = work, *w = r + size * stride, *row = w + size * stride, *variances = row + stride;
+  __builtin_memset(work, 0, sizeof(double) * 2 * size * stride);
+  for (int j = 0; j < stride; ++j) variances[j] = 1;
+  const int* slot = slots;
+  for (int i = 0; i < size; ++i) {
+    double *r_i = r + i * stride, *w_i = w + i * stride;
+    const int diagonal = i / kStrip * kStrip;
+    for (int j = i; j < size; ++j) r_i[j] = correlation[*slot++];
+    r_i[i] += kNugget;
+    w_i[i] = 1;
+    for (int j = diagonal; j < stride; j += kStrip) add_rows(-1, r + i, r + j, stride, 0, i, r_i + j);
+    for (int j = 0; j < i; j += kStrip) add_rows(-1, r + i, w + j, stride, j, i, w_i + j);
+    variances[i] = r_i[i];
+    if (!(r_i[i] > 0)) return __builtin_nan("");
+    const double inverse = 1 / __builtin_sqrt(r_i[i]);
+    for (int j = diagonal; j < stride; j += kLanes) store(r_i + j, load(r_i + j) * inverse);
+    for (int j = 0; j <= i; j += kLanes) store(w_i + j, load(w_i + j) * inverse);
+  }
+  slot = slots;
+  for (int i = 0; i < size; ++i) {
+    for (int j = i / kStrip * kStrip; j < stride; j += kStrip) {
+      store(row + j, Vec{}), store(row + j + kLanes, Vec{});
+      add_rows(scale, w + i, w + j, stride, j > i ? j : i, size, row + j);
+    }
+    for (int j = i; j < size; ++j) entries[*slot++] += row[j];
+  }
+  Vec log_variances{};
+  for (int j = 0; j < stride; j += kLanes) log_variances += log(load(variances + j));
+  return sum(log_variances);
+}
+
+void kriging_weights(Covariance covariance, const double* inverse_ranges, const double* distance, int size,
+                     double* weights, double* work) {
+  Cliques cliques(size, work);
+  for (int node = 0; node < kNodes; node += kLanes) {
+    const Vec inverse_range = load(inverse_ranges + node);
+    const double* next = distance;
+    const Vec variance =
+        cliques.condition([&] { return correlation_at(covariance, *next++ * inverse_range); });
+    cliques.weights()[size - 1] = sqrt(max(variance, Vec{}));
+    for (int j = 0; j < size; ++j) store(weights + j * kNodes + node, cliques.weights()[j]);
+  }
+}
+
+void krige(const DrawPanel& panel, const double* weights, const double* const* neighbours, int size,
+           double* normals) {
+  for (int i = panel.begin; i < panel.end; i += kLanes) {
+    Vec at_node[kNodes];
+    const Vec noise = load(normals + i) * load(panel.sigma + i);
+    for (int node = 0; node < kNodes; ++node) at_node[node] = weights[(size - 1) * kNodes + node] * noise;
+    for (int j = 0; j < size - 1; ++j) {
+      const Vec value = load(neighbours[j] + i);
+      for (int node = 0; node < kNodes; ++node) at_node[node] += weights[j * kNodes + node] * value;
+    }
+    const double* basis = panel.basis + static_cast<std::size_t>(i - i % kMaxLanes) * kNodes + i % kMaxLanes;
+    Vec total{};
+    for (int node = 0; node < kNodes; ++node) total += at_node[node] * load(basis + node * kMaxLanes);
+    store(normals + i, total);
+  }
+}
+
+}  // namespace
+
+const GpKernels gp_kernels = {correlations, add_inverse, add_conditionals, kriging_weights, krige};
+
+}  // namespace gibbous::GIBBOUS_ISA

@@ -1,0 +1,95 @@
+// The field is P phi with P = I - A B'. Let G be an orthonormal basis for what is left of B's columns after
+// removing phi's sum-to-zero constraints. Then P phi = phi - A B' G gamma with gamma = G' phi, so a few
+// border values gamma, tied to phi by constraints, stand in for the dense P.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/checks.hpp"
+#include "fields/parts.hpp"
+#include "gibbous/fields/areal.hpp"
+
+namespace gibbous {
+namespace {
+
+// An orthonormal basis of the columns, by Gram-Schmidt applied twice. The columns come scaled to a length
+// near one, so a remainder far below that is rounding.
+Eigen::MatrixXd orthonormal_basis(Eigen::MatrixXd columns) {
+  Eigen::Index rank = 0;
+  for (Eigen::Index j = 0; j < columns.cols(); ++j) {
+    Eigen::VectorXd remainder = columns.col(j);
+    for (int pass = 0; pass < 2; ++pass) {
+      for (Eigen::Index k = 0; k < rank; ++k) remainder -= columns.col(k).dot(remainder) * columns.col(k);
+    }
+    if (remainder.norm() > 1e-10) columns.col(rank++) = remainder.normalized();
+  }
+  return columns.leftCols(rank);
+}
+
+// Centres each column within each constrained set of nodes.
+void centre_within(const std::vector<Constraint>& sums, Eigen::MatrixXd& columns) {
+  for (auto column : columns.colwise()) {
+    for (const Constraint& sum : sums) {
+      double mean = 0;
+      for (const int node : sum.index) mean += column[node] / static_cast<double>(sum.index.size());
+      for (const int node : sum.index) column[node] -= mean;
+    }
+  }
+}
+
+}  // namespace
+
+Projection projection_off_design(const std::vector<int>& unit, int n_units, const Eigen::MatrixXd& X) {
+  require(X.rows() == std::ssize(unit) && X.rows() > 0, "the design needs a unit for each of its rows");
+  check_index("the units", unit, n_units);
+  check_finite("the design", X);
+  std::vector<double> count(n_units);
+  for (const int own : unit) ++count[own];
+  Eigen::MatrixXd means = Eigen::MatrixXd::Zero(n_units, X.cols());
+  for (Eigen::Index j = 0; j < X.cols(); ++j) {
+    const double size = X.col(j).cwiseAbs().maxCoeff() * std::sqrt(n_units);
+    for (Eigen::Index row = 0; size > 0 && row < X.rows(); ++row) {
+      means(unit[row], j) += X(row, j) / size / count[unit[row]];
+    }
+  }
+  const Eigen::MatrixXd basis = orthonormal_basis(std::move(means));
+  return {basis, basis};
+}
+
+RSR::RSR(std::string name, std::vector<int> unit, const Graph& graph, const Projection& projection,
+         const Prior& sigma)
+    : ICAR(std::move(name), std::move(unit), graph, sigma) {
+  const auto& [left, right] = projection;
+  const int size = graph.n_nodes();
+  require(left.rows() == size && right.rows() == size && left.cols() == right.cols(), this->name(),
+          ": the projection's factors must have one shape, with a row for each of the ", size, " nodes");
+  check_finite(this->name(), left);
+  check_finite(this->name(), right);
+
+  Eigen::MatrixXd basis = right;
+  for (auto column : basis.colwise()) column.normalize();
+  for (int pass = 0; pass < 2; ++pass) {
+    centre_within(structure_.constraints, basis);
+    basis = orthonormal_basis(std::move(basis));
+  }
+  correction_ = -left.lazyProduct(Eigen::MatrixXd(right.transpose().lazyProduct(basis)));
+  structure_.border = correction_(structure_.indexed[0].index, Eigen::indexing::all);
+  for (int k = 0; k < basis.cols(); ++k) {
+    Constraint tie{std::vector<int>(size), {basis.col(k).begin(), basis.col(k).end()}};
+    std::iota(tie.index.begin(), tie.index.end(), 0);
+    tie.index.push_back(size + k);
+    tie.weight.push_back(-1);
+    structure_.constraints.push_back(std::move(tie));
+  }
+}
+
+void RSR::report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
+                 std::span<double> effects) const {
+  const int size = structure_.n_sparse;
+  Term::report(hyper, x.first(size), summaries, effects);
+  for (Eigen::Index k = 0; k < correction_.cols(); ++k) {
+    for (int u = 0; u < size; ++u) effects[u] += correction_(u, k) * x[size + k];
+  }
+}
+
+}  // namespace gibbous

@@ -1,0 +1,84 @@
+#include "mixed/block_factor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace gibbous {
+
+namespace {
+
+constexpr double kImpossible = -std::numeric_limits<double>::infinity();
+
+}
+
+BlockFactor::BlockFactor(const Block& block) : block_(&block), gaussian_(block.pattern) {
+  for (const auto& member : block.members) {
+    const std::vector<double> hyper(member.structure().hyperparameters.size());
+    priors_.push_back({hyper, hyper, std::vector<double>(member.slots.size())});
+  }
+}
+
+double BlockFactor::update_priors(const Eigen::VectorXd& free) {
+  double log_density = 0;
+  for (std::size_t k = 0; k < priors_.size(); ++k) {
+    const Block::Member& member = block_->members[k];
+    TermPrior& prior = priors_[k];
+    const std::span at(free.data() + member.first_hyper, prior.free.size());
+    if (!prior.known || !std::ranges::equal(at, prior.free)) {
+      std::ranges::copy(at, prior.free.begin());
+      prior.known = true;
+      prior.log_density = 0;
+      for (std::size_t j = 0; j < at.size(); ++j) {
+        const Prior& hyperprior = member.structure().hyperparameters[j].prior;
+        prior.hyper[j] = hyperprior.constrain(at[j]);
+        prior.log_density += hyperprior.log_density(at[j]);
+      }
+      if (std::isfinite(prior.log_density))
+        prior.log_density += member.term->precision(prior.hyper, prior.entries) / 2;
+    }
+    log_density += prior.log_density;
+  }
+  return log_density;
+}
+
+double BlockFactor::log_prior(const Eigen::VectorXd& free, const Eigen::VectorXd& x) {
+  double log_density = update_priors(free);
+  for (std::size_t k = 0; k < priors_.size(); ++k) {
+    const Block::Member& member = block_->members[k];
+    const double* entry = priors_[k].entries.data();
+    for (const auto [row, column] : member.structure().pattern)
+      log_density -=
+          (row == column ? 0.5 : 1) * *entry++ * x[member.positions[row]] * x[member.positions[column]];
+  }
+  return std::isfinite(log_density) ? log_density : kImpossible;
+}
+
+double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& free,
+                              const Eigen::VectorXd& gram) {
+  double log_density = gram[gram.size() - 1] + update_priors(free);
+  if (!std::isfinite(log_density)) return kImpossible;
+
+  assemble(gram);
+  double log_integral = gaussian_.factorize(*chain.workers);
+  if (std::isnan(log_integral) && block_->pattern.screened()) {
+    assemble(gram);
+    log_integral = gaussian_.factorize(*chain.workers, true);
+  }
+  log_density += log_integral;
+  return std::isfinite(log_density) ? log_density : kImpossible;
+}
+
+void BlockFactor::assemble(const Eigen::VectorXd& gram) {
+  Eigen::VectorXd& system = gaussian_.system();
+  const Eigen::Index n_dense = block_->pattern.dense_size();
+  std::copy_n(gram.data(), n_dense, system.data());
+  std::fill(system.data() + n_dense, system.data() + system.size(), 0.);
+  const auto add = [to = system.data()](const std::vector<std::int64_t>& slots, const double* entries) {
+    for (const std::int64_t slot : slots) to[slot] += *entries++;
+  };
+  add(block_->gram_slots, gram.data() + n_dense);
+  for (std::size_t k = 0; k < priors_.size(); ++k) add(block_->members[k].slots, priors_[k].entries.data());
+}
+
+}  // namespace gibbous

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <vector>
+
+#include "linalg/constrained_gaussian.hpp"
+#include "mixed/chain_state.hpp"
+#include "mixed/plan/block.hpp"
+
+namespace gibbous {
+
+/// A block's values given its hyperparameters and a Gaussian likelihood.
+class BlockFactor {
+ public:
+  explicit BlockFactor(const Block& block);
+
+  /// Factors Q(free) + A'WA. Returns the log posterior density of the terms' free hyperparameters, with the
+  /// values integrated out and up to a constant; minus infinity where that cannot be computed.
+  double factorize(const ChainState& chain, const Eigen::VectorXd& free, const Eigen::VectorXd& gram);
+
+  /// The log prior density of those hyperparameters and the values, up to a constant.
+  double log_prior(const Eigen::VectorXd& free, const Eigen::VectorXd& x);
+
+  const ConstrainedGaussian& gaussian() const { return gaussian_; }
+
+ private:
+  /// A term's prior, kept until its hyperparameters change.
+  struct TermPrior {
+    std::vector<double> free, hyper, entries;
+    double log_density = 0;  // of the hyperparameters, with half the log determinant
+    bool known = false;
+  };
+
+  double update_priors(const Eigen::VectorXd& free);
+  void assemble(const Eigen::VectorXd& gram);
+
+  const Block* block_;
+  ConstrainedGaussian gaussian_;
+  std::vector<TermPrior> priors_;
+};
+
+}  // namespace gibbous

@@ -1,0 +1,108 @@
+#include "mixed/block_sampler.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gibbous {
+namespace {
+
+constexpr double kLeastShare =
+    1. / 32;  // each move stays in the mix, to free the chain where the other is slow
+
+}  // namespace
+
+BlockSampler::BlockSampler(const Block& block, ChainState& chain, Moves moves)
+    : state(block, chain),
+      surrogate(state),
+      polya_gamma_(state),
+      may_choose_(moves == Moves::automatic && chain.response.family() != Family::poisson &&
+                  !block.pattern.screened()),
+      polya_gamma_share_(may_choose_                   ? 0.5
+                         : moves == Moves::polya_gamma ? 1
+                                                       : 0),
+      watched_hypers_(surrogate.posterior.hypers()) {
+  for (const auto& member : block.members) {
+    if (member.term->has_allocation()) {
+      reallocation.emplace(state, member);
+    } else {
+      n_watched_sparse_ += member.structure().n_sparse;
+    }
+  }
+  // Where blocks share the fixed effects, no one block's jumps show how those mix.
+  n_watched_border_ = block.pattern.n_border() - (chain.plan.blocks.size() > 1 ? chain.plan.n_shared : 0);
+  before_.resize(std::ssize(watched_hypers_) + n_watched_border_ + n_watched_sparse_);
+  after_.resize(before_.size());
+  forget_jumps();
+  if (moves == Moves::automatic) scaling_.emplace(state);
+}
+
+void BlockSampler::watch(Eigen::ArrayXd& values) const {
+  double* out = values.data();
+  for (const int j : watched_hypers_) *out++ = state.chain.free[j];
+  out = std::copy_n(state.x.data() + state.x.size() - n_watched_border_, n_watched_border_, out);
+  std::copy_n(state.x.data(), n_watched_sparse_, out);
+}
+
+void BlockSampler::sweep(bool tuning) {
+  if (reallocation) {
+    reallocation->update(tuning);
+    surrogate.posterior.invalidate(true);
+  }
+  if (scaling_ && scaling_->is_needed()) {
+    scaling_->sweep(tuning);
+    surrogate.posterior.invalidate(false);
+  }
+  if (tuning) watch(before_);
+  const bool weights = state.chain.rng.uniform() < polya_gamma_share_;
+  if (weights) {
+    polya_gamma_.sweep(tuning);
+    surrogate.posterior.invalidate(false);
+  } else {
+    surrogate.sweep(tuning);
+  }
+  if (!tuning) return;
+  watch(after_);
+  squared_jumps_[weights] += (after_ - before_).square();
+  ++n_sweeps_[weights];
+  const double n = n_sweeps_[0] + n_sweeps_[1];
+  squares_ += (after_ - mean_).square() * ((n - 1) / n);
+  mean_ += (after_ - mean_) / n;
+}
+
+std::array<AdaptiveMetropolis*, 3> BlockSampler::proposals() {
+  return {&surrogate.hyper_updates, &polya_gamma_.term_updates, &polya_gamma_.size_updates};
+}
+
+void BlockSampler::forget_jumps() {
+  mean_ = squares_ = squared_jumps_[0] = squared_jumps_[1] = Eigen::ArrayXd::Zero(before_.size());
+  n_sweeps_[0] = n_sweeps_[1] = 0;
+}
+
+/// For a first-order autoregression it is 4 variance / E[jump^2] - 1.
+double BlockSampler::autocorrelation_time(double polya_gamma_share) const {
+  const Eigen::ArrayXd squared_jump =
+      squared_jumps_[0] * ((1 - polya_gamma_share) / std::max(n_sweeps_[0], 1.)) +
+      squared_jumps_[1] * (polya_gamma_share / std::max(n_sweeps_[1], 1.));
+  const double n = std::max(n_sweeps_[0] + n_sweeps_[1], 1.);
+  Eigen::ArrayXd ratio = 4 / n * squares_ / (squared_jump + 1e-300);
+  // The largest of many noisy estimates is too large by about this much.
+  ratio.tail(n_watched_sparse_) /= 1 + std::sqrt(2 * std::log1p(n_watched_sparse_) / n);
+  return std::max(1., ratio.maxCoeff() - 1);
+}
+
+double BlockSampler::work(double polya_gamma_share) const {
+  // The surrogate move starts afresh after the other move, or after another block.
+  const double afresh = state.chain.plan.blocks.size() > 1 || reallocation ? 1 : polya_gamma_share;
+  return polya_gamma_share * polya_gamma_.work() +
+         (1 - polya_gamma_share) * (surrogate.work() + afresh * surrogate.posterior.hyper_work());
+}
+
+void BlockSampler::choose_mix() {
+  if (!may_choose_ || std::min(n_sweeps_[0], n_sweeps_[1]) < 10) return;
+  may_choose_ = false;
+  polya_gamma_share_ = std::ranges::min({kLeastShare, 0.5, 1 - kLeastShare}, {}, [&](double share) {
+    return autocorrelation_time(share) * work(share);
+  });
+}
+
+}  // namespace gibbous

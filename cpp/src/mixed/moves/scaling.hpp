@@ -1,0 +1,27 @@
+// Multiplies a block's values and its scales by one factor (Liu and Sabatti 2000). Where 0/1 outcomes are
+// nearly separated, the likelihood hardly changes that way and the scales reach far into their priors' tails,
+// which the other moves cross only in small steps.
+#pragma once
+
+#include "mcmc/adaptive_metropolis.hpp"
+#include "mixed/block_state.hpp"
+
+namespace gibbous {
+
+class ScalingMove {
+ public:
+  explicit ScalingMove(BlockState& state);
+
+  /// Whether warm-up has found the predictors loose enough, and its steps long enough, for it to help.
+  bool is_needed() const;
+  void sweep(bool tuning);
+
+ private:
+  BlockState& state_;
+  StepSize step_{0.5, 0.44, 5};
+  Eigen::VectorXd is_scale_;  // 1 or 0, for each of the chain's hyperparameters
+  double dimension_ = 0;      // that the constraints leave the values
+  Eigen::VectorXd x_, eta_;   // scratch
+};
+
+}  // namespace gibbous

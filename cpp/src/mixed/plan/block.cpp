@@ -1,0 +1,162 @@
+#include "mixed/plan/block.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace gibbous {
+namespace {
+
+constexpr int kCellsPerShard = 8192;
+
+std::vector<double> multiply(const std::vector<double>& a, const std::vector<double>& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  std::vector<double> product(a.size());
+  std::ranges::transform(a, b, product.begin(), std::multiplies());
+  return product;
+}
+
+/// Appends the distinct pairs (a[i], b[i]) to `pairs`, and returns where each cell's pair is.
+std::vector<int> number_pairs(const std::vector<int>& a, const std::vector<int>& b,
+                              std::vector<Entry>& pairs) {
+  std::vector<std::pair<std::int64_t, int>> keyed(a.size());
+  for (int i = 0; i < std::ssize(a); ++i) keyed[i] = {std::int64_t{a[i]} << 32 | b[i], i};
+  std::ranges::sort(keyed);
+  std::vector<int> numbers(a.size());
+  for (std::size_t k = 0; k < keyed.size(); ++k) {
+    const int i = keyed[k].second;
+    if (k == 0 || keyed[k].first != keyed[k - 1].first) pairs.push_back({a[i], b[i]});
+    numbers[i] = static_cast<int>(pairs.size()) - 1;
+  }
+  return numbers;
+}
+
+/// The field that keeps the most near values, with another whose values lie on the same rows and sites.
+ScreenedFields choose_screened(const std::vector<Block::Member>& members) {
+  const Block::Member& first = *std::ranges::max_element(
+      members, {}, [](const auto& member) { return member.structure().screening.near.size(); });
+  const TermStructure& field = first.structure();
+  if (field.screening.order.empty()) return {};
+  const auto twin = std::ranges::find_if(members, [&](const Block::Member& member) {
+    const TermStructure& other = member.structure();
+    const auto equally_near = [&](int value) {
+      const auto own = other.screening.near_to(value);
+      return std::ranges::equal(own, field.screening.near_to(value).first(own.size()));
+    };
+    return &member != &first && other.screening.order.size() == field.screening.order.size() &&
+           std::ranges::equal(other.indexed, field.indexed, {}, &IndexedColumn::index,
+                              &IndexedColumn::index) &&
+           std::ranges::all_of(other.screening.order, equally_near);
+  });
+  ScreenedFields fields{&field.screening, {first.positions[0]}};
+  if (twin != members.end()) fields.first_nodes.push_back(twin->positions[0]);
+  return fields;
+}
+
+}  // namespace
+
+Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen,
+             const Workers& workers)
+    : pattern(lay_out(terms, cells, may_screen, workers)), n_cells(cells.size()) {
+  for (auto& member : members) {
+    for (const auto [row, column] : member.structure().pattern) {
+      member.slots.push_back(pattern.slot({member.positions[row], member.positions[column]}));
+    }
+    for (int& value : member.positions) value = pattern.position(value);
+  }
+  for (auto& column : sparse.columns) {
+    for (int& value : column.index) value = pattern.position(value);
+    sparse.products.push_back({column.index, multiply(column.weight, column.weight)});
+  }
+  copy_border(cells);
+  // Each shard has a Gram of its own to clear and add up, which must stay a small part of its work.
+  const double affordable = 0.05 * gram_work() / static_cast<double>(gram_size());
+  n_shards = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp<double>(
+      std::min<double>(n_cells / kCellsPerShard, std::max(2., affordable)), 1, kMostShards))));
+}
+
+/// Numbers the values, sparse ones first, and finds the pattern of Q + A'WA. Until the constructor goes on,
+/// `positions` and the columns' indices hold those numbers.
+GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen,
+                               const Workers& workers) {
+  int n_sparse = 0;
+  for (const auto& term : terms) n_sparse += term.structure().n_sparse;
+  int next_sparse = 0, next_border = n_sparse;
+  std::vector<Entry> entries, gram_entries;
+  std::vector<Constraint> constraints;
+  std::vector<int> anchors;
+
+  for (const auto& term : terms) {
+    const TermStructure& structure = term.structure();
+    std::vector<int> number(structure.size());
+    for (int k = 0; k < structure.size(); ++k)
+      number[k] = k < structure.n_sparse ? next_sparse++ : next_border++;
+    const auto renumbered = [&](std::vector<int> indices) {
+      for (int& index : indices) index = number[index];
+      return indices;
+    };
+    for (const auto& [index, weight] : structure.indexed)
+      sparse.columns.push_back({renumbered(cells.pick(index)), cells.pick(weight)});
+    for (const auto [row, column] : structure.pattern) {
+      if (std::max(row, column) < structure.n_sparse) entries.push_back({number[row], number[column]});
+    }
+    for (const auto& [index, weight] : structure.constraints)
+      constraints.push_back({renumbered(index), weight});
+    for (const int anchor : structure.anchors) anchors.push_back(number[anchor]);
+
+    members.push_back({term, std::move(number), {}});
+  }
+
+  gram_entries.resize(n_sparse);
+  for (std::size_t a = 0; a < sparse.columns.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      workers.checkpoint();
+      sparse.products.push_back({number_pairs(sparse.columns[a].index, sparse.columns[b].index, gram_entries),
+                                 multiply(sparse.columns[a].weight, sparse.columns[b].weight)});
+    }
+  }
+  entries.insert(entries.end(), gram_entries.begin() + n_sparse, gram_entries.end());
+
+  GaussianPattern laid_out(n_sparse, next_border - n_sparse, std::move(entries), constraints, anchors,
+                           workers, may_screen ? choose_screened(members) : ScreenedFields{});
+  for (int value = 0; value < n_sparse; ++value) gram_entries[laid_out.position(value)] = {value, value};
+  for (const Entry entry : gram_entries) gram_slots.push_back(laid_out.slot(entry));
+  return laid_out;
+}
+
+void Block::copy_border(const Cells& cells) {
+  const Eigen::Index p = pattern.n_border(), stride = pattern.stride();
+  border_by_row.setZero(n_cells * stride);
+  border_by_chunk.resize(n_cells * p);
+  for (int begin = 0; begin < n_cells; begin += Cells::kChunk) {
+    const int n = std::min(Cells::kChunk, n_cells - begin);
+    Eigen::Index j = 0;
+    for (const auto& member : members) {
+      const Eigen::MatrixXd& border = member.structure().border;
+      for (Eigen::Index own = 0; own < border.cols(); ++own, ++j) {
+        for (int i = 0; i < n; ++i) {
+          const double value = border(cells.row_of_cell[begin + i], own);
+          border_by_row[(begin + i) * stride + j] = border_by_chunk[begin * p + j * n + i] = value;
+        }
+      }
+    }
+  }
+}
+
+double Block::gram_work() const {
+  const double stride = pattern.stride();
+  return n_cells * (2 + stride * (stride + 8) / 12 + stride / 2 * static_cast<double>(sparse.columns.size()) +
+                    2 * static_cast<double>(sparse.products.size()));
+}
+
+double Block::likelihood_work() const {
+  return 100 + n_cells * (14 + pattern.n_border() / 2. + 3 * static_cast<double>(sparse.columns.size()));
+}
+
+double Block::factor_work() const {
+  double work = pattern.factor_work() + static_cast<double>(pattern.system_size()) / 2;
+  for (const auto& member : members)
+    work += member.term->precision_work() + 2 * static_cast<double>(member.slots.size());
+  return work;
+}
+
+}  // namespace gibbous

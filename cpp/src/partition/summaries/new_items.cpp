@@ -1,0 +1,209 @@
+#include "gibbous/partition/summaries/new_items.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/checks.hpp"
+#include "partition/moves/scorer.hpp"
+#include "partition/summaries/draw_tables.hpp"
+
+namespace gibbous {
+namespace {
+
+/// The number of new items.
+int checked_new_items(const ExtendedModel& model) {
+  check_modules(model.data, model.covariates);
+  require(model.draws.n_draws() >= 1 && model.draws.n_items() >= 1, "there must be a draw and a fitted item");
+  require(model.data.get_n() >= model.draws.n_items(), "data has fewer items than the draws");
+  require(model.log_u.size() == model.draws.n_draws(), "log_u must have a value for each draw");
+  return model.data.get_n() - model.draws.n_items();
+}
+
+/// One thread's copy of the model, set to one draw after another.
+class Replay {
+ public:
+  explicit Replay(const ExtendedModel& model)
+      : model_(model),
+        clones_(model.data, model.covariates),
+        scorer_(clones_.data, complete(clones_), model.process),
+        labels_(Eigen::VectorXi::Constant(model.data.get_n(), -1)) {}
+
+  const Data& data() const { return clones_.data; }
+
+  void load(Eigen::Index draw) {
+    model_.draws.read(draw, labels_.data());
+    clones_.data.set_allocations(labels_);
+    scorer_.set_log_u(model_.log_u[draw]);
+  }
+
+  /// The probabilities of new item j's joining each cluster and, last, opening one.
+  std::span<const double> probabilities(int j) {
+    const std::span<double> scores = scorer_.score(model_.draws.n_items() + j);
+    const double total = score_kernels().exponentiate(scores.data(), static_cast<int>(scores.size()));
+    require(total > 0, "the modules leave new item ", j, " no cluster to join, not even a new one");
+    const double inverse = 1 / total;
+    for (double& weight : scores) weight *= inverse;
+    return scores;
+  }
+
+ private:
+  static const std::vector<Similarity>& complete(const ClonedModel& clones) {
+    require(clones.complete, "prediction needs modules that can be cloned");
+    return clones.modules;
+  }
+
+  const ExtendedModel& model_;
+  ClonedModel clones_;
+  Scorer scorer_;
+  Eigen::VectorXi labels_;
+};
+
+int invert(std::span<const double> probabilities, double uniform) {
+  int chosen = 0;
+  for (std::size_t k = 0; k + 1 < probabilities.size(); ++k) chosen += (uniform -= probabilities[k]) > 0;
+  return chosen;
+}
+
+/// The Student t predictives of the response in the clusters of one draw, and variates from them.
+class ResponseMixture {
+ public:
+  void load(const RegressionModule& response, int n_clusters, int n_simulations, Rng rng) {
+    parts_.clear();
+    variances_.clear();
+    variates_.resize(n_simulations, n_clusters + 1);
+    for (int k = 0; k <= n_clusters; ++k) {
+      const Predictive& part = parts_.emplace_back(response.cluster_predictive(k));
+      const double freedom = -2 * part.exponent - 1;
+      variances_.push_back(freedom > 2 ? 1 / (part.curvature * (freedom - 2)) : INFINITY);
+      for (int s = 0; s < n_simulations; ++s) {
+        const double normal = rng.normal();
+        variates_(s, k) = part.location + normal / std::sqrt(2 * rng.gamma(freedom / 2) * part.curvature);
+      }
+    }
+    uniforms_.clear();
+    for (int s = 0; s < n_simulations; ++s) uniforms_.push_back((s + rng.uniform()) / n_simulations);
+  }
+
+  /// Adds the mixture's first two moments, once moved by `shift`.
+  void add_moments(std::span<const double> weights, double shift, double& first, double& second) const {
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+      if (weights[k] == 0) continue;
+      const double location = parts_[k].location + shift;
+      first += weights[k] * location;
+      second += weights[k] * (location * location + variances_[k]);
+    }
+  }
+
+  double simulate(std::span<const double> weights, int s) const {
+    return variates_(s, invert(weights, uniforms_[s]));
+  }
+
+ private:
+  std::vector<Predictive> parts_;
+  std::vector<double> variances_, uniforms_;
+  DrawMatrix<double> variates_;
+};
+
+/// Sums over a block of draws, by new item.
+struct Sums {
+  Sums(int n_new, int n_reference)
+      : membership(DrawMatrix<double>::Zero(n_new, n_reference + 1)),
+        moments(Eigen::ArrayX3d::Zero(n_new, 3)) {}
+  DrawMatrix<double> membership;
+  Eigen::ArrayX3d moments;  // of the response, its square, and its density
+};
+
+}  // namespace
+
+PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::VectorXi& reference,
+                                  const RegressionModule* response, const DrawMatrix<double>& coefficients,
+                                  int n_simulations, std::uint64_t seed, Workers& workers) {
+  const int n_new = checked_new_items(model), n = model.draws.n_items();
+  const int n_reference = checked_reference(reference, n);
+  const Eigen::Index n_draws = model.draws.n_draws();
+  PartitionPrediction result;
+  if (response != nullptr) {
+    require(response->is_on(model.data), "the response was built on another Data");
+    require(coefficients.rows() == n_draws, "coefficients must have a row for each draw");
+    require(n_simulations >= 0, "n_simulations must not be negative");
+    result.simulated.resize(n_draws * n_simulations, n_new);
+  }
+
+  std::vector<Sums> sums(kDrawBlocks, Sums(n_new, n_reference));
+  workers.for_each(kDrawBlocks, [&](int block) {
+    Replay replay(model);
+    const std::unique_ptr<Module> clone = response ? response->clone(replay.data()) : nullptr;
+    auto* own_response = static_cast<RegressionModule*>(clone.get());
+    ResponseMixture mixture;
+    DrawMatrix<double> shares;
+    auto& [membership, moments] = sums[block];
+    for (Eigen::Index t = block_start(block, n_draws); t < block_start(block + 1, n_draws); ++t) {
+      replay.load(t);
+      const int n_clusters = replay.data().get_K();
+      cross_tabulate(replay.data().get_allocations().data(), n_clusters, reference, n_reference, shares);
+      for (int k = 0; k < n_clusters; ++k) shares.row(k) /= replay.data().size(k);
+      if (own_response) {
+        own_response->set_parameters(coefficients.row(t));
+        mixture.load(*own_response, n_clusters, n_simulations, Rng(seed, t));
+      }
+      for (int j = 0; j < n_new; ++j) {
+        workers.checkpoint();
+        const std::span<const double> weights = replay.probabilities(j);
+        for (int c = 0; c < n_reference; ++c) {
+          double share = 0;
+          for (int k = 0; k < n_clusters; ++k) share += weights[k] * shares(k, c);
+          membership(j, c) += share;
+        }
+        membership(j, n_reference) += weights.back();
+        if (!own_response) continue;
+        const double shift = own_response->shift(n + j);
+        mixture.add_moments(weights, shift, moments(j, 0), moments(j, 1));
+        for (int s = 0; s < n_simulations; ++s) {
+          result.simulated(t * n_simulations + s, j) = shift + mixture.simulate(weights, s);
+        }
+        if (std::isnan(own_response->predictive_table()->values[n + j])) {
+          moments(j, 2) = std::numeric_limits<double>::quiet_NaN();
+          continue;
+        }
+        for (int k = 0; k <= n_clusters; ++k)
+          moments(j, 2) += weights[k] * std::exp(own_response->gain(n + j, k));
+      }
+    }
+  });
+
+  auto& [membership, moments] = sums[0];
+  for (int block = 1; block < kDrawBlocks; ++block) {
+    membership += sums[block].membership;
+    moments += sums[block].moments;
+  }
+  result.membership = membership / static_cast<double>(n_draws);
+  if (response != nullptr) {
+    moments /= static_cast<double>(n_draws);
+    result.mean = moments.col(0);
+    result.sd = (moments.col(1) - moments.col(0).square()).max(0.0).sqrt();
+    result.log_density = moments.col(2).unaryExpr([](double density) { return std::log(density); });
+  }
+  return result;
+}
+
+DrawMatrix<int> draw_companions(const ExtendedModel& model, const std::vector<std::uint64_t>& keys,
+                                std::uint64_t seed, Workers& workers) {
+  const int n_new = checked_new_items(model);
+  require(std::ssize(keys) == n_new, "keys must have a value for each new item");
+  const Eigen::Index n_draws = model.draws.n_draws();
+  DrawMatrix<int> companions(n_draws, n_new);
+  workers.for_each(kDrawBlocks, [&](int block) {
+    Replay replay(model);
+    for (Eigen::Index t = block_start(block, n_draws); t < block_start(block + 1, n_draws); ++t) {
+      replay.load(t);
+      for (int j = 0; j < n_new; ++j) {
+        workers.checkpoint();
+        const int k = invert(replay.probabilities(j), Rng(seed, keys[j], t).uniform());
+        companions(t, j) = k < replay.data().get_K() ? replay.data().members(k).front() : -1;
+      }
+    }
+  });
+  return companions;
+}
+
+}  // namespace gibbous

@@ -1,0 +1,1 @@
+"""The entry points that turn a user's data and arguments into a model, and fit it."""

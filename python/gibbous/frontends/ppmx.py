@@ -1,0 +1,139 @@
+"""PPMx on a table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gibbous.checks import FAMILIES, one_of, require_rows
+from gibbous.frontends.ppmx_counts import fit_counts
+from gibbous.graphs import as_graph
+from gibbous.partition.columns import as_similarity
+from gibbous.partition.covariates import ItemCovariates, ItemGraph, locate_rows
+from gibbous.partition.fit import PartitionFit
+from gibbous.partition.posterior import MOVES, PartitionPosterior, as_moves
+from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
+from gibbous.partition.response import GaussianResponse
+from gibbous.partition.table_fit import TablePartitionFit
+from gibbous.sampling.control import Control
+from gibbous.tables import Table, as_names
+
+
+def ppmx(
+    frame: Any,
+    response: Any = None,
+    covariates: Sequence[Any] | None = None,
+    family: str = "gaussian",
+    adjust: Sequence[Any] | None = None,
+    trials: Any = None,
+    offset: Any = None,
+    graph: Any = None,
+    process: Process = DEFAULT_PROCESS,
+    similarity: Mapping[Any, Mapping[str, Any]] | None = None,
+    coarsen: float | None = None,
+    *,
+    unit: Any = None,
+    spatial_coefficient: float | None = None,
+    pair_penalty: float | None = None,
+    moves: Any = None,
+    **control: Any,
+) -> PartitionFit:
+    """Clusters the rows of a table by their covariates and their response together.
+
+    `covariates` (by default all other columns) may be continuous or categorical, and may have missing
+    values. `similarity={"age": {"fixed_v": True, "v": 0.5}}` sets a column's module arguments in standardised
+    units, and `coarsen` is the power of each covariate's module. `adjust` lists columns for a regression that
+    all clusters share. `graph` draws neighbours together; the `unit` column, or else the index, holds each
+    row's ID in it. `trials` and `offset` (columns or values) are for the families "binomial",
+    "neg_binomial_2" and "poisson", in which rows of one `unit` stay together. The other keywords are the
+    control settings.
+    """
+    one_of(family, "family", ("gaussian", *FAMILIES))
+    table, names = _read(frame, covariates, response, unit, trials, offset)
+    adjusted = as_names(adjust, "adjust")
+    if response is None and (adjusted or family != "gaussian"):
+        raise ValueError(f"{'adjust' if adjusted else f'the {family} family'} needs a response")
+    if response is not None and one_of(response, "frame column", table.columns) in names + adjusted:
+        raise ValueError(f"the response {response!r} cannot also be among the covariates or adjust")
+    prior: dict[str, Any] = {"graph": graph, "process": process, "similarity": similarity, "coarsen": coarsen}
+    prior |= {"spatial_coefficient": spatial_coefficient, "pair_penalty": pair_penalty}
+    if family != "gaussian":
+        prior |= {} if moves is None else {"moves": moves}
+        return fit_counts(table, response, names, family, adjusted, trials, offset, unit, prior, control)
+    if trials is not None or offset is not None:
+        raise ValueError(
+            "trials and offset are for the binomial and count families, but family is 'gaussian'"
+        )
+
+    return _fit_table(
+        table, names, response, adjusted, response is not None, unit=unit, moves=moves, **prior, **control
+    )
+
+
+def _fit_table(
+    table: Table,
+    names: list[Any],
+    response: Any,
+    adjust: list[Any],
+    for_response: bool,
+    /,
+    graph: Any = None,
+    process: Process = DEFAULT_PROCESS,
+    similarity: Any = None,
+    coarsen: float | None = None,
+    unit: Any = None,
+    spatial_coefficient: float | None = None,
+    pair_penalty: float | None = None,
+    moves: Any = None,
+    **control: Any,
+) -> PartitionFit:
+    settings = as_similarity(similarity, names + ([] if response is None else [response]))
+    outcome = (
+        None if response is None else GaussianResponse(table, response, adjust, settings.get(response, {}))
+    )
+    items = table.index if unit is None else pd.Index(table.complete(unit))
+    graph = None if graph is None else as_graph(graph)
+    if graph is not None and unit is not None:
+        graph = graph.identified_by(items, f"column {unit!r}")
+    nodes = None if graph is None else locate_rows(graph, table, unit)
+    if unit is not None or nodes is not None:
+        repeated = items.duplicated() if nodes is None else pd.Index(nodes).duplicated()
+        where = "the index" if unit is None else f"column {unit!r}"
+        require_rows(
+            ~repeated, where, "name each unit once, unless the response is a count", items.astype(object)
+        )
+    neighbours = ItemGraph.of(graph, nodes, spatial_coefficient, pair_penalty)
+    prior = ItemCovariates({name: table[name] for name in names}, settings, coarsen, neighbours, for_response)
+    recipes = prior.recipes() + ([(outcome.recipe(), 1.0)] if outcome else [])
+    start, chosen = np.zeros(len(table), np.int32), as_moves(MOVES if moves is None else moves)
+    rounds = min(3, max(1, 2000 // len(table)))  # a small table can afford more mixing in each iteration
+    posterior = PartitionPosterior(start, recipes, as_process(process), chosen, disperse=True, rounds=rounds)
+    return TablePartitionFit.sample(
+        posterior, Control.parse(control), items=items, _covariates=prior, _response=outcome, _unit=unit
+    )
+
+
+def _read(frame: Any, covariates: Any, *taken: Any) -> tuple[Table, list[Any]]:
+    """The table and its covariates, which by default are the columns not `taken`."""
+    table = Table(frame, "frame")
+    if len(table) == 0:
+        raise ValueError("frame must have at least one row")
+    others = [name for name in taken if isinstance(name, str | int)]
+    return table, as_names(
+        [c for c in table.columns if c not in others] if covariates is None else covariates, "covariates"
+    )
+
+
+def prior_n_clusters(
+    frame: Any, covariates: Sequence[Any] | None = None, **settings: Any
+) -> pd.Series[float]:
+    """The probability of each number of clusters before the response is seen, by simulation.
+
+    It takes the keywords of `ppmx` that do not concern the response, with the defaults of a fit that has one.
+    """
+    fit = _fit_table(*_read(frame, covariates, settings.get("unit")), None, [], True, **settings)
+    counts = pd.Series(fit.n_clusters, name="n_clusters")
+    return counts.value_counts(normalize=True).sort_index().rename("probability")

@@ -1,0 +1,167 @@
+"""Predictions on each scale, row by row or aggregated within each draw."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gibbous import _core
+from gibbous.checks import Floats, Ints, as_floats, as_number, interval_ends, one_of, require_rows
+from gibbous.mixed import families
+from gibbous.mixed.rows import Chunk, Parameters, Rows, map_chunks
+from gibbous.sampling.convergence import column_summaries
+from gibbous.tables import Table, as_series
+from gibbous.terms import GP
+
+SCALES = ("response", "link", "count")
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Row i adds weights[i] times its value to group codes[i]."""
+
+    labels: pd.Index[Any]
+    codes: Ints
+    weights: Floats
+
+    @classmethod
+    def read(cls, table: Table, by: Any, weights: Any, aggregate: str | None) -> Groups | None:
+        """None if no aggregate is asked for. `by` and `weights` are columns of `table`, or values for each
+        row."""
+        if by is None and weights is None and aggregate is None:
+            return None
+        one_of(aggregate, "aggregate", ("mean", "sum", None))
+        labels, codes = _group_rows(table, by)
+        if weights is None:
+            weights = np.ones(len(table))
+        weights = as_floats(
+            table[weights] if isinstance(weights, str) else weights, "weights", length=len(table)
+        )
+        require_rows(weights >= 0, "weights", "not be negative", weights)
+        if aggregate != "sum":
+            totals = np.bincount(codes, weights, len(labels))
+            if not totals.all():
+                raise ValueError(f"the weights of {labels[totals == 0][0]!r} are all 0, so it has no mean")
+            weights = weights / totals[codes]
+        return cls(labels, codes, weights)
+
+
+def _group_rows(table: Table, by: Any) -> tuple[pd.Index[Any], Ints]:
+    if by is None:
+        return pd.Index(["all"]), np.zeros(len(table), np.int64)
+    names = [by] if isinstance(by, str) else by
+    if isinstance(by, str) or (
+        isinstance(by, list | tuple) and by and all(isinstance(name, str) and name in table for name in by)
+    ):
+        keys = [table.complete(name) for name in names]
+    else:
+        keys = [as_series(by, "by")]
+        if len(keys[0]) != len(table):
+            raise ValueError(f"by must name columns or have a label for each of the {len(table):,} rows")
+        require_rows(keys[0].notna().to_numpy(), "by", "not be missing")
+    grouped = keys[0].groupby(keys, observed=True, sort=True)
+    return grouped.size().index, np.asarray(grouped.ngroup(), np.int64)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A checked request."""
+
+    family: str
+    parameters: Parameters
+    rows: Rows
+    scale: str
+    trials: Floats | None
+    groups: Groups | None
+    seed: int
+    n_threads: int
+
+    def _values(self, chunk: Chunk) -> Floats:
+        if self.scale == "link":
+            return chunk.eta
+        if self.scale == "response":
+            return families.inverse_link(self.family, chunk.eta)
+        trials = None if self.trials is None else self.trials[chunk.rows]
+        rng = np.random.default_rng([self.seed, 1, chunk.first])
+        return families.draw_response(self.family, chunk.eta, trials, self.parameters.size, rng)
+
+    def draws(self) -> Floats:
+        """Draws by rows, or by groups."""
+        from scipy import sparse
+
+        groups = self.groups
+        if groups is None and self.rows.inputs:  # each GP keeps its joint values beside the result
+            n_fields = sum(isinstance(term, GP) for term, _ in self.parameters.terms)
+            require_room(self.parameters.count, self.rows.count * (1 + n_fields))
+        result = allocate(self.parameters.count, self.rows.count if groups is None else len(groups.labels))
+
+        def work(chunk: Chunk) -> tuple[Ints | slice, Floats]:
+            values = self._values(chunk)
+            if groups is None:
+                return chunk.rows, values
+            codes, weights = groups.codes[chunk.rows], groups.weights[chunk.rows]
+            counted = np.flatnonzero(weights)
+            present, position = np.unique(codes[counted], return_inverse=True)
+            sums = sparse.csr_array((weights[counted], (position, counted)), (len(present), len(codes)))
+            return present, (sums @ values.T).T
+
+        chunks = map_chunks(
+            *(work, self.parameters, self.rows, self.seed, self.n_threads),
+            joint=True,
+            groups=None if groups is None else groups.codes,
+        )
+        for _, (where, values) in chunks:
+            result[:, where] += values
+        return result
+
+    def summary(self, index: pd.Index[Any], level: float, threshold: float | None) -> pd.DataFrame:
+        """A row for each of `index`, or for each group."""
+        describe = Describer(level, threshold)
+        if self.groups is not None:
+            return describe.frame(describe(self.draws(), self.n_threads), self.groups.labels)
+        result = np.empty((len(describe.columns), self.rows.count))
+        chunks = map_chunks(
+            lambda chunk: describe(self._values(chunk), 1),
+            *(self.parameters, self.rows, self.seed, self.n_threads),
+        )
+        for rows, described in chunks:
+            result[:, rows] = described
+        return describe.frame(result, index)
+
+
+class Describer:
+    """Mean, sd and central interval of each column of draws, and the probability of exceeding a threshold."""
+
+    def __init__(self, level: float, threshold: float | None = None, exceedance: str = "prob_above") -> None:
+        self._ends = interval_ends(level)
+        self._threshold = None if threshold is None else as_number(threshold, "threshold")
+        self.columns = ["mean", "sd", "lower", "upper"] + [exceedance] * (threshold is not None)
+
+    def __call__(self, draws: Floats, n_threads: int | None = None) -> Floats:
+        mean, sd, ends = column_summaries(draws, self._ends, n_threads)
+        above = [] if self._threshold is None else [(draws > self._threshold).mean(axis=0)]
+        return np.vstack([mean, sd, ends, *above])
+
+    def frame(self, described: Floats, index: pd.Index[Any]) -> pd.DataFrame:
+        return pd.DataFrame(described.T, index=index, columns=self.columns, copy=False)
+
+
+def allocate(n_draws: int, n_columns: int) -> Floats:
+    """Zeros, or a quick error if they would not fit in memory."""
+    require_room(n_draws, n_columns)
+    return np.zeros((n_draws, n_columns), order="F")
+
+
+def require_room(n_draws: int, n_columns: int) -> None:
+    single = _core.Control()
+    single.n_iter, single.warmup, single.n_chains = n_draws, 0, 1
+    try:
+        _core.check_draws_fit(single, 8 * n_columns)
+    except ValueError:
+        raise ValueError(
+            f"{n_draws:,} draws of {n_columns:,} values would take {8e-9 * n_draws * n_columns:.1f} GB, "
+            "more than half of the usable memory; ask for fewer with n_draws=, or for fewer rows"
+        ) from None

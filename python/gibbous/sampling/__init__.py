@@ -1,0 +1,1 @@
+"""What every sampler shares: its settings, its chains and their diagnostics."""

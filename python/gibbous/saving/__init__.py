@@ -1,0 +1,1 @@
+"""Saved fits: the file, its records, and the upgrade of older formats."""

@@ -1,1 +1,0 @@
-"""The array interface of R's tulpa package."""
