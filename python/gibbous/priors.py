@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from gibbous import _core
 from gibbous.checks import as_number
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 
 _TITLES = {"half_cauchy": "HalfCauchy", "half_normal": "HalfNormal", "log_normal": "LogNormal"}
 
@@ -21,6 +22,7 @@ def _number(name: str, value: object) -> float:
     return as_number(value, f"a prior's {name}")
 
 
+@record("prior", "kind parameters power lower upper")
 @dataclass(frozen=True, repr=False)
 class Prior(Plain):
     """The prior of one hyperparameter. Make one with `prior_half_normal` and its kin."""
@@ -98,6 +100,7 @@ class Prior(Plain):
         return f"Prior({self.describe('value')})"
 
 
+@record("normal_prior", "mean sd")
 @dataclass(frozen=True, repr=False, eq=False)
 class Normal(Plain):
     """Independent normal priors on coefficients. `mean` and `sd` hold one value, or one per coefficient."""
@@ -120,6 +123,7 @@ class Normal(Plain):
         return f"Normal(mean={mean}, sd={sd})"
 
 
+@record("lkj_prior", "eta")
 @dataclass(frozen=True)
 class LKJ(Plain):
     """A correlation matrix with density proportional to its determinant ** (eta - 1)."""

@@ -125,10 +125,7 @@ def test_an_edited_formula_is_not_run(right, edit, tmp_path, monkeypatch):
     quick(f"y ~ {right}", DATA, n_iter=4).save("fit")
 
     def change(entries):
-        manifest = entries["gibbous.json"].decode().replace("log(z)", json.dumps(edit)[1:-1])
-        # An unsealed source would take in Python's built-in functions.
-        assert '["caller", null]' in manifest
-        entries["gibbous.json"] = manifest.replace('["caller", null]', '["caller", {"dict": []}]')
+        entries["gibbous.json"] = entries["gibbous.json"].decode().replace("log(z)", json.dumps(edit)[1:-1])
 
     rewrite("fit", change)
     with pytest.raises(ValueError, match=r"saved formula cannot hold|neither a column nor a known function"):
@@ -146,7 +143,7 @@ def as_npy(array):
     ("change", "message"),
     [
         (lambda entries: entries.pop("gibbous.json"), "gibbous.json"),
-        (lambda entries: entries.update({"gibbous.json": '{"format": 2}'}), "format 2"),
+        (lambda entries: entries.update({"gibbous.json": '{"format": 3}'}), "format 3"),
         (lambda entries: entries.update({"gibbous.json": '{"format": 1, "fit": 3}'}), "not a complete"),
         (lambda entries: entries.update({"gibbous.json": "[" * 100_000}), "not a complete"),
         (lambda entries: entries.update({"0.npy": as_npy(np.array([print]))}), "not the numeric array"),
@@ -196,7 +193,7 @@ def test_an_edit_under_valid_checksums_is_refused_by_load(kind, old, new, tmp_pa
         ("poisson", lambda fit: fit.model.draws.fill(0)),
         ("poisson", lambda fit: fit._term.codes.fill(0)),
         ("gaussian", lambda fit: fit._response.adjust.pop()),
-        ("gaussian", lambda fit: delattr(fit._response.adjust[0], "centre")),
+        ("gaussian", lambda fit: setattr(fit._response.adjust[0], "centre", None)),
     ],
 )
 def test_a_partition_fit_whose_parts_disagree_is_refused(family, edit, tmp_path):

@@ -1,45 +1,80 @@
-"""Files of format 1 must go on loading, whatever happens to the classes that they name.
+"""Files of every format must go on giving what they gave when make_fixtures.py saved them."""
 
-`python tests/test_saved_format.py` wrote tests/saved. A new format gets new files beside these.
-"""
-
-import warnings
+import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from glmm_support import quick, survey
+from saved_cases import CASES, DATA, posterior_draws, printed_model, results
 
 import gibbous
+from gibbous.sampling.convergence import diagnostics_table
+from gibbous.saving import format1
 
-FOLDER = Path(__file__).parent / "saved"
-DATA = survey(30).assign(level=lambda d: d["g"].map(ord))
-FORMULA = (
-    "count ~ scale(x) + kind + (1 + z | g) + (1 | kind:year) + bym2(area, graph=W) + rsr(area, graph=W)"
-    " + rw2(year) + seasonal(year, 3) + gp(east, north) + partition(g, covariates=[level]) + offset(log(n))"
-)
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+FILES = sorted((Path(__file__).parent / "saved").glob("format-*/*.gibbous"))
 
 
-@pytest.mark.parametrize("kind", ["mixed", "partition"])
-def test_format_one_loads_and_predicts(kind):
-    fit = gibbous.load(FOLDER / f"{kind}-1.gibbous")
-    assert repr(fit)
-    np.testing.assert_allclose(fit.predict(DATA)["mean"], np.loadtxt(FOLDER / f"{kind}-1.txt"), rtol=1e-7)
+def over(files):
+    return pytest.mark.parametrize("path", files, ids=lambda path: f"{path.parent.name}-{path.stem}")
 
 
-@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
-def test_format_one_still_holds_a_model_that_runs():
-    fit = gibbous.load(FOLDER / "mixed-1.gibbous")
-    assert np.isfinite(fit.extend(5).draws).sum() == 2 * fit.draws.size
+def remembered(path):
+    return json.loads(path.with_suffix(".json").read_text())
 
 
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", gibbous.ConvergenceWarning)
-    fits = {
-        "mixed": quick(FORMULA, DATA, "neg_binomial_2", n_iter=10, n_chains=1),
-        "partition": gibbous.ppmx(DATA, "z", ["x", "kind"], n_iter=10, n_chains=1, seed=1),
-    }
-    FOLDER.mkdir(exist_ok=True)
-    for kind, fit in fits.items():
-        fit.save(FOLDER / f"{kind}-1.gibbous")
-        np.savetxt(FOLDER / f"{kind}-1.txt", fit.predict(DATA)["mean"], "%.12g")
+def worst_departure(name, fit, posterior):
+    """The largest gap between a remembered share of draws and this fit's, in standard errors, and where."""
+    draws, gaps = posterior_draws(name, fit), {}
+    for quantity, known in posterior.items():
+        below = (draws[quantity].to_numpy()[:, None] <= known["cuts"]).astype(float)
+        ess = np.fmin(diagnostics_table(below, fit.n_chains, range(3))["ess_bulk"].to_numpy(), len(below))
+        share = np.clip(known["below"], 0.05, 0.95)
+        # The remembered run was ten times as long, and adds a tenth to the variance.
+        error = np.sqrt(1.1 * share * (1 - share) / ess)
+        gaps[quantity] = (np.abs(below.mean(axis=0) - known["below"]) / error).max()
+    return max((gap, quantity) for quantity, gap in gaps.items())
+
+
+@over(FILES)
+def test_a_saved_fit_gives_what_it_gave(path, tmp_path):
+    known, loaded = remembered(path), gibbous.load(path)
+    loaded.save(tmp_path / "again")
+    for fit in (loaded, gibbous.load(tmp_path / "again")):
+        assert printed_model(fit) == known["printed"]
+        found = results(path.stem, fit)
+        for topic, series in known["results"].items():
+            assert list(map(str, found[topic].index)) == series["labels"], topic
+            np.testing.assert_allclose(found[topic], series["values"], rtol=1e-6, atol=1e-8, err_msg=topic)
+
+
+@over([path for path in FILES if path.stem != "python_module"])
+def test_a_saved_fit_extends_under_its_own_priors(path):
+    longer = gibbous.load(path).extend(1000)
+    assert printed_model(longer) == remembered(path)["printed"]
+    assert worst_departure(path.stem, longer, remembered(path)["posterior"]) < (5.5,)
+
+
+def test_another_prior_would_be_noticed():
+    path = next(path for path in FILES if path.stem == "given_slope_prior")
+    wider = {"far": gibbous.prior_normal(0.1, 0.03)}
+    known = {"far": remembered(path)["posterior"]["far"]}
+    fit = gibbous.glmm("unknown ~ far + x", DATA, priors=wider, n_chains=2, seed=1)
+    assert worst_departure(path.stem, fit, known) > (5.5,)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_new_fit_comes_back_the_same(name, tmp_path):
+    fit = CASES[name]()
+    fit.save(tmp_path / "fit")
+    loaded = gibbous.load(tmp_path / "fit")
+    assert repr(loaded) == repr(fit)
+    found = results(name, loaded)
+    for topic, values in results(name, fit).items():
+        np.testing.assert_array_equal(found[topic], values, err_msg=topic)
+
+
+def test_the_upgrade_imports_no_model_class():
+    for path in Path(format1.__file__).parent.glob("*.py"):
+        assert set(re.findall(r"(?:from|import) gibbous(\.\w+|)", path.read_text())) <= {".saving"}, path

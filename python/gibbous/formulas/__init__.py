@@ -1,1 +1,3 @@
 """From a formula and a data frame to the terms of a mixed model."""
+
+from gibbous.formulas import records as records

@@ -18,8 +18,10 @@ from gibbous.graphs.files import read_links
 from gibbous.graphs.sources import links_of, links_of_edges
 from gibbous.labels import as_ids, factorize, match, shown
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 
 
+@record("graph", "n_nodes ids edges weights")
 class Graph(Plain):
     """An undirected graph of areas.
 

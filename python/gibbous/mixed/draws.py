@@ -13,6 +13,7 @@ from gibbous.checks import Floats, Ints, as_integer
 from gibbous.mixed.model import Model
 from gibbous.sampling.chains import by_chain, chain_ids, evenly_spaced
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.terms.base import Term
 
 State: TypeAlias = tuple[Floats, Floats]
@@ -34,6 +35,7 @@ SCALES: dict[str, tuple[_Map, _Map]] = {
 }
 
 
+@record("stored_columns", "positions names scales thinned every")
 @dataclass(frozen=True, eq=False)
 class Columns(Plain):
     """The model's columns at `positions` are stored, under `names`. `scales` is keyed by stored column.
@@ -64,6 +66,7 @@ class Columns(Plain):
         return cls(np.flatnonzero(rates == 1), thinned=np.flatnonzero(rates > 1), every=int(rates.max()))
 
 
+@record("mixed_draws", "model columns values lengths thinned thinned_rows last n_streams")
 @dataclass(frozen=True, eq=False)
 class Draws(Plain):
     """The draws of all chains, chain after chain."""

@@ -23,10 +23,12 @@ from gibbous.plots.maps import plot_map
 from gibbous.sampling.control import MOST_ITERATIONS, Control
 from gibbous.sampling.convergence import diagnostics_table, summary_table
 from gibbous.saving import archive
+from gibbous.saving.records import record
 from gibbous.terms import FixedEffects
 from gibbous.terms.base import Term
 
 
+@record("mixed_fit", "draws=_draws control design=_design")
 class Fit(Predictive):
     """Posterior draws of a mixed model, from `glmm`, `tulpa_gibbs` or `PolyaGammaGibbs.run`."""
 

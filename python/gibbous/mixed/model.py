@@ -11,11 +11,13 @@ from gibbous import _core
 from gibbous.checks import Floats, as_response, one_of
 from gibbous.priors import Prior, prior_exponential
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.terms.base import Term
 
 MOVES = ("automatic", "polya_gamma", "surrogate")
 
 
+@record("model", "family y trials offset terms size_prior moves")
 class Model(Plain):
     """Its columns are each term's in turn, and last the negative binomial's size r.
 

@@ -16,12 +16,14 @@ from gibbous.partition.new_items import predict_items
 from gibbous.partition.row_reader import RowReader
 from gibbous.sampling.convergence import summary_table
 from gibbous.saving import archive
+from gibbous.saving.records import record
 from gibbous.terms.partition import Partition
 
 if TYPE_CHECKING:
     from gibbous.mixed.fit import Fit
 
 
+@record("risk_partition_fit", "model term=_name reader=_reader")
 class RiskPartitionFit(PartitionFit):
     """What `fit.partition` is, and what `ppmx` returns for a binomial or count response. Items are units."""
 

@@ -10,11 +10,13 @@ import pandas as pd
 
 from gibbous.checks import Floats, as_flag, as_floats, as_number, one_of, require_rows
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 
 _MOST_LEVELS_SHOWN = 8
 _MOST_LEVELS_ALL_DISTINCT = 20  # a smaller table may have no repeats by chance
 
 
+@record("coded_column", "name centre scale levels varies fitted")
 class CodedColumn(Plain):
     """The coding is fixed by the fitted values. `levels` is None for a continuous column.
 

@@ -13,6 +13,7 @@ from gibbous.graphs import Graph
 from gibbous.partition.columns import CodedColumn, module_settings
 from gibbous.partition.recipes import ModuleRecipe
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.tables import Table
 
 #: In standardised units. docs/clustering.md gives the held-out comparison behind them.
@@ -40,6 +41,7 @@ def locate_rows(graph: Graph, table: Table, unit: Any) -> Ints:
     return np.arange(len(table))
 
 
+@record("item_graph", "graph nodes coefficient pair_penalty")
 class ItemGraph(Plain):
     """A graph, and the node of each fitted item. Nodes with no item play no part in the fit."""
 
@@ -91,6 +93,7 @@ class ItemGraph(Plain):
         )
 
 
+@record("item_covariates", "graph columns settings constant coarsen")
 class ItemCovariates(Plain):
     """A module for each column that varies, all to the power `coarsen`, and one for the graph.
 

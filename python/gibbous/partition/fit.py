@@ -21,6 +21,7 @@ from gibbous.sampling.chains import Sampled
 from gibbous.sampling.control import Control
 from gibbous.sampling.convergence import diagnostics_table, warn_unless_converged
 from gibbous.saving import archive
+from gibbous.saving.records import record
 
 Kind = TypeVar("Kind", bound="PartitionFit")
 
@@ -28,6 +29,10 @@ _SEARCH_WORK = 2e7  # items times clusters, summed over the draws that a point e
 _SEARCH_CELLS = 2e7  # the same for clusters times clusters
 
 
+@record(
+    "partition_fit",
+    "draws=_draws posterior=_posterior control n_streams=_n_streams items has_user_modules=_has_user_modules",
+)
 class PartitionFit(Sampled):
     """Posterior draws of a partition, from `sample_partitions`, `ppmx` or a model's partition term."""
 

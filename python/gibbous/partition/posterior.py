@@ -20,6 +20,7 @@ from gibbous.partition.user_modules import UserModules
 from gibbous.sampling.chains import Progress, evenly_spaced, join_draws, run_chains
 from gibbous.sampling.control import Control
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 
 LabelDraws: TypeAlias = NDArray[np.signedinteger[Any]]
 State: TypeAlias = tuple[Labels, float, Floats]
@@ -39,6 +40,7 @@ def as_moves(moves: Any) -> tuple[str, ...]:
     return chosen
 
 
+@record("partition_draws", "labels traces lengths")
 @dataclass
 class PartitionDraws(Plain):
     """Rows are draws, chain after chain."""
@@ -96,6 +98,7 @@ class PartitionDraws(Plain):
         )
 
 
+@record("partition_posterior", "allocations recipes process moves disperse rounds")
 @dataclass
 class PartitionPosterior(Plain):
     """`recipes` pairs each module with its power. Chains start from `allocations`, unless `disperse`."""

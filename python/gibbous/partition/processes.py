@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from gibbous import _core
 from gibbous.checks import as_number
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 
 
 class Process(Plain, ABC):
@@ -20,6 +21,7 @@ class Process(Plain, ABC):
     def build(self) -> _core.Process: ...
 
 
+@record("dirichlet_process", "a")
 @dataclass(frozen=True)
 class DirichletProcess(Process):
     """An item joins a cluster of n others with weight n, and opens one with weight a > 0."""
@@ -30,6 +32,7 @@ class DirichletProcess(Process):
         return _core.Process.dirichlet(self.a)
 
 
+@record("pitman_yor", "a sigma")
 @dataclass(frozen=True)
 class PitmanYor(Process):
     """The weights are n - sigma, and a + sigma K beside K clusters; 0 <= sigma < 1 and a > -sigma."""
@@ -41,6 +44,7 @@ class PitmanYor(Process):
         return _core.Process.pitman_yor(self.a, self.sigma)
 
 
+@record("nggp", "a sigma tau")
 @dataclass(frozen=True)
 class NGGP(Process):
     """The normalised generalised gamma process; a > 0, 0 < sigma < 1 and tau >= 0.

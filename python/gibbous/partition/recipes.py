@@ -7,6 +7,7 @@ from typing import Any
 
 from gibbous import _core
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 
 
 def _build_spatial(
@@ -26,6 +27,7 @@ _BUILDERS: dict[str, Callable[..., _core.IncrementalModule]] = {
 }
 
 
+@record("module", "kind arguments")
 class ModuleRecipe(Plain):
     """A kind of module, and its constructor's arguments after the Data, in order."""
 

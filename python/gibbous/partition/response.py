@@ -11,6 +11,7 @@ from gibbous.checks import Floats
 from gibbous.partition.columns import CodedColumn, module_settings
 from gibbous.partition.recipes import ModuleRecipe
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.tables import Table
 
 #: In standardised units. docs/clustering.md gives the held-out comparison behind them.
@@ -18,6 +19,7 @@ RESPONSE = {"beta_sd": 1.0, "m": 0.0, "B": 10.0, "nu": 2.0, "S0": 0.25}
 _MOST_COEFFICIENTS = 1000
 
 
+@record("gaussian_response", "column settings adjust")
 class GaussianResponse(Plain):
     def __init__(self, table: Table, name: Any, adjust: list[Any], given: Mapping[str, Any]) -> None:
         self.column = CodedColumn(name, table[name], continuous=True)

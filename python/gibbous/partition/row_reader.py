@@ -11,9 +11,11 @@ import pandas as pd
 from gibbous.graphs import Graph
 from gibbous.partition.covariates import locate_rows
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.tables import Table
 
 
+@record("row_reader", "columns label graph n_fitted")
 @dataclass
 class RowReader(Plain):
     """Gives a table the column `label`, which names each row's unit, where the user has no such column."""

@@ -14,9 +14,11 @@ from gibbous.partition.fit import PartitionFit
 from gibbous.partition.new_items import NewItems, predict_items
 from gibbous.partition.response import GaussianResponse
 from gibbous.sampling.convergence import summary_table
+from gibbous.saving.records import record
 from gibbous.tables import Table
 
 
+@record("table_partition_fit", "covariates=_covariates response=_response unit=_unit")
 class TablePartitionFit(PartitionFit):
     """What `ppmx` returns for a Gaussian response or none."""
 

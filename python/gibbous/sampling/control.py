@@ -13,6 +13,7 @@ import numpy as np
 from gibbous import _core
 from gibbous.checks import as_flag, as_integer, one_of
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 
 MOST_ITERATIONS = 10**12
 MOST_CHAINS = 10_000
@@ -41,6 +42,7 @@ def resolve_threads(n_threads: object = None) -> int:
     return min(cores, MOST_THREADS)
 
 
+@record("control", "n_iter warmup thin seed n_chains n_threads verbose", unsaved="executor")
 @dataclass(frozen=True)
 class Control(Plain):
     """Validated settings. Build one with `Control.parse`."""

@@ -5,15 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-PLAIN_CLASSES: dict[str, type[Plain]] = {}
-
 
 class Plain:
     """Attributes hold only scalars, NumPy, pandas and SciPy containers, other `Plain` objects, and lists,
-    tuples or dicts of these. The class's name and attributes are part of the saved format."""
-
-    def __init_subclass__(cls) -> None:
-        PLAIN_CLASSES.setdefault(cls.__name__, cls)
+    tuples or dicts of these. A class that can be saved says how with `records.record`."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Cached properties are neither saved nor pickled."""

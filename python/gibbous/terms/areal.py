@@ -13,10 +13,12 @@ from gibbous.checks import Floats, as_flag, as_floats
 from gibbous.graphs import Graph, as_graph
 from gibbous.labels import shown
 from gibbous.priors import Prior, prior_beta, prior_half_normal, prior_uniform
+from gibbous.saving.records import record
 from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up
 from gibbous.terms.fixed import as_design
 
 
+@record(None, "graph codes")
 class ArealTerm(Term):
     """A term with one effect for each node of its graph, whether or not the node has rows."""
 
@@ -86,6 +88,7 @@ def _draw_icar(graph: Graph, n_draws: int, rng: np.random.Generator) -> Floats:
     return fields
 
 
+@record("icar")
 class ICAR(ArealTerm):
     """The intrinsic field with precision (D - W) / sigma^2.
 
@@ -103,6 +106,7 @@ class ICAR(ArealTerm):
         return np.hstack([sigma, sigma * _draw_icar(self.graph, n_draws, rng)])
 
 
+@record("bym2", "parts variances")
 class BYM2(ArealTerm):
     """sigma (sqrt(rho) phi + sqrt(1 - rho) theta): theta is standard normal, and phi an ICAR field scaled to
     a typical variance of one in each component. With `parts`, a draw holds phi and theta in place of the
@@ -142,6 +146,7 @@ class BYM2(ArealTerm):
         return draws if self.parts else np.hstack([hyper, self._add_parts(draws)])
 
 
+@record("leroux")
 class Leroux(ArealTerm):
     """The proper field with precision (rho (D - W) + (1 - rho) I) / sigma^2."""
 
@@ -163,6 +168,7 @@ class Leroux(ArealTerm):
         return np.hstack([hyper, fields])
 
 
+@record("rsr", "left right")
 class RSR(ICAR):
     """Restricted spatial regression: an ICAR field projected off the areas' mean rows of `X`, or by the
     caller's `projection`, a matrix with a row and a column for each node of the graph."""

@@ -15,6 +15,7 @@ from gibbous import _core
 from gibbous.checks import Floats, Ints
 from gibbous.priors import LKJ, Normal, Prior
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 #: A prior for `sigma`, or priors by parameter. "tau" (1 / sigma^2) and "sigma2" may stand in for "sigma".
@@ -27,6 +28,7 @@ Predictor: TypeAlias = Callable[[Span], Floats]
 _SCALE_POWERS = {"tau": -2, "sigma2": 2}
 
 
+@record(None, "name n_rows priors")
 class Term(Plain, ABC):
     """One additive part of the linear predictor.
 

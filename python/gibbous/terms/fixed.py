@@ -12,6 +12,7 @@ from gibbous import _core
 from gibbous.checks import Floats, as_floats, one_of, require_rows
 from gibbous.labels import as_ids
 from gibbous.priors import Normal, as_normal
+from gibbous.saving.records import record
 from gibbous.tables import Table
 from gibbous.terms.base import Predictor, Term
 
@@ -53,6 +54,7 @@ def name_columns(names: Sequence[str] | None, count: int, stem: str) -> list[str
     return list(map(str, names))
 
 
+@record("fixed_effects", "X names given")
 class FixedEffects(Term):
     """X beta.
 

@@ -12,6 +12,7 @@ import pandas as pd
 from gibbous import _core
 from gibbous.checks import Floats, Ints, as_flag, as_floats, as_integer, one_of, require_rows, warn_caller
 from gibbous.priors import Prior, prior_half_normal, prior_uniform
+from gibbous.saving.records import record
 from gibbous.terms.base import Predictor, Priors, Span, Term, choose_priors, look_up
 from gibbous.terms.fixed import as_design
 
@@ -54,6 +55,7 @@ class Kriged:
         return replace(self, kriging=self.kriging.with_joint_draws(self.points[rows], most))
 
 
+@record("gp", "covariance nn lonlat axes codes coords sites")
 class GP(Term):
     """A nearest-neighbour Gaussian process with covariance sigma^2 k(distance / range).
 

@@ -20,12 +20,14 @@ from gibbous.partition.processes import DEFAULT_PROCESS, NGGP, Process, as_proce
 from gibbous.partition.recipes import build_all
 from gibbous.priors import prior_half_cauchy
 from gibbous.sampling.control import Control, resolve_threads
+from gibbous.saving.records import record
 from gibbous.tables import Table
 from gibbous.terms.base import Predictor, Priors, Term, choose_priors, keyed_normals, look_up
 
 _MOST_COMPANIONS = 2**26  # draws times new units that are worked out ahead of the rows
 
 
+@record("partition_term", "codes units process moves covariates")
 class Partition(Term):
     """Units fall into clusters under a PPMx prior, and each cluster has one effect, N(0, sigma^2).
 

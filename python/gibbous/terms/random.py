@@ -13,6 +13,7 @@ from gibbous import _core
 from gibbous.checks import Floats, Ints, as_flag, as_floats
 from gibbous.labels import as_ids, factorize, match, shown
 from gibbous.priors import Prior, prior_half_cauchy, prior_lkj
+from gibbous.saving.records import record
 from gibbous.terms.base import Predictor, Priors, Term, choose_priors, keyed_normals, look_up, spread
 from gibbous.terms.fixed import as_design, name_columns
 
@@ -29,6 +30,7 @@ def _number_groups(group: Any, levels: Any, name: str) -> tuple[Ints, pd.Index[A
     return codes, known
 
 
+@record("random_intercept", "codes levels")
 class RandomIntercept(Term):
     """One effect for each group, N(0, sigma^2). `levels` orders the groups, and may add some without rows."""
 
@@ -54,6 +56,7 @@ class RandomIntercept(Term):
         )
 
 
+@record("random_slopes", "codes levels intercept names Z lkj_eta")
 class RandomSlopes(Term):
     """For each group, normal coefficients on the columns of X, after an intercept unless `intercept` is
     False.

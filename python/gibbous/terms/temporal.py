@@ -11,10 +11,12 @@ import pandas as pd
 from gibbous import _core
 from gibbous.checks import Floats, Ints, as_integer
 from gibbous.priors import Normal, prior_half_cauchy, prior_normal, prior_uniform
+from gibbous.saving.records import record
 from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up, spread
 from gibbous.terms.time_grid import MOST_TIMES, TimeGrid
 
 
+@record(None, "grid")
 class TemporalTerm(Term):
     """A term on a regular grid of times."""
 
@@ -74,6 +76,7 @@ def _centred(values: Floats) -> Floats:
     return np.asarray(values - values.mean(axis=1, keepdims=True))
 
 
+@record("rw1")
 class RW1(Series):
     """A random walk with increments N(0, sigma^2), which sums to zero over the grid."""
 
@@ -96,6 +99,7 @@ class RW1(Series):
         return np.asarray(path[:, -1:] + hyper * noise.cumsum(axis=1))
 
 
+@record("rw2", "slope")
 class RW2(Series):
     """A walk with second differences N(0, sigma^2) that is orthogonal to every straight line, plus a line.
 
@@ -139,6 +143,7 @@ class RW2(Series):
         return np.asarray(path[:, -1:] + rise.cumsum(axis=1))
 
 
+@record("ar1")
 class AR1(Series):
     """A stationary autoregression, x[t] = rho x[t - 1] + N(0, sigma^2)."""
 
@@ -168,6 +173,7 @@ class AR1(Series):
         return values.T
 
 
+@record("iid")
 class IID(Series):
     """An independent effect for each time, N(0, sigma^2)."""
 
@@ -187,6 +193,7 @@ class IID(Series):
         return hyper * rng.standard_normal((len(jumps), len(path))).T
 
 
+@record("seasonal", "period")
 class Seasonal(TemporalTerm):
     """A zero-sum random walk on a ring of `period` steps of the grid. The first time is season 1."""
 

@@ -10,6 +10,7 @@ import pandas as pd
 from gibbous.checks import Ints, as_floats, as_integer, as_number, require_rows
 from gibbous.labels import match
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.tables import as_series
 
 MOST_TIMES = 5_000_000
@@ -18,6 +19,7 @@ _ROUNDING = 0.02
 _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
 
 
+@record("time_grid", "name kind known unit day by_clock origin step size positions")
 class TimeGrid(Plain):
     """The times from the first to the last, gaps included. The step is the gaps' greatest common divisor,
     unless given: a number, or for dates a frequency such as "7D", "MS" or "YS".

@@ -1,0 +1,15 @@
+"""Format 1's formulas and their readers."""
+
+from __future__ import annotations
+
+from gibbous.saving.format1.steps import Step, as_record
+
+STEPS: dict[str, Step] = {
+    "Source": as_record("source", drop="origin caller"),
+    "Labels": as_record("labels_reader"),
+    "Numbers": as_record("numbers_reader"),
+    "Matrix": as_record("matrix_reader"),
+    "Frame": as_record("frame_reader"),
+    "Response": as_record("response"),
+    "Design": as_record("design"),
+}

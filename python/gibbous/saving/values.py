@@ -1,0 +1,177 @@
+"""Python, NumPy and pandas values as JSON and a list of arrays, and back."""
+
+from __future__ import annotations
+
+import datetime
+import math
+import zipfile
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from gibbous.saving.plain import Plain
+from gibbous.saving.records import Record, record_of
+
+_ARRAY_KINDS = "biufmM"
+
+
+class Encoder:
+    """Turns a value into JSON, in which a list is a list and every other container is {kind: content}."""
+
+    def __init__(self) -> None:
+        self.arrays: list[NDArray[Any]] = []
+        self._numbers: dict[int, int] = {}
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.datetime64):
+            value = pd.Timestamp(value)
+        elif isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, bool | int | str):
+            return value
+        if isinstance(value, float):
+            return value if math.isfinite(value) else {"float": str(value)}
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, np.ndarray) and value.dtype.kind in _ARRAY_KINDS:
+            if self._numbers.setdefault(id(value), len(self.arrays)) == len(self.arrays):
+                self.arrays.append(value)
+            return {"array": self._numbers[id(value)]}
+        if isinstance(value, Plain):
+            saved = record_of(value)
+            return {"record": [saved.tag, {name: self.encode(item) for name, item in saved.fields.items()}]}
+        kind, content = _take_apart(value)
+        return {kind: self.encode(content)}
+
+
+def _take_apart(value: Any) -> tuple[str, list[Any]]:
+    if value is pd.NA or value is pd.NaT:
+        return "missing", []
+    match value:
+        case tuple():
+            return "tuple", list(value)
+        case dict():
+            return "dict", [list(item) for item in value.items()]
+        case slice() | range():
+            return type(value).__name__, [value.start, value.stop, value.step]
+        case np.ndarray():
+            return "objects", [list(value.shape), value.ravel().tolist()]
+        case pd.Timestamp():
+            return "timestamp", [value.isoformat(), value.tz and _zone_name(value)]
+        case datetime.datetime():
+            return _take_apart(pd.to_datetime(value))
+        case datetime.date():
+            return "date", [value.isoformat()]
+        case pd.Timedelta():
+            return "timedelta", [value.isoformat()]
+        case pd.Period():
+            return "period", [value.ordinal, value.freqstr]
+        case pd.Interval():
+            return "interval", [value.left, value.right, value.closed]
+        case pd.RangeIndex():
+            return "index", [range(value.start, value.stop, value.step), value.name]
+        case pd.MultiIndex():
+            return "multi_index", [value.get_level_values(k) for k in range(value.nlevels)]
+        case pd.Categorical():
+            return "categorical", [np.asarray(value.codes), value.categories, bool(value.ordered)]
+        case pd.Index():
+            return "index", [_values_of(value), value.name]
+        case pd.Series():
+            return "series", [_values_of(value), value.index, value.name]
+        case pd.DataFrame():
+            return "frame", [[_values_of(column) for _, column in value.items()], value.index, value.columns]
+    if type(value).__module__.startswith("scipy.sparse"):
+        rows = value.tocsr()
+        return "sparse", [rows.data, rows.indices, rows.indptr, list(rows.shape)]
+    raise TypeError(f"a {type(value).__name__} cannot be saved: a saved fit holds only data, not {value!r}")
+
+
+def _zone_name(time: pd.Timestamp) -> str:
+    name = str(time.tz)
+    try:
+        time.tz_convert(name)
+    except (KeyError, ValueError):
+        raise TypeError(
+            f"the time zone {name} cannot be saved; convert the dates to a named one such as 'Europe/London'"
+        ) from None
+    return name
+
+
+def _values_of(column: pd.Index[Any] | pd.Series[Any]) -> Any:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array
+    plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in _ARRAY_KINDS
+    return column.to_numpy() if plain else column.tolist()
+
+
+class Decoder:
+    """Undoes `Encoder`, but leaves objects as `Record`s. `builders` reads further kinds of container."""
+
+    def __init__(self, archive: zipfile.ZipFile, **builders: Callable[..., Any]) -> None:
+        self._archive, self._builders = archive, _BUILDERS | builders
+        self._arrays: dict[int, NDArray[Any]] = {}
+
+    def decode(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self.decode(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        ((kind, content),) = node.items()
+        if kind == "float":
+            return float(content)
+        if kind == "array":
+            if content not in self._arrays:
+                self._arrays[content] = self._read_array(f"{content:d}.npy")
+            return self._arrays[content]
+        if kind == "record":
+            tag, fields = content
+            return Record(tag, {name: self.decode(item) for name, item in fields.items()})
+        return self._builders[kind](*self.decode(content))
+
+    def _read_array(self, name: str) -> NDArray[Any]:
+        with self._archive.open(name) as entry:
+            npy.read_magic(entry)
+            shape, _, dtype = npy.read_array_header_1_0(entry)
+            size = self._archive.getinfo(name).file_size - entry.tell()
+            if dtype.kind not in _ARRAY_KINDS or math.prod(shape) * dtype.itemsize != size:
+                raise ValueError(f"{name} is not the numeric array that its header describes")
+            entry.seek(0)
+            return npy.read_array(entry, allow_pickle=False)
+
+
+def _build_sparse(data: Any, indices: Any, indptr: Any, shape: list[int]) -> Any:
+    from scipy import sparse
+
+    matrix = sparse.csr_array((data, indices, indptr), shape=tuple(shape))
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+def _build_frame(columns: list[Any], index: pd.Index[Any], names: pd.Index[Any]) -> pd.DataFrame:
+    frame = pd.DataFrame({k: pd.Series(values, index=index) for k, values in enumerate(columns)}, index=index)
+    return frame.set_axis(names, axis=1)
+
+
+_BUILDERS: dict[str, Any] = {
+    "tuple": lambda *items: items,
+    "dict": lambda *items: dict(items),
+    "slice": slice,
+    "range": range,
+    "objects": lambda shape, items: np.fromiter(items, object, len(items)).reshape(shape),
+    "timestamp": lambda text, zone: pd.to_datetime(text).tz_convert(zone) if zone else pd.Timestamp(text),
+    "date": datetime.date.fromisoformat,
+    "timedelta": pd.Timedelta,
+    "period": lambda ordinal, frequency: pd.Period(ordinal=ordinal, freq=frequency),
+    "interval": pd.Interval,
+    "missing": lambda: None,
+    "multi_index": lambda *levels: pd.MultiIndex.from_arrays(levels),
+    "categorical": lambda codes, levels, ordered: pd.Categorical.from_codes(codes, levels, ordered),
+    "index": lambda values, name: pd.Index(values, name=name, tupleize_cols=False),
+    "series": lambda values, index, name: pd.Series(values, index=index, name=name),
+    "frame": _build_frame,
+    "sparse": _build_sparse,
+}
