@@ -1,9 +1,14 @@
 # Each test_*.cpp is a program. Each test_*.simd.cpp is one for every instruction set that this machine runs.
-file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
-file(GLOB kernel_tests CONFIGURE_DEPENDS test_*.simd.cpp)
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS test_*.cpp)
+file(GLOB_RECURSE kernel_tests CONFIGURE_DEPENDS test_*.simd.cpp)
 list(FILTER tests EXCLUDE REGEX "\\.simd\\.cpp$")
 
+find_package(doctest 2.4.9 REQUIRED)
 add_library(gibbous_test_main OBJECT main.cpp)
+target_link_libraries(gibbous_test_main PUBLIC doctest::doctest)
+target_include_directories(gibbous_test_main PUBLIC .)
+target_compile_definitions(gibbous_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)  # faster to compile
+target_compile_options(gibbous_test_main PRIVATE -O0)
 target_compile_features(gibbous_test_main PUBLIC cxx_std_20)
 
 include(CheckCXXSourceRuns)

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <set>
 
-#include "check.hpp"
+#include "testing.hpp"
 #include "gibbous/core/random.hpp"
 #include "gibbous/fields/gp/kriging.hpp"
 #include "gibbous/fields/gp/nngp.hpp"
@@ -35,7 +35,7 @@ std::pair<MatrixXd, double> precision(const Term& term, double sigma, double ran
   const double log_det = term.precision(std::vector{sigma, range}, entries);
   MatrixXd q = MatrixXd::Zero(term.structure().size(), term.structure().size());
   for (int k = 0; const auto [row, column] : pattern) {
-    CHECK(row >= column && q(row, column) == 0);
+    REQUIRE((row >= column && q(row, column) == 0));
     q(row, column) = q(column, row) = entries[k++];
   }
   return {q, log_det};
@@ -67,7 +67,7 @@ double log_det(const MatrixXd& q) { return 2 * q.llt().matrixLLT().diagonal().ar
 
 }  // namespace
 
-TEST(the_precision_matches_its_definition) {
+TEST_CASE("the precision matches its definition") {
   const int cases[][2] = {{1, 15}, {2, 1},   {9, 1},    {17, 15}, {24, 15},
                           {61, 6}, {65, 64}, {40, 100}, {50, 30}};
   for (const auto kind : kKinds) {
@@ -75,13 +75,13 @@ TEST(the_precision_matches_its_definition) {
       const Points sites = scatter(n);
       const auto [q, found_log_det] = precision(make_term(sites, kind, n_neighbours), 2, 0.2);
       const MatrixXd expected = vecchia(sites, kind, n_neighbours, 0.2) / 4;
-      CHECK_NEAR((q - expected).norm() / expected.norm(), 0, 1e-9);
-      CHECK_NEAR(found_log_det, log_det(expected), 1e-8);
+      REQUIRE_NEAR((q - expected).norm() / expected.norm(), 0, 1e-9);
+      REQUIRE_NEAR(found_log_det, log_det(expected), 1e-8);
     }
   }
 }
 
-TEST(repeated_sites_and_long_ranges_stay_positive_definite) {
+TEST_CASE("repeated sites and long ranges stay positive definite") {
   Points sites = scatter(60);
   sites.row(1) = sites.row(0);
   sites.middleRows(2, 25) = sites.row(0).replicate(25, 1) + 1e-9 * scatter(25, 1);
@@ -89,34 +89,34 @@ TEST(repeated_sites_and_long_ranges_stay_positive_definite) {
     for (const int n_neighbours : {10, 59}) {
       for (const double range : {1e-12, 0.3, 1e6}) {
         const auto [q, found] = precision(make_term(sites, kind, n_neighbours), 1, range);
-        CHECK_NEAR(found, log_det(q), 1e-3);
+        REQUIRE_NEAR(found, log_det(q), 1e-3);
       }
     }
   }
 }
 
-TEST(impossible_hyperparameters_are_rejected) {
+TEST_CASE("impossible hyperparameters are rejected") {
   const auto term = make_term(scatter(30), Covariance::exponential, 5);
   std::vector<double> entries(term.structure().pattern.size());
   for (const auto& hyper : {std::vector{0., 1.}, {1., 0.}, {HUGE_VAL, 1.}, {1., NAN}}) {
-    CHECK(!std::isfinite(term.precision(hyper, entries)));
+    REQUIRE(!std::isfinite(term.precision(hyper, entries)));
   }
-  CHECK_THROWS(make_term(scatter(30), Covariance::exponential, 0), "number of neighbours");
-  CHECK_THROWS(make_term(scatter(100'000), Covariance::exponential, 400), "use fewer neighbours");
+  REQUIRE_THROWS_WITH(make_term(scatter(30), Covariance::exponential, 0), doctest::Contains("number of neighbours"));
+  REQUIRE_THROWS_WITH(make_term(scatter(100'000), Covariance::exponential, 400), doctest::Contains("use fewer neighbours"));
 }
 
-TEST(threads_share_a_term_and_a_kriging) {
+TEST_CASE("threads share a term and a kriging") {
   const Points sites = scatter(50), points = scatter(150, 1);
   const auto term = make_term(sites, Covariance::matern32, 8);
   Workers workers(3);
   std::vector<double> log_dets(6);
   workers.for_each(6, [&](int k) { log_dets[k] = precision(term, 1, 0.3).second; });
-  CHECK(std::set(log_dets.begin(), log_dets.end()).size() == 1);
+  REQUIRE(std::set(log_dets.begin(), log_dets.end()).size() == 1);
 
   const MatrixXd draws = MatrixXd::Random(41, 52).array() + 1.5;
   const Kriging field =
       Kriging(sites, Covariance::matern32, 8, draws, 1).with_joint_draws(points, 70, workers);
-  CHECK(field.draw(points, workers) == field.draw(points));
-  CHECK(field.draw(sites) == draws.rightCols(50));
-  CHECK(nearest_neighbours(points, scatter(600), 4, workers) == nearest_neighbours(points, scatter(600), 4));
+  REQUIRE(field.draw(points, workers) == field.draw(points));
+  REQUIRE(field.draw(sites) == draws.rightCols(50));
+  REQUIRE(nearest_neighbours(points, scatter(600), 4, workers) == nearest_neighbours(points, scatter(600), 4));
 }

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <vector>
 
-#include "check.hpp"
+#include "testing.hpp"
 #include "core/random/variate_kernels.hpp"
 #include "gibbous/core/random.hpp"
 
@@ -61,23 +61,23 @@ double table_distance(const GammaSumTable& table, int bin, double b, double z) {
 
 }  // namespace
 
-TEST(scalar_variates_follow_their_laws) {
+TEST_CASE("scalar variates follow their laws") {
   Rng rng(1);
   const auto sample = [](auto draw) {
     std::vector<double> draws(kCount);
     std::ranges::generate(draws, draw);
     return draws;
   };
-  CHECK(kolmogorov(sample([&] { return rng.uniform(); }), [](double x) { return x; }) < 2.3);
-  CHECK(kolmogorov(sample([&] { return rng.normal(); }), normal_cdf) < 2.3);
-  CHECK(kolmogorov(sample([&] { return rng.gamma(0.5); }), [](double x) { return std::erf(std::sqrt(x)); }) <
+  REQUIRE(kolmogorov(sample([&] { return rng.uniform(); }), [](double x) { return x; }) < 2.3);
+  REQUIRE(kolmogorov(sample([&] { return rng.normal(); }), normal_cdf) < 2.3);
+  REQUIRE(kolmogorov(sample([&] { return rng.gamma(0.5); }), [](double x) { return std::erf(std::sqrt(x)); }) <
         2.3);
-  CHECK(kolmogorov(sample([&] { return rng.gamma(2); }),
+  REQUIRE(kolmogorov(sample([&] { return rng.gamma(2); }),
                    [](double x) { return 1 - (1 + x) * std::exp(-x); }) < 2.3);
-  CHECK(kolmogorov(sample([&] { return 1.05 * rng.normal(); }), normal_cdf) > 2.3);
+  REQUIRE(kolmogorov(sample([&] { return 1.05 * rng.normal(); }), normal_cdf) > 2.3);
 }
 
-TEST(vector_normals_are_independent_at_any_length) {
+TEST_CASE("vector normals are independent at any length") {
   Rng source(2);
   VectorRng rng(source);
   std::vector<double> draws;
@@ -86,19 +86,19 @@ TEST(vector_normals_are_independent_at_any_length) {
     rng.normal(part);
     draws.insert(draws.end(), part.begin(), part.end());
   }
-  CHECK(kolmogorov(draws, normal_cdf) < 2.3);
+  REQUIRE(kolmogorov(draws, normal_cdf) < 2.3);
   for (int lag = 1; lag <= 16; ++lag) {
     double products = 0, squares = 0;
     for (int k = 0; k < kCount; ++k) {
       products += draws[k] * draws[k + lag];
       squares += (draws[k] * draws[k] - 1) * (draws[k + lag] * draws[k + lag] - 1) / 2;
     }
-    CHECK_NEAR(products / std::sqrt(kCount), 0, 4.5);
-    CHECK_NEAR(squares / std::sqrt(kCount), 0, 4.5);
+    REQUIRE_NEAR(products / std::sqrt(kCount), 0, 4.5);
+    REQUIRE_NEAR(squares / std::sqrt(kCount), 0, 4.5);
   }
 }
 
-TEST(polya_gamma_draws_follow_the_distribution_function) {
+TEST_CASE("polya gamma draws follow the distribution function") {
   const double cells[][2] = {{1, 0}, {1, 3}, {2, 1}, {0.3, 0}, {3, 2}, {9.5, 5}, {10, 1}};
   std::vector<double> b, z;
   for (int k = 0; k < 7 * 20'001; ++k) b.push_back(cells[k % 7][0]), z.push_back(cells[k % 7][1]);
@@ -108,31 +108,31 @@ TEST(polya_gamma_draws_follow_the_distribution_function) {
   for (int cell = 0; cell < 7; ++cell) {
     std::vector<double> own;
     for (std::size_t k = cell; k < draws.size(); k += 7) own.push_back(draws[k]);
-    CHECK(kolmogorov(own, [&](double x) { return polya_gamma_cdf(x, b[cell], z[cell]); }) < 2.3);
+    REQUIRE(kolmogorov(own, [&](double x) { return polya_gamma_cdf(x, b[cell], z[cell]); }) < 2.3);
   }
 }
 
-TEST(polya_gamma_marks_bad_arguments_and_leaves_the_rest) {
+TEST_CASE("polya gamma marks bad arguments and leaves the rest") {
   Rng source(4);
   VectorRng rng(source);
   const std::vector<double> b = {-1, NAN, HUGE_VAL, 1, 1, 0, 1, 1e300},
                             z = {0, 0, 0, NAN, HUGE_VAL, 1, 1e300, 0};
   std::vector<double> out(b.size());
   rng.polya_gamma(b, z, out);
-  CHECK(std::all_of(out.begin(), out.begin() + 5, [](double x) { return std::isnan(x); }));
-  CHECK(out[5] == 0 && out[6] == 0.5 / 1e300 && out[7] == 0.25 * 1e300);
-  CHECK_THROWS(rng.polya_gamma(b, std::span(z).first(3), out), "one length");
+  REQUIRE(std::all_of(out.begin(), out.begin() + 5, [](double x) { return std::isnan(x); }));
+  REQUIRE((out[5] == 0 && out[6] == 0.5 / 1e300 && out[7] == 0.25 * 1e300));
+  REQUIRE_THROWS_WITH(rng.polya_gamma(b, std::span(z).first(3), out), doctest::Contains("one length"));
 }
 
-TEST(the_gamma_table_is_within_its_stated_distance) {
+TEST_CASE("the gamma table is within its stated distance") {
   const GammaSumTable& table = gamma_sum_table();
   for (int bin = 0; bin < table.kBins; ++bin) {
     for (const double edge : {1e-9, 0.25}) {
       const double z = pi * std::sqrt(std::ldexp(1 + 0.25 * (bin % 4) + edge, bin / 4) - 1);
       for (const double b : {table.kLeastShape, 100.}) {
-        CHECK_NEAR(table_distance(table, bin, b, std::min(z, table.kLargestTilt)), 0, 1e-9);
+        REQUIRE_NEAR(table_distance(table, bin, b, std::min(z, table.kLargestTilt)), 0, 1e-9);
       }
     }
   }
-  CHECK(table_distance(table, 0, table.kLeastShape, 30) > 1e-9);  // the wrong bin
+  REQUIRE(table_distance(table, 0, table.kLeastShape, 30) > 1e-9);  // the wrong bin
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "check.hpp"
+#include "testing.hpp"
 #include "linalg/constrained_gaussian.hpp"
 #include "linalg/dense_kernels.hpp"
 
@@ -110,7 +110,7 @@ VectorXd coloured_values(const GaussianPattern& pattern, const ConstrainedGaussi
 
 }  // namespace
 
-TEST(factor_matches_dense_from_diagonal_to_full) {
+TEST_CASE("factor matches dense from diagonal to full") {
   Rng rng(1);
   for (const auto& [size, part, n_extra] :
        {std::tuple{1, 1, 0}, {9, 1, 0}, {30, 30, 0}, {61, 20, 150}, {150, 150, 300}, {130, 130, 9000}}) {
@@ -124,31 +124,31 @@ TEST(factor_matches_dense_from_diagonal_to_full) {
       for (int j = 0; j < size; ++j) ordered(plan.position(i), plan.position(j)) = matrix(i, j);
     }
     const MatrixXd lower = ordered.llt().matrixL();
-    CHECK_NEAR(log_determinant, 2 * lower.diagonal().array().log().sum(), 1e-9);
+    REQUIRE_NEAR(log_determinant, 2 * lower.diagonal().array().log().sum(), 1e-9);
     const VectorXd b = random_matrix(size, 1, rng);
     VectorXd forward = b, backward = b, product = b;
     plan.forward(factor.data(), forward.data());
     plan.backward(factor.data(), backward.data());
     plan.multiply_transposed(factor.data(), product.data());
-    CHECK((lower * forward).isApprox(b, 1e-11));
-    CHECK((lower.transpose() * backward).isApprox(b, 1e-11));
-    CHECK(product.isApprox(lower.transpose() * b, 1e-11));
+    REQUIRE((lower * forward).isApprox(b, 1e-11));
+    REQUIRE((lower.transpose() * backward).isApprox(b, 1e-11));
+    REQUIRE(product.isApprox(lower.transpose() * b, 1e-11));
 
     const MatrixXd many = random_matrix(row_stride(11), size, rng);  // its transpose is row-major
     MatrixXd solved = many;
     plan.forward_many(factor.data(), solved.data(), row_stride(11));
-    CHECK((lower * solved.transpose()).isApprox(many.transpose(), 1e-11));
+    REQUIRE((lower * solved.transpose()).isApprox(many.transpose(), 1e-11));
   }
 }
 
-TEST(an_indefinite_matrix_gives_nan) {
+TEST_CASE("an indefinite matrix gives nan") {
   Rng rng(2);
   const MatrixXd matrix = laplacian(20, 20, 30, rng) - 0.1 * MatrixXd::Identity(20, 20);
   const SparseCholesky plan(20, lower_entries(matrix));
-  CHECK(std::isnan(plan.factorize(assemble(plan, matrix).data())));
+  REQUIRE(std::isnan(plan.factorize(assemble(plan, matrix).data())));
 }
 
-TEST(constrained_gaussian_has_the_dense_mean_covariance_and_integral) {
+TEST_CASE("constrained gaussian has the dense mean covariance and integral") {
   Rng rng(3);
   std::vector<double> integral_errors;
   for (int repeat = 0; repeat < 2; ++repeat) {
@@ -161,25 +161,25 @@ TEST(constrained_gaussian_has_the_dense_mean_covariance_and_integral) {
     const Eigen::LLT<MatrixXd> reduced(basis.transpose() * problem.precision * basis);
     const MatrixXd covariance = basis * reduced.solve(basis.transpose());
     const VectorXd mean = coloured_values(pattern, gaussian, VectorXd::Zero(pattern.size()));
-    CHECK(mean.isApprox(covariance * problem.linear, 1e-10));
+    REQUIRE(mean.isApprox(covariance * problem.linear, 1e-10));
     integral_errors.push_back(log_integral - mean.dot(problem.linear) / 2 +
                               reduced.matrixLLT().diagonal().array().log().sum());
 
     MatrixXd root(Problem::kSize, pattern.size());
     for (int k = 0; k < pattern.size(); ++k)
       root.col(k) = coloured_values(pattern, gaussian, VectorXd::Unit(pattern.size(), k)) - mean;
-    CHECK((root * root.transpose()).isApprox(covariance, 1e-10));
+    REQUIRE((root * root.transpose()).isApprox(covariance, 1e-10));
 
     const VectorXd slope = random_matrix(Problem::kSize, 1, rng);
     VectorXd gradient = VectorXd::Zero(pattern.size());
     for (int j = 0; j < Problem::kSize; ++j) gradient[pattern.position(j)] = slope[j];
     gaussian.pull_back(gradient);
-    CHECK(gradient.isApprox(root.transpose() * slope, 1e-10));
+    REQUIRE(gradient.isApprox(root.transpose() * slope, 1e-10));
   }
-  CHECK_NEAR(integral_errors[0], integral_errors[1], 1e-9);  // the constant is the constraints' alone
+  REQUIRE_NEAR(integral_errors[0], integral_errors[1], 1e-9);  // the constant is the constraints' alone
 }
 
-TEST(whitening_a_draw_gives_a_standard_normal_that_colours_back) {
+TEST_CASE("whitening a draw gives a standard normal that colours back") {
   Rng rng(4);
   const Problem problem(rng);
   const GaussianPattern pattern = problem.pattern();
@@ -194,11 +194,11 @@ TEST(whitening_a_draw_gives_a_standard_normal_that_colours_back) {
       VectorXd x, again;
       gaussian.colour(z, x);
       gaussian.whiten(x, noise, again);
-      CHECK(coloured_values(pattern, gaussian, again).isApprox(coloured_values(pattern, gaussian, z), 1e-9));
+      REQUIRE(coloured_values(pattern, gaussian, again).isApprox(coloured_values(pattern, gaussian, z), 1e-9));
       squares += again.squaredNorm();
     }
     return std::abs(squares / kDraws - freedom) / std::sqrt(2 * freedom / kDraws);
   };
-  CHECK(standard_errors_from_chi_squared(&rng) < 4);
-  CHECK(standard_errors_from_chi_squared(nullptr) > 8);  // leaving the open directions at zero is wrong
+  REQUIRE(standard_errors_from_chi_squared(&rng) < 4);
+  REQUIRE(standard_errors_from_chi_squared(nullptr) > 8);  // leaving the open directions at zero is wrong
 }

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "check.hpp"
+#include "testing.hpp"
 #include "gibbous/mcmc/chains.hpp"
 
 using namespace gibbous;
@@ -45,7 +45,7 @@ DrawMatrix<double> walk(const Control& control) {
   auto draws = allocate_draws<double>(control, 3);
   const auto recorded = run_chains(
       control, [&](int, Rng rng, Workers& workers) { return std::make_unique<Walk>(rng, workers, draws); });
-  CHECK(recorded == std::vector(control.n_chains, control.n_saved()));
+  REQUIRE(recorded == std::vector(control.n_chains, control.n_saved()));
   return draws;
 }
 
@@ -67,58 +67,58 @@ std::vector<std::int64_t> run_for_ever(Control control, const std::function<void
 
 }  // namespace
 
-TEST(warm_up_and_thinning_keep_the_right_iterations) {
+TEST_CASE("warm up and thinning keep the right iterations") {
   const auto draws = walk(short_run());
-  CHECK(draws.rows() == 4 * 7);
+  REQUIRE(draws.rows() == 4 * 7);
   for (int row = 0; row < draws.rows(); ++row)
-    CHECK(draws(row, 0) == 10 && draws(row, 1) == 1 + 3 * (row % 7));
+    REQUIRE((draws(row, 0) == 10 && draws(row, 1) == 1 + 3 * (row % 7)));
 }
 
-TEST(chains_differ_and_threads_change_nothing) {
+TEST_CASE("chains differ and threads change nothing") {
   Control control = short_run();
   const auto expected = walk(control);
-  CHECK(std::set{expected(0, 2), expected(7, 2), expected(14, 2), expected(21, 2)}.size() == 4);
+  REQUIRE(std::set{expected(0, 2), expected(7, 2), expected(14, 2), expected(21, 2)}.size() == 4);
   for (const int n_threads : {2, 3, 12}) {
     control.n_threads = n_threads;
-    CHECK(walk(control) == expected);
+    REQUIRE(walk(control) == expected);
   }
   control.n_chains = 1;
   control.first_chain = 2;
-  CHECK(walk(control) == expected.middleRows(14, 7));
+  REQUIRE(walk(control) == expected.middleRows(14, 7));
   control.seed = 8;
-  CHECK(walk(control) != expected.middleRows(14, 7));
+  REQUIRE(walk(control) != expected.middleRows(14, 7));
 }
 
-TEST(progress_comes_on_the_calling_thread_and_ends_complete) {
+TEST_CASE("progress comes on the calling thread and ends complete") {
   Control control = short_run();
   std::int64_t last = -1;
   control.on_progress = [&, caller = std::this_thread::get_id()](std::int64_t done, std::int64_t total) {
-    CHECK(std::this_thread::get_id() == caller && done >= last && total == 120);
+    REQUIRE((std::this_thread::get_id() == caller && done >= last && total == 120));
     last = done;
   };
   walk(control);
-  CHECK(last == 120);
+  REQUIRE(last == 120);
 }
 
-TEST(cancelling_keeps_the_draws_so_far) {
+TEST_CASE("cancelling keeps the draws so far") {
   Control control = short_run();
   std::atomic<int> steps = 0;
   control.should_cancel = [&] { return steps > 100; };
   const auto recorded = run_for_ever(control, [&](int chain) { steps += chain == 0 && steps <= 100; });
-  CHECK(recorded[0] >= 30);
+  REQUIRE(recorded[0] >= 30);
 }
 
-TEST(an_exception_from_a_chain_or_a_callback_stops_all_chains) {
+TEST_CASE("an exception from a chain or a callback stops all chains") {
   Control control = short_run();
   const auto fail = [](int chain) {
     if (chain == 2) throw std::runtime_error("chain two");
   };
-  CHECK_THROWS(run_for_ever(control, fail), "chain two");
+  REQUIRE_THROWS_WITH(run_for_ever(control, fail), doctest::Contains("chain two"));
   control.on_progress = [](std::int64_t, std::int64_t) { throw std::runtime_error("the bar"); };
-  CHECK_THROWS(run_for_ever(control, [](int) {}), "the bar");
+  REQUIRE_THROWS_WITH(run_for_ever(control, [](int) {}), doctest::Contains("the bar"));
 }
 
-TEST(workers_run_each_task_once_and_survive_a_failure) {
+TEST_CASE("workers run each task once and survive a failure") {
   Workers workers(4);
   const auto fail = [](int task) {
     if (task == 5) throw std::runtime_error("task five");
@@ -126,15 +126,15 @@ TEST(workers_run_each_task_once_and_survive_a_failure) {
   for (int count = 0; count < 200; ++count) {
     std::vector<int> calls(count);
     workers.for_each(count, [&](int task) { ++calls[task]; });
-    CHECK(std::ranges::count(calls, 1) == count);
-    if (count > 5) CHECK_THROWS(workers.for_each(count, fail), "task five");
+    REQUIRE(std::ranges::count(calls, 1) == count);
+    if (count > 5) REQUIRE_THROWS_WITH(workers.for_each(count, fail), doctest::Contains("task five"));
   }
 }
 
-TEST(impossible_runs_are_refused) {
+TEST_CASE("impossible runs are refused") {
   Control control = short_run();
   control.warmup = 30;
-  CHECK_THROWS(control.validate(), "warmup (30) must be less than n_iter (30)");
+  REQUIRE_THROWS_WITH(control.validate(), doctest::Contains("warmup (30) must be less than n_iter (30)"));
   control.n_iter = 100'000'000'000;
-  CHECK_THROWS(allocate_draws<double>(control, 100'000), "thin");
+  REQUIRE_THROWS_WITH(allocate_draws<double>(control, 100'000), doctest::Contains("thin"));
 }

@@ -1,7 +1,7 @@
 // The scaling move alone never leaves the line of multiples of its start, so its law there is a quadrature.
 #include <cmath>
 
-#include "check.hpp"
+#include "testing.hpp"
 #include "gibbous/gibbous.hpp"
 #include "mixed/moves/scaling.hpp"
 
@@ -9,7 +9,7 @@ using namespace gibbous;
 using Eigen::ArrayXd;
 using std::make_shared;
 
-TEST(the_factor_has_its_conditional_law_beside_constraints_and_fixed_effects) {
+TEST_CASE("the factor has its conditional law beside constraints and fixed effects") {
   const std::vector<int> unit{0, 1, 2, 3, 4, 5, 6, 0, 3, 5};
   const Graph map(7, {{0, 1}, {1, 2}, {2, 3}, {4, 5}});
   Eigen::MatrixXd X(10, 2);
@@ -60,6 +60,6 @@ TEST(the_factor_has_its_conditional_law_beside_constraints_and_fixed_effects) {
     means[sweep / kBatch] += (chain.free[0] - std::log(start.hyper[0])) / kBatch;
   }
   const double error = std::sqrt((means - means.mean()).square().sum() / (kBatches * (kBatches - 1)));
-  CHECK(std::abs(means.mean() - mean_log_factor(2)) < 4.5 * error);
-  CHECK(std::abs(means.mean() - mean_log_factor(3)) > 8 * error);
+  REQUIRE(std::abs(means.mean() - mean_log_factor(2)) < 4.5 * error);
+  REQUIRE(std::abs(means.mean() - mean_log_factor(3)) > 8 * error);
 }

@@ -1,7 +1,7 @@
 // Short runs of every kind of model, chiefly for the sanitizers. The Python tests check the posteriors.
 #include <cmath>
 
-#include "check.hpp"
+#include "testing.hpp"
 #include "gibbous/gibbous.hpp"
 
 using namespace gibbous;
@@ -59,9 +59,9 @@ Control short_run(int n_chains, int n_threads, int n_iter = 80) {
 void check_threads_change_nothing(const MixedModel& model, int n_chains, int n_iter = 80) {
   const PolyaGammaGibbs sampler(model);
   const auto draws = sampler.run(short_run(n_chains, 1, n_iter)).values;
-  CHECK(draws.allFinite() && draws.cols() == std::ssize(model.parameter_names()));
-  CHECK(draws.row(0) != draws.bottomRows(1));
-  CHECK(sampler.run(short_run(n_chains, 3, n_iter)).values == draws);
+  REQUIRE((draws.allFinite() && draws.cols() == std::ssize(model.parameter_names())));
+  REQUIRE(draws.row(0) != draws.bottomRows(1));
+  REQUIRE(sampler.run(short_run(n_chains, 3, n_iter)).values == draws);
 }
 
 /// One module of each built-in kind.
@@ -78,7 +78,7 @@ struct Clustering {
 
 }  // namespace
 
-TEST(every_term_runs_under_every_family) {
+TEST_CASE("every term runs under every family") {
   const auto unit = codes(kRows, kUnits), time = codes(kRows, 9);
   const Graph map = small_map();
   const Prior scale = Prior::half_normal(1);
@@ -101,14 +101,14 @@ TEST(every_term_runs_under_every_family) {
   }
 }
 
-TEST(threads_share_the_rows_of_one_chain) {
+TEST_CASE("threads share the rows of one chain") {
   const int n = 20'000;
   const Terms crossed = {make_shared<RandomIntercept>("a", codes(n, 3000), 3000),
                          make_shared<RandomIntercept>("b", codes(n, 2000), 2000)};
   check_threads_change_nothing(make_model(Family::neg_binomial_2, crossed, n), 1, 12);
 }
 
-TEST(chains_share_an_incomplete_factor) {
+TEST_CASE("chains share an incomplete factor") {
   const int n = 500;
   const Points sites = normals(n, 2);
   const auto site = codes(n, n);
@@ -119,26 +119,26 @@ TEST(chains_share_an_incomplete_factor) {
   check_threads_change_nothing(make_model(Family::neg_binomial_2, {field(3), field(5)}, n), 2, 12);
 }
 
-TEST(a_mixed_model_can_be_cancelled_and_stepped_by_hand) {
+TEST_CASE("a mixed model can be cancelled and stepped by hand") {
   PolyaGammaGibbs sampler(
       make_model(Family::binomial, {make_shared<ICAR>("a", codes(kRows, kUnits), small_map())}));
   Control control = short_run(3, 2);
   control.warmup = 1'000'000'000;
   control.n_iter = control.warmup + 1;
   control.should_cancel = [] { return true; };
-  CHECK(sampler.run(control).recorded == std::vector<std::int64_t>(3, 0));
+  REQUIRE(sampler.run(control).recorded == std::vector<std::int64_t>(3, 0));
 
-  CHECK(sampler.warm_up(50));
+  REQUIRE(sampler.warm_up(50));
   const MixedState before = sampler.state();
   const VectorXd parameters = sampler.parameters();
   sampler.set_response(VectorXd::Ones(kRows));
   sampler.step();
-  CHECK(sampler.parameters() != parameters && sampler.linear_predictor().allFinite());
+  REQUIRE((sampler.parameters() != parameters && sampler.linear_predictor().allFinite()));
   sampler.set_state(before);
-  CHECK(sampler.parameters().isApprox(parameters));
+  REQUIRE(sampler.parameters().isApprox(parameters));
 }
 
-TEST(partitions_are_sampled_and_summarised_under_every_process) {
+TEST_CASE("partitions are sampled and summarised under every process") {
   Clustering model;
   auto modules = model.covariates;
   modules.push_back(&model.response);
@@ -146,12 +146,12 @@ TEST(partitions_are_sampled_and_summarised_under_every_process) {
   for (const Process& process :
        std::vector<Process>{DirichletProcess(2), PitmanYor(1, 0.3), NGGP(1, 0.3, 1)}) {
     const auto draws = sample_partitions(model.data, modules, process, short_run(3, 1, 400));
-    CHECK(draws.traces.allFinite() && draws.traces.col(PartitionDraws::n_clusters).maxCoeff() > 1);
-    CHECK(sample_partitions(model.data, modules, process, short_run(3, 3, 400)).traces == draws.traces);
+    REQUIRE((draws.traces.allFinite() && draws.traces.col(PartitionDraws::n_clusters).maxCoeff() > 1));
+    REQUIRE(sample_partitions(model.data, modules, process, short_run(3, 3, 400)).traces == draws.traces);
 
     const Eigen::VectorXi estimate = point_estimate(draws.labels, {}, several);
-    CHECK(estimate == point_estimate(draws.labels, {}, alone));
-    CHECK(coclustering(draws.labels, several).diagonal().isOnes());
-    CHECK(membership(draws.labels, estimate, several).rowwise().sum().isOnes(1e-9));
+    REQUIRE(estimate == point_estimate(draws.labels, {}, alone));
+    REQUIRE(coclustering(draws.labels, several).diagonal().isOnes());
+    REQUIRE(membership(draws.labels, estimate, several).rowwise().sum().isOnes(1e-9));
   }
 }

@@ -2,7 +2,7 @@
 #include <array>
 #include <cmath>
 
-#include "check.hpp"
+#include "testing.hpp"
 #include "gibbous/gibbous.hpp"
 #include "mixed/block_state.hpp"
 #include "mixed/plan/plan.hpp"
@@ -85,7 +85,7 @@ struct Factored {
         response(model, plan.cells),
         chain(plan, response, Rng(1), workers),
         state(*plan.blocks[0], chain) {
-    CHECK(plan.blocks.size() == 1 && plan.blocks[0]->pattern.screened() == screened);
+    REQUIRE((plan.blocks.size() == 1 && plan.blocks[0]->pattern.screened() == screened));
     chain.free.resize(hyper.size());
     for (int j = 0; j < hyper.size(); ++j)
       chain.free[j] = plan.hyperparameters[j].prior.unconstrain(hyper[j]);
@@ -96,7 +96,7 @@ struct Factored {
         weight[i] = counts.trials[chunk.begin + i], linear[i] = counts.y[chunk.begin + i];
     });
     log_integral = state.factor.factorize(chain, chain.free, gram);
-    CHECK(std::isfinite(log_integral));
+    REQUIRE(std::isfinite(log_integral));
     positions.resize(plan.n_latent);
     for (const auto& member : state.block.members)
       std::ranges::copy(member.positions, positions.begin() + member.first_latent);
@@ -187,7 +187,7 @@ double largest_z(const Terms& rings, Family family) {
 
 }  // namespace
 
-TEST(the_gaussian_and_what_it_misses_add_up_to_the_whole_factor) {
+TEST_CASE("the gaussian and what it misses add up to the whole factor") {
   constexpr int kSites = 500, kRows = 700;
   const Points sites = scatter(kSites);
   const Graph path(4, {{0, 1}, {1, 2}, {2, 3}});
@@ -212,45 +212,45 @@ TEST(the_gaussian_and_what_it_misses_add_up_to_the_whole_factor) {
       const auto [gaussian, missed] = screened.log_density(x);
       gaps_without_missed.push_back(gaussian - whole.log_density(x).first);
       gaps.push_back(gaps_without_missed.back() + missed);
-      CHECK_NEAR(gaps.back(), gaps.front(), 1e-7);
+      REQUIRE_NEAR(gaps.back(), gaps.front(), 1e-7);
 
       const VectorXd direction = whole.draw() - x;
       VectorXd gradient = VectorXd::Zero(screened.state.x.size());
       screened.gaussian().add_missed(screened.placed(x), gradient);
-      CHECK_NEAR(screened.log_density(x + direction).second - screened.log_density(x - direction).second,
+      REQUIRE_NEAR(screened.log_density(x + direction).second - screened.log_density(x - direction).second,
                  2 * gradient.dot(screened.placed(direction)), 1e-7);
     }
-    CHECK(std::abs(gaps_without_missed[1] - gaps_without_missed[0]) > 1e-4);
+    REQUIRE(std::abs(gaps_without_missed[1] - gaps_without_missed[0]) > 1e-4);
   }
 }
 
-TEST(a_gaussian_process_is_matched_closely_even_beside_a_smooth_covariate) {
+TEST_CASE("a gaussian process is matched closely even beside a smooth covariate") {
   constexpr int kSites = 1500;
   const Points sites = scatter(kSites);
   MixedModel model = make_model({gp(sites, kSites, 15)});
   model.terms[0] = make_shared<FixedEffects>("beta", MatrixXd(sites),
                                              std::vector<std::optional<Normal>>(2, Normal{0, 10}));
-  CHECK(Factored(model, true, Eigen::Vector2d(4, 5)).gaussian().largest_error(rng) < 0.2);
-  CHECK(Factored(model, false, Eigen::Vector2d(4, 5)).gaussian().largest_error(rng) == 0);
-  CHECK(Factored(make_model({make_shared<RoughRing>(20, kStiff)}), true, VectorXd::Ones(1))
+  REQUIRE(Factored(model, true, Eigen::Vector2d(4, 5)).gaussian().largest_error(rng) < 0.2);
+  REQUIRE(Factored(model, false, Eigen::Vector2d(4, 5)).gaussian().largest_error(rng) == 0);
+  REQUIRE(Factored(make_model({make_shared<RoughRing>(20, kStiff)}), true, VectorXd::Ones(1))
             .gaussian()
             .largest_error(rng) > 0.6);
 }
 
-TEST(the_factor_of_a_gaussian_process_grows_like_its_sites) {
+TEST_CASE("the factor of a gaussian process grows like its sites") {
   const auto size = [](int n_sites, bool screened) {
     const MixedModel model = make_model({gp(scatter(n_sites), n_sites, 15)});
     return static_cast<double>(Plan(model, false, screened, Workers()).blocks[0]->pattern.system_size());
   };
-  CHECK(size(5000, true) < 12 * size(500, true));
-  CHECK(size(5000, false) > 12 * size(500, false));
+  REQUIRE(size(5000, true) < 12 * size(500, true));
+  REQUIRE(size(5000, false) > 12 * size(500, false));
 }
 
-TEST(the_sampler_is_exact_on_a_poor_factor) {
+TEST_CASE("the sampler is exact on a poor factor") {
   const Terms one = {make_shared<RoughRing>(18, kSmooth)},
               two = {one[0], make_shared<RoughRing>(18, kJagged)};
-  CHECK(largest_z(one, Family::binomial) < 4.5);
-  CHECK(largest_z(two, Family::binomial) < 4.5);
-  CHECK(largest_z(one, Family::poisson) < 4.5);
-  CHECK(largest_z({make_shared<RoughRing>(18, kSmooth, 1)}, Family::binomial) > 4.5);
+  REQUIRE(largest_z(one, Family::binomial) < 4.5);
+  REQUIRE(largest_z(two, Family::binomial) < 4.5);
+  REQUIRE(largest_z(one, Family::poisson) < 4.5);
+  REQUIRE(largest_z({make_shared<RoughRing>(18, kSmooth, 1)}, Family::binomial) > 4.5);
 }

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "check.hpp"
+#include "testing.hpp"
 #include "core/random/polya_gamma_envelopes.hpp"
 
 namespace simd = gibbous::GIBBOUS_ISA;
@@ -16,7 +16,7 @@ void sweep(double from, double to, Visit visit) {
 }
 
 void check_close(simd::Vec found, long double expected) {
-  CHECK_NEAR(static_cast<double>(found[simd::kLanes - 1] / expected), 1, 1e-15);
+  REQUIRE_NEAR(static_cast<double>(found[simd::kLanes - 1] / expected), 1, 1e-15);
 }
 
 /// The ratio of the PG(1, z) density to its inverse Gaussian envelope.
@@ -35,7 +35,7 @@ long double levy_density(long double x) {
 
 }  // namespace
 
-TEST(elementary_functions_are_good_to_a_few_ulps) {
+TEST_CASE("elementary functions are good to a few ulps") {
   sweep(1e-12, 707, [](double x) {
     check_close(simd::exp(splat(x)), expl(x));
     check_close(simd::exp(splat(-x)), expl(-x));
@@ -52,26 +52,26 @@ TEST(elementary_functions_are_good_to_a_few_ulps) {
   sweep(1e-16, M_PI / 4, [](double x) { check_close(simd::small_sin(splat(x)), sinl(x)); });
 }
 
-TEST(exp_has_the_right_limits) {
-  CHECK(simd::exp(splat(0))[0] == 1);
-  CHECK(simd::exp(splat(-HUGE_VAL))[0] == 0);
-  CHECK(simd::exp(splat(HUGE_VAL))[0] == HUGE_VAL);
-  CHECK(std::isnan(simd::exp(splat(NAN))[0]));
+TEST_CASE("exp has the right limits") {
+  REQUIRE(simd::exp(splat(0))[0] == 1);
+  REQUIRE(simd::exp(splat(-HUGE_VAL))[0] == 0);
+  REQUIRE(simd::exp(splat(HUGE_VAL))[0] == HUGE_VAL);
+  REQUIRE(std::isnan(simd::exp(splat(NAN))[0]));
 }
 
-TEST(the_unit_shape_sampler_brackets_its_density) {
+TEST_CASE("the unit shape sampler brackets its density") {
   double largest = 0;
   sweep(1e-3, 12, [&](double x) {
     const double exact = euler_cube(x);
     const auto [lower, upper] = simd::bracket_unit_ratio(splat(x), splat(std::exp(-1 / std::fmin(x, 2))));
-    CHECK(lower[0] <= exact + 1e-14 && exact <= upper[0] + 1e-14);
-    CHECK_NEAR(simd::unit_ratio(splat(x))[0], exact, 1e-13);
+    REQUIRE((lower[0] <= exact + 1e-14 && exact <= upper[0] + 1e-14));
+    REQUIRE_NEAR(simd::unit_ratio(splat(x))[0], exact, 1e-13);
     largest = std::fmax(largest, exact * std::exp(x));
   });
-  CHECK(largest <= simd::kDampedBound && largest > 0.99 * simd::kDampedBound);
+  REQUIRE((largest <= simd::kDampedBound && largest > 0.99 * simd::kDampedBound));
 }
 
-TEST(the_remainder_lies_between_zero_and_its_envelope) {
+TEST_CASE("the remainder lies between zero and its envelope") {
   double largest = 0;
   sweep(1e-4, 60, [&](double x) {
     const long double t = x, rate = simd::kGaussianRate;
@@ -79,9 +79,9 @@ TEST(the_remainder_lies_between_zero_and_its_envelope) {
                               (std::exp(-rate * t) + rate * t * std::exp(-simd::kHalfGammaRate * t));
     const auto exact = static_cast<double>((levy_density(t) - drawn) * std::exp(simd::kRemainderRate * t) /
                                            simd::kRemainderBound);
-    CHECK(exact > 0);
-    CHECK_NEAR(simd::remainder_ratio(splat(x))[0], exact, 1e-9);
+    REQUIRE(exact > 0);
+    REQUIRE_NEAR(simd::remainder_ratio(splat(x))[0], exact, 1e-9);
     largest = std::fmax(largest, exact);
   });
-  CHECK(largest < 1 && largest > 0.95);
+  REQUIRE((largest < 1 && largest > 0.95));
 }
