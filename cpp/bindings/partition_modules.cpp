@@ -23,6 +23,7 @@ class CallbackModule final : public Module {
   Eigen::VectorXd compute_similarity_obs(int obs_idx) const override {
     return call<Eigen::VectorXd>("gains", obs_idx);
   }
+  bool couples_clusters() const override { return call<bool>("couples_clusters"); }
   void on_move(int item, int, int to) override {
     const py::gil_scoped_acquire gil;
     target_.attr("move")(item, to);
@@ -38,6 +39,13 @@ class CallbackModule final : public Module {
   py::object target_;
 };
 
+template <class A>
+void bind_concentration(py::class_<Process>& process) {
+  process.def_static("dirichlet", [](A a) -> Process { return DirichletProcess(a); })
+      .def_static("pitman_yor", [](A a, double sigma) -> Process { return PitmanYor(a, sigma); })
+      .def_static("nggp", [](A a, double sigma, double tau) -> Process { return NGGP(a, sigma, tau); });
+}
+
 }  // namespace
 
 void bind_partition_modules(py::module_& module) {
@@ -51,6 +59,7 @@ void bind_partition_modules(py::module_& module) {
       .def("get_K", &Data::get_K)
       .def("get_allocations", &Data::get_allocations, py::return_value_policy::copy)
       .def("get_cluster_assignments", &Data::get_cluster_assignments)
+      .def("get_cluster_size", &Data::get_cluster_size)
       .def("label",
            [](const Data& data, int i) {
              data.check_item(i);
@@ -84,10 +93,17 @@ void bind_partition_modules(py::module_& module) {
   py::class_<SpatialModule, IncrementalModule>(module, "SpatialModule")
       .def(py::init<const Data&, const Graph&, double, double>(), keeps_data);
 
-  py::class_<Process>(module, "Process")
-      .def_static("dirichlet", [](double a) -> Process { return DirichletProcess(a); })
-      .def_static("pitman_yor", [](double a, double sigma) -> Process { return PitmanYor(a, sigma); })
-      .def_static("nggp", [](double a, double sigma, double tau) -> Process { return NGGP(a, sigma, tau); });
+  py::class_<ConcentrationPrior>(module, "ConcentrationPrior").def(py::init<double, double>());
+  py::class_<Process> process(module, "Process");
+  bind_concentration<double>(process);
+  bind_concentration<const ConcentrationPrior&>(process);
+  process.def_property_readonly("latent_name", &Process::latent_name)
+      .def_static("finite_mixtures",
+                  [](double components, double gamma, const std::string& distribution) -> Process {
+                    using enum MixtureOfFiniteMixtures::Distribution;
+                    return MixtureOfFiniteMixtures(components, gamma,
+                                                   distribution == "geometric" ? geometric : poisson);
+                  });
 }
 
 }  // namespace gibbous::python

@@ -29,6 +29,7 @@ from gibbous.partition.modules import Module as Module
 from gibbous.partition.modules import SpatialModule as SpatialModule
 from gibbous.partition.processes import NGGP as NGGP
 from gibbous.partition.processes import DirichletProcess as DirichletProcess
+from gibbous.partition.processes import MixtureOfFiniteMixtures as MixtureOfFiniteMixtures
 from gibbous.partition.processes import PitmanYor as PitmanYor
 from gibbous.partition.sampling import sample_partitions as sample_partitions
 from gibbous.plots.maps import plot_map as plot_map

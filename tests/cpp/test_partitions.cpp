@@ -37,6 +37,13 @@ struct Exposed : ContinuosCovariatesModule {
                1e-12);
     CHECK_NEAR(compute_log_predictive_likelihood(two, 52),
                compute_log_marginal_likelihood(three) - compute_log_marginal_likelihood(two), 1e-12);
+    const ClusterStats plain{2, 23.0 + 45, 23.0 * 23 + 45 * 45};
+    CHECK_NEAR(compute_log_marginal_likelihood(plain), compute_log_marginal_likelihood(two), 1e-12);
+    CHECK_NEAR(compute_log_predictive_likelihood(plain, 52), compute_log_predictive_likelihood(two, 52),
+               1e-12);
+    ClusterStats shifted;
+    for (const double x : {23.0, 45.0}) shifted.add(1e9 + x);
+    CHECK(shifted.scatter() == 242 && data.get_cluster_size(1) == 2);
     CHECK(Bv == B * v && log_v_plus_nB[3] == std::log(v + 3 * B) && lgamma_nu_n[3] == std::lgamma(nu + 1.5));
     CHECK(log_B == std::log(B) && log_v == std::log(v) && lgamma_nu == std::lgamma(nu) &&
           nu_logS0 == nu * std::log(S0));

@@ -4,7 +4,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from scipy import integrate, special, stats
+from scipy import special, stats
 
 import gibbous
 
@@ -41,23 +41,36 @@ def polya_urn(codes, prior_counts):
     return total
 
 
+_WEIGHTS = {}  # by the process's repr, since one with a prior has no hash
+
+
 def log_process(process, sizes):
-    sigma, n, k = getattr(process, "sigma", 0.0), sum(sizes), len(sizes)
+    finite = isinstance(process, gibbous.MixtureOfFiniteMixtures)
+    sigma = -process.gamma if finite else getattr(process, "sigma", 0.0)
     cohesion = sum(np.log(special.poch(1 - sigma, size - 1)) for size in sizes)
-    if isinstance(process, gibbous.NGGP):
-        return cohesion + _log_nggp_weight(process, n, k)
-    return cohesion + sum(np.log(process.a + sigma * j) for j in range(1, k))
+    key = repr(process), int(sum(sizes)), len(sizes)
+    if key not in _WEIGHTS:
+        _WEIGHTS[key] = _weight_of_count(process, *key[1:])
+    return cohesion + np.log(_WEIGHTS[key])
 
 
-@cache
-def _log_nggp_weight(process, n, k):
-    a, sigma, tau = process.a, process.sigma, process.tau
-
-    def integrand(u):
-        laplace = a * ((u + tau) ** sigma - tau**sigma) / sigma
-        return (u / (u + tau)) ** n / u * (a * (u + tau) ** sigma) ** k * np.exp(-laplace)
-
-    return np.log(integrate.quad(integrand, 0, np.inf, limit=500)[0])
+def _weight_of_count(process, n, k):
+    """The factor of a partition's probability that depends on the number of clusters."""
+    if isinstance(process, gibbous.MixtureOfFiniteMixtures):
+        c, gamma, mean = np.arange(k, 3000), process.gamma, process.components
+        prior = stats.geom(1 / mean) if process.distribution == "geometric" else stats.poisson(mean - 1, 1)
+        return gamma**k * (prior.pmf(c) * special.perm(c, k) / special.poch(gamma * c, n)).sum()
+    sigma = getattr(process, "sigma", 0.0)
+    if isinstance(process.a, float):
+        a, weight = np.array([process.a]), np.ones(1)
+    else:  # the trapezoid rule in log a
+        a, given = np.exp(np.linspace(-30, 6, 200)), process.a.parameters
+        weight = a * stats.gamma(given.get("shape", 1), scale=1 / given["rate"]).pdf(a)
+    if not isinstance(process, gibbous.NGGP):
+        return weight @ (np.prod(a[:, None] + sigma * np.arange(1, k), axis=1) / special.poch(a + 1, n - 1))
+    u, tau = np.exp(np.linspace(-15, 150, 1000))[:, None], process.tau
+    laplace = a * ((u + tau) ** sigma - tau**sigma) / sigma
+    return ((u / (u + tau)) ** n * (a * (u + tau) ** sigma) ** k * np.exp(-laplace)).sum(axis=0) @ weight
 
 
 def log_weights(n, process, log_similarity):

@@ -60,6 +60,8 @@ def exact_law(case, process, power=1):
         ("common", "weights", gibbous.PitmanYor(0.5, 0.3)),
         ("rare", "automatic", gibbous.DirichletProcess()),
         ("counts", "automatic", gibbous.NGGP(1, 0.3, 1)),
+        ("counts", "exact", gibbous.MixtureOfFiniteMixtures(3, 0.7)),
+        ("common", "weights", gibbous.DirichletProcess(gibbous.prior_gamma(1, 0.5))),
         ("overdispersed", "weights", gibbous.DirichletProcess()),
     ],
     ids=str,

@@ -11,12 +11,13 @@ namespace gibbous {
 /// A NaN is a missing value, and is left out. Every predictive is the ratio of two marginals.
 class ContinuosCovariatesModule : public IncrementalModule {
  public:
-  /// Sums about `origin`, a value of the cluster, so that a large common shift costs no accuracy.
+  /// Sums about `origin`. add() makes that a value of the cluster, so that a large common shift costs no
+  /// accuracy. ClusterStats{n, sum, sumsq} holds plain sums, about 0.
   struct ClusterStats {
     int n = 0;
-    double origin = 0;
     double sum = 0;    ///< of x - origin
     double sumsq = 0;  ///< of (x - origin)^2
+    double origin = 0;
 
     /// Both ignore NaN.
     void add(double x);

@@ -66,6 +66,11 @@ Eigen::VectorXi Data::get_cluster_assignments(int k) const {
   return sorted;
 }
 
+int Data::get_cluster_size(int k) const {
+  check_cluster(k, 0, n_clusters_ - 1);
+  return size(k);
+}
+
 void Data::set_allocation(int i, int k) {
   check_item(i);
   check_cluster(k, -1, n_clusters_);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/checks.hpp"
+#include "core/simd/dispatch.hpp"
 
 namespace gibbous {
 
@@ -65,7 +66,7 @@ double IncrementalModule::compute_similarity_obs(int obs_idx, int cls_idx) const
 Eigen::VectorXd IncrementalModule::compute_similarity_obs(int obs_idx) const {
   check_data_lives();
   data.check_item(obs_idx);
-  Eigen::VectorXd gains = Eigen::VectorXd::Zero(data.get_K() + 1);
+  Eigen::VectorXd gains = Eigen::VectorXd::Zero(padded(data.get_K() + 1));
   add_gains(obs_idx, 1, gains.data());
   return gains.head(data.get_K());
 }

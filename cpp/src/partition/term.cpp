@@ -39,7 +39,7 @@ double PartitionTerm::precision(std::span<const double> hyper, std::span<double>
 
 std::vector<std::string> PartitionTerm::summary_names() const {
   std::vector<std::string> names{"sigma", "n_clusters", "entropy"};
-  if (process_.has_latent()) names.emplace_back("log_u");
+  if (process_.has_latent()) names.emplace_back(process_.latent_name());
   return names;
 }
 

@@ -63,6 +63,9 @@ class Data:
         """The members of cluster k, in increasing order."""
         return self._core.get_cluster_assignments(as_index(k, "cluster"))
 
+    def get_cluster_size(self, k: int) -> int:
+        return self._core.get_cluster_size(as_index(k, "cluster"))
+
     def set_allocation(self, i: int, k: int) -> None:
         """Moves item i to cluster k. K opens a cluster and -1 unassigns; an emptied cluster's label goes to
         the last one."""

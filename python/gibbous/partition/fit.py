@@ -14,7 +14,6 @@ from gibbous.checks import Floats, Ints, as_integer, one_of
 from gibbous.partition import estimates
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.posterior import TRACES, LabelDraws, PartitionDraws, PartitionPosterior
-from gibbous.partition.processes import NGGP
 from gibbous.partition.user_modules import UserModules
 from gibbous.plots import partition as plots
 from gibbous.sampling.chains import Sampled
@@ -82,8 +81,8 @@ class PartitionFit(Sampled):
         return self._draws.traces[:, 0].astype(np.int64)
 
     def _traces(self) -> dict[str, Floats]:
-        shown = {"log_u": isinstance(self._posterior.process, NGGP)}
-        return {name: self._draws.traces[:, k] for k, name in enumerate(TRACES) if shown.get(name, True)}
+        names = [*TRACES[: TRACES.index("log_u")], *self._posterior.process.latent_names]
+        return {name: self._draws.traces[:, k] for k, name in enumerate(names)}
 
     @property
     def traces(self) -> pd.DataFrame:

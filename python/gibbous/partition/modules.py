@@ -25,6 +25,9 @@ class Module(ABC):
     override `on_move` and `on_cluster_removed`.
     """
 
+    #: True if the module also scores pairs of clusters. Each cluster's log g then holds half of each of its
+    #: pairs, and an item's gain is the change in the sum of log g over all clusters.
+    couples_clusters = False
     old_allocations_provider: ArrayLike | None = None
     old_cluster_members_provider: Members | None = None
     _allocations_are_later = False

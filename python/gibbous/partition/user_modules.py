@@ -48,6 +48,9 @@ class UserModules:
     def move(self, item: int, target: int) -> None:
         self.data.set_allocation(item, target)
 
+    def couples_clusters(self) -> bool:
+        return any(module.couples_clusters for module, _ in self.modules)
+
     def cluster(self, cluster: int) -> float:
         return sum(power * _number(m.compute_similarity_cls(cluster), m, "cls") for m, power in self.modules)
 

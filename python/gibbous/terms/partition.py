@@ -16,7 +16,7 @@ from gibbous.partition.columns import as_similarity
 from gibbous.partition.covariates import ItemCovariates, ItemGraph
 from gibbous.partition.new_items import NewItems, extended_model
 from gibbous.partition.posterior import TRACES, PartitionDraws, PartitionPosterior
-from gibbous.partition.processes import DEFAULT_PROCESS, NGGP, Process, as_process
+from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
 from gibbous.partition.recipes import build_all
 from gibbous.priors import prior_half_cauchy
 from gibbous.sampling.control import Control, resolve_threads
@@ -98,7 +98,13 @@ class Partition(Term):
 
     @property
     def summary_names(self) -> list[str]:
-        return ["sigma", "n_clusters", "entropy"] + ["log_u"] * isinstance(self.process, NGGP)
+        return ["sigma", "n_clusters", "entropy", *self.process.latent_names]
+
+    @property
+    def _traced(self) -> list[int]:
+        """Where each summary after sigma stands among the traces of a partition."""
+        names = ["n_clusters", "entropy"] + ["log_u"] * len(self.process.latent_names)
+        return [TRACES.index(name) for name in names]
 
     @property
     def labels(self) -> pd.Index[Any]:
@@ -122,8 +128,7 @@ class Partition(Term):
         for start in range(0, len(draws), step):
             labels[start : start + step] = _core.labels_of_effects(self.effects(draws[start : start + step]))
         traces = np.zeros((len(draws), len(TRACES)))
-        for column, summary in enumerate(self.summary_names[1:], 1):
-            traces[:, TRACES.index(summary)] = draws[:, column]
+        traces[:, self._traced] = draws[:, 1 : len(self.summary_names)]
         return PartitionDraws(labels, traces, lengths)
 
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
@@ -133,7 +138,7 @@ class Partition(Term):
         drawn = self.prior().sample(Control.parse(settings, verbose=False), lambda draws: draws)
         sigma = self._draw_hyperparameters(n_draws, rng)
         by_cluster = sigma * rng.standard_normal((n_draws, int(drawn.labels.max()) + 1))
-        summaries = drawn.traces[:, [TRACES.index(summary) for summary in self.summary_names[1:]]]
+        summaries = drawn.traces[:, self._traced]
         return np.hstack([sigma, summaries, np.take_along_axis(by_cluster, drawn.labels, axis=1)])
 
     def read_units(self, unit: Any, covariates: Any = None) -> tuple[Ints, NewItems]:

@@ -1,3 +1,5 @@
+// The state that every partition sampler changes: which cluster each item is in. Modules follow it, so that
+// their statistics are updated when an item moves and need not be counted again.
 #pragma once
 
 #include <Eigen/Core>
@@ -49,6 +51,7 @@ class Data {
   const Eigen::VectorXi& get_allocations() const { return labels_; }
   /// The members of cluster k, in increasing order.
   Eigen::VectorXi get_cluster_assignments(int k) const;
+  int get_cluster_size(int k) const;
 
   /// Moves item i to cluster k. K opens a cluster and -1 unassigns; an emptied cluster's label goes to the
   /// last one.

@@ -32,6 +32,10 @@ class Module : public Data::Follower {
   /// The same for each of the K clusters.
   virtual Eigen::VectorXd compute_similarity_obs(int obs_idx) const = 0;
 
+  /// True if the module also scores pairs of clusters. Each cluster's log g then holds half of each of its
+  /// pairs, and an item's gain is the change in the sum of log g over all clusters.
+  virtual bool couples_clusters() const { return false; }
+
   /// The module reads through these pointers, and does not own them. If both are set, the later counts.
   void set_old_allocations_provider(const Eigen::VectorXi* provider) {
     old_allocations_provider = provider;
@@ -90,15 +94,20 @@ class IncrementalModule : public Module {
   /// log g of any set of items, and of a current cluster.
   virtual double similarity_of(std::span<const int> items) const = 0;
   virtual double cluster_similarity(int cluster) const { return similarity_of(data.members(cluster)); }
+  /// How far the sum of log g over clusters would fall without this cluster's items.
+  virtual double loss_without(int cluster) const { return cluster_similarity(cluster); }
   /// log g(S with the item) - log g(S without it), for a cluster from 0 to K.
   virtual double gain(int item, int cluster) const = 0;
-  /// scores[k] += power * gain(item, k) for k from 0 to K.
+  /// scores[k] += power * gain(item, k) for k from 0 to K. `scores` has room up to the next multiple of
+  /// eight, which may be overwritten.
   virtual void add_gains(int item, double power, double* scores) const;
   /// Where not null, the samplers read the gains from this, with those of all other such modules at once.
   virtual const PredictiveTable* predictive_table() const { return nullptr; }
   /// log g of the union of two clusters, less that of each.
   virtual double merge_gain(int first, int second) const = 0;
 
+  /// Drafts are two trial clusters, into which a split or merge deals the items of the clusters that it would
+  /// replace.
   virtual void clear_drafts() = 0;
   virtual void add_to_draft(int item, int draft) = 0;
   /// The gains of an item that is in neither draft.

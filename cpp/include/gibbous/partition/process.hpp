@@ -1,43 +1,75 @@
+// A process is the prior on partitions before any data are seen. It says how many clusters to expect and how
+// even their sizes are. Each one here can be told as items arriving in turn (Pitman 2006, chapter 3): an item
+// joins a cluster with a weight that grows with the cluster's size, or opens a new one.
 #pragma once
+
+#include <memory>
+#include <string_view>
 
 #include "gibbous/core/random.hpp"
 
 namespace gibbous {
 
-/// The prior of a partition before any module. An item joins a cluster of n others with weight
-/// n - discount(), and opens one with weight exp(log_opening_weight()). Make one through a subclass.
+/// A gamma prior on a process's concentration `a`, with mean shape / rate.
+struct ConcentrationPrior {
+  ConcentrationPrior(double shape_, double rate_);
+  double shape, rate;
+};
+
+/// An item joins a cluster of n others with weight n - discount(), and opens one with weight
+/// exp(log_opening_weight()). Make one through a subclass; copying it to a Process loses nothing.
+///
+/// The opening weight may depend on one latent variable, which is sampled with the partition. Throughout the
+/// library it is called `log_u`, after the NGGP's; latent_name() says what it is.
 class Process {
  public:
-  double discount() const { return sigma_; }
-  /// Beside `n_clusters` others. `log_u` is the NGGP's latent variable, which the other processes ignore.
-  double log_opening_weight(int n_clusters, double log_u) const;
+  /// What differs between processes.
+  class Law;
 
-  bool has_latent() const { return generalised_gamma_; }
-  /// A slice-sampling update of log U given the partition (Neal 2003).
+  double discount() const { return discount_; }
+  /// For the last of `n_items` items, when the others form `n_clusters` clusters.
+  double log_opening_weight(int n_items, int n_clusters, double log_u) const;
+
+  /// "log_u" for the NGGP, "log_a" for another process with a prior on `a`, and otherwise empty.
+  std::string_view latent_name() const;
+  bool has_latent() const { return !latent_name().empty(); }
+  /// A slice-sampling update of the latent variable given the partition (Neal 2003).
   double update_latent(double log_u, int n_items, int n_clusters, Rng& rng) const;
 
  protected:
-  Process(double a, double sigma, double tau, bool generalised_gamma)
-      : a_(a), sigma_(sigma), tau_(tau), generalised_gamma_(generalised_gamma) {}
+  Process(double discount, std::shared_ptr<const Law> law) : discount_(discount), law_(std::move(law)) {}
 
  private:
-  double a_, sigma_, tau_;
-  bool generalised_gamma_;
+  double discount_;
+  std::shared_ptr<const Law> law_;
 };
 
 struct DirichletProcess : Process {
   explicit DirichletProcess(double a = 1);
+  explicit DirichletProcess(const ConcentrationPrior& a);
 };
 
+/// 0 <= sigma < 1 and a > -sigma.
 struct PitmanYor : Process {
-  /// 0 <= sigma < 1 and a > -sigma.
   PitmanYor(double a, double sigma);
+  PitmanYor(const ConcentrationPrior& a, double sigma);
 };
 
-/// The normalised generalised gamma process (Favaro and Teh 2013).
+/// The normalised generalised gamma process (Favaro and Teh 2013); a > 0, 0 < sigma < 1 and tau >= 0.
 struct NGGP : Process {
-  /// a > 0, 0 < sigma < 1 and tau >= 0.
   NGGP(double a, double sigma, double tau);
+  /// `a` is integrated out.
+  NGGP(const ConcentrationPrior& a, double sigma, double tau);
+};
+
+/// The population has a finite but unknown number of components, whose shares are Dirichlet(gamma, ...,
+/// gamma) (Miller and Harrison 2018). Unlike the processes above, it expects no trail of tiny clusters.
+struct MixtureOfFiniteMixtures : Process {
+  /// Of the number of components less one.
+  enum class Distribution { geometric, poisson };
+  /// `components` is the prior mean of their number, above 1 and up to 10,000.
+  explicit MixtureOfFiniteMixtures(double components = 10, double gamma = 1,
+                                   Distribution distribution = Distribution::geometric);
 };
 
 }  // namespace gibbous

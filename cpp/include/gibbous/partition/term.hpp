@@ -22,8 +22,9 @@ enum class UnitMoves {
 struct ClonedModel;
 
 /// Units fall into clusters under a PPMx prior. Each cluster has one effect, N(0, sigma^2), which every row
-/// of its units gets. A draw reports sigma, n_clusters, the partition's entropy, the NGGP's log_u if there is
-/// one, and then each unit's effect: units are in one cluster exactly when their effects are equal.
+/// of its units gets. A draw reports sigma, n_clusters, the partition's entropy, the process's latent
+/// variable if it has one, and then each unit's effect: units are in one cluster exactly when their effects
+/// are equal.
 class PartitionTerm final : public Term {
  public:
   /// The items of `units` are the units. The term keeps clones of `modules`, so all must have one.

@@ -24,7 +24,7 @@ double log_density(const Predictive& density, bool student, double x) {
 ClusterStats pooled(const ClusterStats& a, const ClusterStats& b) {
   if (a.n == 0) return b;
   const double gap = b.origin - a.origin;
-  return {a.n + b.n, a.origin, a.sum + b.sum + b.n * gap, a.sumsq + b.sumsq + gap * (2 * b.sum + b.n * gap)};
+  return {a.n + b.n, a.sum + b.sum + b.n * gap, a.sumsq + b.sumsq + gap * (2 * b.sum + b.n * gap), a.origin};
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "partition/moves/scorer.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -42,8 +43,11 @@ void check_modules(const Data& data, const std::vector<Similarity>& modules) {
   }
 }
 
-Scorer::Scorer(Data& data, std::vector<Similarity> modules, const Process& process)
-    : data_(data), modules_(std::move(modules)), process_(process) {
+Scorer::Scorer(Data& data, std::vector<Similarity> modules, const Process& process, int n_items)
+    : data_(data),
+      modules_(std::move(modules)),
+      process_(process),
+      n_items_(n_items > 0 ? n_items : data.get_n()) {
   check_modules(data, modules_);
   std::erase_if(modules_, [](const Similarity& similarity) { return similarity.power == 0; });
   for (const Similarity& similarity : modules_) {
@@ -66,16 +70,12 @@ Scorer::Scorer(Data& data, std::vector<Similarity> modules, const Process& proce
 
 void Scorer::set_log_u(double log_u) {
   require(std::isfinite(log_u), "log_u must be finite, not ", log_u);
-  if (log_u != log_u_) log_opening_.clear();
+  if (log_u != log_u_) std::ranges::fill(log_opening_, NAN);
   log_u_ = log_u;
 }
 
-double Scorer::log_opening(int n_clusters) {
-  const int slot = process_.has_latent() ? 0 : n_clusters;  // given U, the count does not matter
-  while (std::ssize(log_opening_) <= slot) {
-    log_opening_.push_back(process_.log_opening_weight(static_cast<int>(log_opening_.size()), log_u_));
-  }
-  return log_opening_[slot];
+double Scorer::work_out_opening(int n_clusters) {
+  return log_opening_[n_clusters] = process_.log_opening_weight(n_items_, n_clusters, log_u_);
 }
 
 double Scorer::log_cohesion(int size) const {
@@ -95,6 +95,7 @@ void Scorer::rebuild() {
   if (room > scores_.size()) {
     scores_.resize(2 * room);
     log_weights_.resize(2 * room);
+    log_opening_.resize(2 * room, NAN);
   }
   for (int k = 0; k < data_.get_K(); ++k) log_weights_[k] = log_joining_[data_.size(k)];
 }

@@ -1,3 +1,5 @@
+// Every move asks the same question: how much does the posterior favour each cluster for this item? The
+// Scorer answers it for all clusters at once, as the process's weight times each module's predictive.
 #pragma once
 
 #include <span>
@@ -28,7 +30,9 @@ class Scorer : Data::Follower {
   /// Room in a score array beyond the K + 1 scores, for a caller's further candidates.
   static constexpr int kSpareScores = 8;
 
-  Scorer(Data& data, std::vector<Similarity> modules, const Process& process);
+  /// The process is for a partition of `n_items` items; 0 means all of the Data's. To score new items one at
+  /// a time, it is one more than those assigned.
+  Scorer(Data& data, std::vector<Similarity> modules, const Process& process, int n_items = 0);
 
   Data& data() const { return data_; }
   const Process& process() const { return process_; }
@@ -41,7 +45,10 @@ class Scorer : Data::Follower {
 
   /// The process's log weight for joining `size` others, and for opening a cluster beside `n_clusters`.
   double log_joining(int size) const { return log_joining_[size]; }
-  double log_opening(int n_clusters);
+  double log_opening(int n_clusters) {
+    const double known = log_opening_[n_clusters];
+    return known == known ? known : work_out_opening(n_clusters);
+  }
   /// The sum of log_joining over the sizes below `size`.
   double log_cohesion(int size) const;
   /// The sum of all modules over all clusters.
@@ -65,15 +72,18 @@ class Scorer : Data::Follower {
   void on_cluster_removed(int label, int last) override;
   bool can_rebuild() const override { return true; }
   void rebuild() override;
+  double work_out_opening(int n_clusters);
   void add_checked_gains(const Similarity& similarity, int item);
 
   Data& data_;
   std::vector<Similarity> modules_, others_, foreign_;  // all; incremental with no table; not incremental
   Process process_;
+  int n_items_;
   bool incremental_ = true;
   double log_u_ = 0;
   std::vector<PoweredTable> normals_, students_;
-  std::vector<double> log_joining_, log_opening_, log_weights_, scores_;
+  std::vector<double> log_joining_, log_weights_, scores_;
+  std::vector<double> log_opening_;  // by the number of clusters; NaN until it is needed
   const ScoreKernels& kernels_ = score_kernels();
 };
 

@@ -30,7 +30,7 @@ class ModuleDrafts {
   double similarity(int member) const {
     double total = 0;
     each([&](auto& module, double power) {
-      total += power * module.cluster_similarity(scorer_.data().label(member));
+      total += power * module.loss_without(scorer_.data().label(member));
     });
     return total;
   }
@@ -38,9 +38,11 @@ class ModuleDrafts {
   /// Starts each side with its anchor, and returns the similarity of the two.
   double open(std::span<const int> items) {
     each([](auto& module, double) { module.clear_drafts(); });
-    const double alone = gains(items[0])[0] + gains(items[1])[1];
-    add(items[0], 0);
-    add(items[1], 1);
+    double alone = 0;
+    for (const int side : {0, 1}) {
+      alone += gains(items[side])[side];
+      add(items[side], side);
+    }
     return alone;
   }
 
@@ -76,7 +78,7 @@ class DataDrafts {
   explicit DataDrafts(Scorer& scorer) : scorer_(scorer), data_(scorer.data()) {}
 
   double merge_gain(int first, int second) {
-    const double apart = similarity(first) + similarity(second);
+    const double apart = similarity_of({first, second});
     while (data_.label(first) != data_.label(second)) {
       const auto members = data_.members(data_.label(second));
       const int leaving = members.back() != second || members.size() == 1 ? members.back() : members.front();
@@ -85,15 +87,13 @@ class DataDrafts {
     return similarity(first) - apart;
   }
 
-  double similarity(int member) const {
-    return total([&](const Module& module) { return module.compute_similarity_cls(data_.label(member)); });
-  }
+  double similarity(int member) const { return similarity_of({member}); }
 
   double open(std::span<const int> items) {
     for (const int item : items) data_.set_allocation(item, -1);
     anchors_ = {items[0], items[1]};
     for (const int anchor : anchors_) data_.set_allocation(anchor, data_.get_K());
-    return similarity(items[0]) + similarity(items[1]);
+    return similarity_of({items[0], items[1]});
   }
 
   Pair gains(int item) const {
@@ -109,6 +109,19 @@ class DataDrafts {
   static constexpr bool kChangesData = true;
 
  private:
+  /// Of the members' clusters, or of all clusters where a move changes the others' scores too.
+  double similarity_of(std::initializer_list<int> members) const {
+    return total([&](const Module& module) {
+      double sum = 0;
+      if (module.couples_clusters()) {
+        for (int k = 0; k < data_.get_K(); ++k) sum += module.compute_similarity_cls(k);
+      } else {
+        for (const int member : members) sum += module.compute_similarity_cls(data_.label(member));
+      }
+      return sum;
+    });
+  }
+
   template <class Value>
   double total(Value&& value_of) const {
     double sum = 0;

@@ -57,7 +57,7 @@ void UnitAllocation::update(UnitLikelihood& likelihood, std::span<const double> 
                             std::span<double> effects, bool warming_up, Rng& rng) {
   const double sigma = hyper[0];
   std::copy_n(effects.begin(), data_.get_K(), effects_.begin());
-  // A state does not hold U. Its conditional is log-concave, so after new labels a short run forgets the old.
+  // A state does not hold the process's latent variable. After new labels a short run forgets the old one.
   for (int step = std::exchange(latent_is_stale_, false) ? 30 : 1; step > 0; --step) {
     prior_.set_log_u(prior_.process().update_latent(prior_.log_u(), data_.get_n(), data_.get_K(), rng));
   }

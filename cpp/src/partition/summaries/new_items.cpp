@@ -25,7 +25,7 @@ class Replay {
   explicit Replay(const ExtendedModel& model)
       : model_(model),
         clones_(model.data, model.covariates),
-        scorer_(clones_.data, complete(clones_), model.process),
+        scorer_(clones_.data, complete(clones_), model.process, model.draws.n_items() + 1),
         labels_(Eigen::VectorXi::Constant(model.data.get_n(), -1)) {}
 
   const Data& data() const { return clones_.data; }
