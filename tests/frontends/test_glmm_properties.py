@@ -24,7 +24,7 @@ DATA = survey(12)
 SUMMANDS = (
     *("x", "0", "kind", "x:kind", "log(z)", "scale(x)", "C(year)", "offset(log(z))", "offset(x)", "(1 | g)"),
     *("(1 | g/kind)", "(x | g)", "(x || year)", "icar(area, W)", "bym2(area, W)", "leroux(area, W)"),
-    *("rsr(area, W)", "rw1(year)", "rw2(year)", "ar1(year)", "seasonal(year, 2)", "gp(east, x)"),
+    *("rsr(area, W)", "rw1(year)", "rw2(year)", "ar1(year)", "seasonal(year, 2, step=1)", "gp(east, x)"),
 )
 PIECES = (
     *SUMMANDS,

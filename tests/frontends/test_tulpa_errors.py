@@ -120,7 +120,9 @@ def problems(draw):
         "n_groups": 3,
         "family": family,
         "spatial": spatial if kind else None,
-        "temporal": draw(st.sampled_from([None, temporal, temporal | {"seasonal": 2, "short_term": "ar1"}])),
+        "temporal": draw(
+            st.sampled_from([None, temporal, temporal | {"seasonal": 2, "short_term": "ar1", "step": 1}])
+        ),
     }
 
 

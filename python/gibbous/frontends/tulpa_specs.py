@@ -15,7 +15,6 @@ from gibbous.graphs import Graph, as_graph
 from gibbous.labels import match
 from gibbous.priors import Prior, prior_exponential, prior_gamma
 from gibbous.terms.base import Priors, Term, with_scale_prior
-from gibbous.terms.time_grid import TimeGrid
 
 _AREAL_SCALE = prior_gamma(1, 0.01).on_power(-2)
 _GP_SCALE = prior_exponential(-math.log(0.01))  # P(sigma > 1) = 0.01
@@ -52,7 +51,7 @@ def spatial_gp(
     nu: float = 1.5,
     nn: int = 15,
     *,
-    lonlat: bool = False,
+    lonlat: bool | None = None,
     range: Any = None,
     priors: Priors = None,
     type: str = "gp",
@@ -77,7 +76,7 @@ def spatial_multiscale(
     *,
     cov: str = "exponential",
     nu: float = 1.5,
-    lonlat: bool = False,
+    lonlat: bool | None = None,
     priors: Prior | Mapping[str, Priors] | None = None,
 ) -> dict[str, Any]:
     """The sum of a local and a regional `spatial_gp`. `priors` may have the keys "local" and "regional"."""
@@ -189,10 +188,8 @@ def temporal_blocks(spec: Any) -> list[Block]:
     if not isinstance(priors, Mapping):
         raise TypeError(f"temporal priors must be a dict such as {{'trend': prior}}, not {priors!r}")
 
-    grid = TimeGrid(given["time"], given.get("step"), "time")
-
     def make(kind: Any, name: str, *arguments: Any) -> Any:
-        return kind(grid, *arguments, name=name, priors=priors.get(name))
+        return kind(given["time"], *arguments, step=given.get("step"), name=name, priors=priors.get(name))
 
     blocks = []
     if trend in ("rw1", "rw2"):

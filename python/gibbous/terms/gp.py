@@ -10,33 +10,15 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core
-from gibbous.checks import Floats, Ints, as_flag, as_floats, as_integer, one_of, require_rows, warn_caller
+from gibbous.checks import Floats, Ints, as_floats, as_integer, one_of
 from gibbous.priors import Prior, prior_half_normal, prior_uniform
 from gibbous.saving.records import record
 from gibbous.terms.base import Predictor, Priors, Span, Term, choose_priors, look_up
+from gibbous.terms.coordinates import in_degrees, points_of, warn_of_other_units
 from gibbous.terms.fixed import as_design
 
-EARTH_RADIUS_KM = 6371.0088
 MOST_NEIGHBOURS = 200
 _MATERN = {0.5: "exponential", 1.5: "matern32", 2.5: "matern52"}
-
-
-def _points_of(coords: Floats, lonlat: bool) -> Floats:
-    """Points whose straight-line distances are the model's."""
-    if not lonlat:
-        return coords
-    require_rows(
-        np.abs(coords[:, 0]) <= 360, "longitudes (the first column)", "lie within 360 degrees", coords[:, 0]
-    )
-    require_rows(
-        np.abs(coords[:, 1]) <= 90, "latitudes (the second column)", "lie within 90 degrees", coords[:, 1]
-    )
-    lon, lat = (
-        np.radians(np.where(np.abs(coords[:, 1]) == 90, 0, coords[:, 0] % 360)),
-        np.radians(coords[:, 1]),
-    )
-    directions = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    return np.asarray(EARTH_RADIUS_KM * directions)
 
 
 @dataclass(frozen=True)
@@ -60,9 +42,10 @@ class GP(Term):
     """A nearest-neighbour Gaussian process with covariance sigma^2 k(distance / range).
 
     `coords` has a row for each row of data, and one to three columns; with `lonlat`, longitude and latitude
-    in degrees, and distances are chordal kilometres. Rows at one location share a value. `cov` is
-    "exponential", or "matern" with `nu` 0.5, 1.5 or 2.5. `range` gives the bounds of a uniform prior, in
-    the units of distance; by default they are `relative_range` times the locations' spread.
+    in degrees, and distances are chordal kilometres. Columns that are named like degrees need `lonlat` to be
+    True or False. Rows at one location share a value. `cov` is "exponential", or "matern" with `nu` 0.5, 1.5
+    or 2.5. `range` gives the bounds of a uniform prior, in the units of distance; by default they are
+    `relative_range` times the locations' spread.
     """
 
     def __init__(
@@ -72,7 +55,7 @@ class GP(Term):
         cov: str = "exponential",
         nu: float = 1.5,
         nn: int = 15,
-        lonlat: bool = False,
+        lonlat: bool | None = None,
         range: Any = None,
         relative_range: tuple[float, float] = (0.01, 10),
         name: str = "gp",
@@ -81,16 +64,14 @@ class GP(Term):
         one_of(cov, "cov", ["exponential", "matern", "matern32", "matern52"])
         self.covariance = _MATERN[one_of(nu, "nu", _MATERN)] if cov == "matern" else cov
         self.nn = as_integer(nn, "nn", 1, 2**31 - 1)
-        self.lonlat = as_flag(lonlat, "lonlat")
         matrix, axes = as_design(coords, "coords")
+        self.lonlat = lonlat = in_degrees(lonlat, matrix, axes or [], name)
         if matrix.shape[1] not in ((2,) if lonlat else (1, 2, 3)):
             wanted = "two columns, longitude and latitude" if lonlat else "one to three columns"
             raise ValueError(f"coords must have {wanted}, but its shape is {matrix.shape}")
         self.axes = axes or (["lon", "lat"] if lonlat else ["x", "y", "z"][: matrix.shape[1]])
-        if lonlat and self.axes[0].lower() in ("lat", "latitude"):
-            raise ValueError(f"with lonlat, longitude comes first, but the columns of {name} are {self.axes}")
 
-        points = _points_of(matrix, lonlat)
+        points = points_of(matrix, lonlat)
         self.codes = np.zeros(len(points), np.int64)
         for axis in points.T:
             self.codes = pd.factorize(self.codes * len(points) + pd.factorize(axis + 0.0)[0])[0]
@@ -153,19 +134,9 @@ class GP(Term):
     def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         if not new:
             return look_up(self.effects(draws), self.codes)
-        points = _points_of(as_design(new[0], "coords", self.axes)[0], self.lonlat)
-        self._warn_if_far(points)
+        points = points_of(as_design(new[0], "coords", self.axes)[0], self.lonlat)
+        warn_of_other_units(points, self.sites, self.name)
         return Kriged(self._kriging(self.sites, draws, seed), points, len(self.sites))
-
-    def _warn_if_far(self, points: Floats) -> None:
-        low, high = self.sites.min(axis=0), self.sites.max(axis=0)
-        beyond = np.linalg.norm(points - points.clip(low, high), axis=1) / np.linalg.norm(high - low)
-        if (far := np.flatnonzero(beyond > 1)).size:
-            warn_caller(
-                f"{len(far):,} of {len(points):,} points (first, row {far[0]}) lie far outside the extent "
-                f"on which {self.name} was fitted, by up to {beyond.max():.3g} times its size; "
-                "are they in the same units?"
-            )
 
 
 def multiscale_gp(
@@ -177,7 +148,7 @@ def multiscale_gp(
     range_regional: Any = None,
     cov: str = "exponential",
     nu: float = 1.5,
-    lonlat: bool = False,
+    lonlat: bool | None = None,
     name: str = "gp",
     priors: Prior | Mapping[str, Priors] | None = None,
 ) -> list[GP]:

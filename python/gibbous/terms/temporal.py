@@ -13,6 +13,7 @@ from gibbous.checks import Floats, Ints, as_integer
 from gibbous.priors import Normal, prior_half_cauchy, prior_normal, prior_uniform
 from gibbous.saving.records import record
 from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up, spread
+from gibbous.terms.season_checks import require_sure_step
 from gibbous.terms.time_grid import MOST_TIMES, TimeGrid
 
 
@@ -21,9 +22,11 @@ class TemporalTerm(Term):
     """A term on a regular grid of times."""
 
     fewest_times = 1
+    #: Whether a time stands for its reading on the local clock, even where that repeats or skips an hour.
+    keeps_to_clock = False
 
     def __init__(self, time: Any, step: Any, name: str, priors: Priors) -> None:
-        self.grid = time if isinstance(time, TimeGrid) else TimeGrid(time, step, name)
+        self.grid = TimeGrid(time, step, name, keep_to_clock=self.keeps_to_clock)
         if self.grid.size < self.fewest_times:
             raise ValueError(f"{name} needs at least {self.fewest_times} times, but has {self.grid.size}")
         chosen = choose_priors(name, priors, sigma=prior_half_cauchy(1), **self._other_priors())
@@ -197,11 +200,15 @@ class IID(Series):
 class Seasonal(TemporalTerm):
     """A zero-sum random walk on a ring of `period` steps of the grid. The first time is season 1."""
 
+    keeps_to_clock = True
+
     def __init__(
         self, time: Any, period: int = 12, step: Any = None, *, name: str = "seasonal", priors: Priors = None
     ) -> None:
         self.period = as_integer(period, f"the period of {name}", 2, MOST_TIMES)
         super().__init__(time, step, name, priors)
+        if step is None:
+            require_sure_step(self.grid, self.period)
 
     def build(self) -> _core.Term:
         return _core.seasonal(self.name, self.grid.positions, self.period, self.priors["sigma"].build())

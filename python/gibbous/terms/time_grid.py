@@ -12,23 +12,29 @@ from gibbous.labels import match
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 from gibbous.tables import as_series
+from gibbous.terms.time_codes import refuse_coded_dates
 
 MOST_TIMES = 5_000_000
+HOUR, DAY = 3_600_000_000, 86_400_000_000  #: in microseconds
 #: The part of a step by which a time written as a decimal fraction, such as 1969.083, may lie off the grid.
 _ROUNDING = 0.02
+_EPOCH = np.datetime64("1970-01-01")  # a Thursday, so weekday 0
 _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
 
 
 @record("time_grid", "name kind known unit day by_clock origin step size positions")
 class TimeGrid(Plain):
     """The times from the first to the last, gaps included. The step is the gaps' greatest common divisor,
-    unless given: a number, or for dates a frequency such as "7D", "MS" or "YS".
+    unless given: a number, or for dates a frequency such as "7D", "B" (Monday to Friday), "MS" or "YS".
 
     Each kind of time is counted in ticks: its own value, a period's ordinal, a category's position, or
-    months or microseconds for dates.
+    months, weekdays or microseconds for dates.
+
+    Times with a zone follow its clock. Unless `keep_to_clock`, they follow elapsed time where that is the
+    evener of the two, as it is for steps of an hour or less, which the clock repeats or skips twice a year.
     """
 
-    def __init__(self, time: Any, step: Any, name: str) -> None:
+    def __init__(self, time: Any, step: Any, name: str, *, keep_to_clock: bool = False) -> None:
         self.name = name
         column = _read(time, name)
         if len(column) == 0:
@@ -39,13 +45,15 @@ class TimeGrid(Plain):
         )
         self.unit, self.day, self.by_clock = "tick", 0, True
         if self.kind == "dates":
-            step = self._choose_calendar(pd.DatetimeIndex(column.unique()), step)
+            step = self._choose_calendar(pd.DatetimeIndex(column.unique()), step, keep_to_clock)
         row_ticks = self._ticks(column)
         ticks = np.unique(row_ticks)
         self.origin = ticks[0].item()
         span = ticks[-1].item() - self.origin
         if not span < 2**62:
             raise ValueError(f"{name} spans too long a time, {span:g}; give it in a larger unit")
+        if step is None and self.kind == "numbers":
+            refuse_coded_dates(ticks, name, "give their step, as in step=1")
         if step is None:
             self.step = _common_step(ticks - self.origin, name) if span else 1
         elif self.kind == "numbers":
@@ -60,19 +68,25 @@ class TimeGrid(Plain):
         self.size: int = round(span / self.step) + 1
         self.positions = self._place(row_ticks, column)  #: of the given times
 
-    def _choose_calendar(self, dates: pd.DatetimeIndex, step: Any) -> int | None:
+    def _choose_calendar(self, dates: pd.DatetimeIndex, step: Any, keep_to_clock: bool) -> int | None:
         """Sets the unit in which dates are counted, and returns `step` in that unit."""
         clock = dates.tz_localize(None)
-        self.by_clock = (clock - clock.normalize()).nunique() == 1  # then a day is a day, summer time or not
-        day = 31 if clock.is_month_end.all() else clock.day.max()
-        monthly = self.by_clock and bool((clock.day == np.minimum(day, clock.days_in_month)).all())
-        if step is not None:
-            step, in_months = _date_step(step)
-            if in_months and not monthly:
-                raise ValueError(f"{self.name} can step by months only if its dates share a day of the month")
-            monthly = in_months
-        self.unit, self.day = "month" if monthly else "microsecond", int(day)
-        return None if step is None else int(step)
+        daily = (clock - clock.normalize()).nunique() == 1
+        self.day = 31 if clock.is_month_end.all() else int(clock.day.max())
+        monthly = daily and bool((clock.day == np.minimum(self.day, clock.days_in_month)).all())
+        count, self.unit = (None, "month" if monthly else "microsecond") if step is None else _date_step(step)
+        if self.unit == "month" and not monthly:
+            raise ValueError(
+                f"{self.name} can step by months only if its dates share a day of the month; to take each "
+                "date as its month, convert them with .dt.to_period('M')"
+            )
+        if self.unit == "microsecond" and dates.tz is not None and not (daily or keep_to_clock):
+            on_clock, elapsed = (np.gcd.reduce(np.diff(_microseconds(each))) for each in (clock, dates))
+            if count is None:
+                self.by_clock = bool(on_clock >= elapsed and on_clock > HOUR)
+            else:
+                self.by_clock = bool(count > HOUR and on_clock % count == 0)
+        return count
 
     def _ticks(self, column: pd.Series[Any]) -> Any:
         if self.kind == "categories":
@@ -92,24 +106,41 @@ class TimeGrid(Plain):
             raise TypeError(f"{self.name} must have a time zone if and only if the fitted dates had one")
         if dates.tz is not None:
             dates = dates.tz_convert(first.tz if self.by_clock else "UTC").tz_localize(None)
-        if self.unit != "month":
-            return dates.as_unit("us").to_numpy().astype(np.int64)
-        months = dates.to_numpy().astype("datetime64[M]").astype(np.int64)
-        if not (aligned := dates == self._dates_of(months)).all():
-            rule = f"fall on day {self.day} of a month (or the last of a shorter one), at one time of day"
-            require_rows(aligned, self.name, rule, column.astype(str))
-        return months
+        if self.unit == "microsecond":
+            return _microseconds(dates)
+        if self.unit == "month":
+            ticks = dates.to_numpy().astype("datetime64[M]").astype(np.int64)
+            days = f"day {self.day} of a month (or the last of a shorter one)"
+        else:
+            ticks = np.busday_count(_EPOCH, dates.to_numpy().astype("datetime64[D]"))
+            days = "Monday to Friday"
+        if not (aligned := dates == self._dates_of(ticks)).all():
+            require_rows(aligned, self.name, f"fall on {days}, at one time of day", column.astype(str))
+        return ticks
 
-    def _dates_of(self, months: Ints) -> pd.DatetimeIndex:
-        starts = pd.DatetimeIndex(months.astype("datetime64[M]"))
+    def _dates_of(self, ticks: Ints) -> pd.DatetimeIndex:
+        """The dates, without a zone, that ticks stand for."""
+        if self.unit == "microsecond":
+            return pd.DatetimeIndex(ticks.astype("datetime64[us]"))
+        if self.unit == "month":
+            starts = pd.DatetimeIndex(ticks.astype("datetime64[M]"))
+            days = starts + pd.to_timedelta(np.minimum(self.day, starts.days_in_month) - 1, unit="D")
+        else:
+            days = pd.DatetimeIndex(np.busday_offset(_EPOCH, ticks))
         first = self.known[0].tz_localize(None)
-        days = pd.to_timedelta(np.minimum(self.day, starts.days_in_month) - 1, unit="D")
-        return pd.DatetimeIndex(starts + days + (first - first.normalize()))
+        return pd.DatetimeIndex(days + (first - first.normalize()))
 
     def locate(self, time: Any) -> Ints:
         """Each time's position, which is negative before the first time and `size` or more after the last."""
         column = _read(time, self.name)
-        return self._place(self._ticks(column), column) if len(column) else np.empty(0, np.int64)
+        if len(column) == 0:
+            return np.empty(0, np.int64)
+        ticks = self._ticks(column)
+        if self.kind == "numbers" and self.size < 400:
+            # Codes such as 201901 to 201912 are evenly spaced within a year, and show themselves only now.
+            fitted = self.origin + self.step * np.arange(self.size)
+            refuse_coded_dates(np.union1d(fitted, ticks), self.name, "subtract the first from all, and refit")
+        return self._place(ticks, column)
 
     def _place(self, ticks: Any, column: pd.Series[Any]) -> Ints:
         with np.errstate(over="ignore"):
@@ -139,19 +170,14 @@ class TimeGrid(Plain):
                 ticks = ticks.astype(np.int64) if whole else ticks
             labels: pd.Index[Any] = pd.Index(ticks)
             return labels
-        dates = (
-            self._dates_of(ticks)
-            if self.unit == "month"
-            else pd.DatetimeIndex(ticks.astype("datetime64[us]"))
-        )
-        zone = self.known[0].tz
+        dates, zone = self._dates_of(ticks), self.known[0].tz
         if zone is None or not self.by_clock:
             return dates if zone is None else dates.tz_localize("UTC").tz_convert(zone)
         return dates.tz_localize(zone, ambiguous=np.ones(len(dates), bool), nonexistent="shift_forward")
 
     def __str__(self) -> str:
         first, last = self._labels_at(np.array([0, self.size - 1])).astype(str)
-        step = f"{self.step:g}" + (f" month{'s' * (self.step > 1)}" if self.unit == "month" else "")
+        step = f"{self.step:g}" + ("" if self.unit == "tick" else f" {self.unit}{'s' * (self.step > 1)}")
         if self.unit == "microsecond":
             step = str(pd.Timedelta(self.step, "us")).removesuffix(" 00:00:00")
         return f"{self.size:,} times from {first} to {last}, in steps of {step}"
@@ -179,21 +205,27 @@ def _kind_of(column: pd.Series[Any], name: str) -> str:
     )
 
 
-def _date_step(step: Any) -> tuple[int, bool]:
-    """A count of months (and True) or of microseconds."""
+def _microseconds(dates: pd.DatetimeIndex) -> Ints:
+    return np.asarray(dates.as_unit("us").astype(np.int64))
+
+
+def _date_step(step: Any) -> tuple[int, str]:
+    """A count, and its unit."""
     try:
         offset: Any = pd.tseries.frequencies.to_offset(
             pd.Timedelta(step) if isinstance(step, np.timedelta64) else step
         )
         code = offset.rule_code.partition("-")[0]
         if code in ("MS", "ME", "QS", "QE", "YS", "YE"):
-            return offset.n * _MONTHS_IN[code[0]], True
+            return offset.n * _MONTHS_IN[code[0]], "month"
+        if code == "B":
+            return offset.n, "weekday"
         days = {"W": 7, "D": 1}.get(code)
         length = pd.Timedelta(offset) if days is None else pd.Timedelta(days=days * offset.n)
-        return length // pd.Timedelta(1, "us"), False
+        return length // pd.Timedelta(1, "us"), "microsecond"
     except (ValueError, TypeError, NotImplementedError):
         raise ValueError(
-            f"the step of dates must be one such as '7D', 'MS', 'QS' or 'YS', not {step!r}"
+            f"the step of dates must be one such as '7D', 'B', 'MS', 'QS' or 'YS', not {step!r}"
         ) from None
 
 
