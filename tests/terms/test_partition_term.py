@@ -31,8 +31,12 @@ def covariate(s):
     return normal_normal(STANDARDISED[s], 0, 1, 0.5)
 
 
-@cache
 def exact_law(case, process, power=1):
+    return special.softmax(log_evidence(case, power) + log_weights(6, process, covariate))
+
+
+@cache
+def log_evidence(case, power):
     """By quadrature over the intercept, sigma and each cluster's effect; `power` tempers the likelihood."""
     family, y, trials, offset = CASES[case]
     level, intercept, sigma = np.linspace(-12, 10, 441), np.linspace(-4, 4, 41), np.linspace(0.325, 1.975, 34)
@@ -49,7 +53,7 @@ def exact_law(case, process, power=1):
         stats.norm.pdf(intercept) @ np.prod([*map(marginal, clusters(p))], axis=0).sum(axis=1)
         for p in partitions(6)
     ]
-    return special.softmax(np.log(evidence) + log_weights(6, process, covariate))
+    return np.log(evidence)
 
 
 @pytest.mark.filterwarnings("ignore:The negative binomial's size")  # it is pinned on purpose
