@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import FAMILIES, one_of, require_rows
+from gibbous.frontends.ppmx_columns import default_covariates, require_measurements
 from gibbous.frontends.ppmx_counts import fit_counts
 from gibbous.graphs import as_graph
 from gibbous.partition.columns import as_similarity
@@ -26,7 +27,7 @@ def ppmx(
     frame: Any,
     response: Any = None,
     covariates: Sequence[Any] | None = None,
-    family: str = "gaussian",
+    family: str | None = None,
     adjust: Sequence[Any] | None = None,
     trials: Any = None,
     offset: Any = None,
@@ -43,15 +44,17 @@ def ppmx(
 ) -> PartitionFit:
     """Clusters the rows of a table by their covariates and their response together.
 
-    `covariates` (by default all other columns) may be continuous or categorical, and may have missing
-    values. `similarity={"age": {"fixed_v": True, "v": 0.5}}` sets a column's module arguments in standardised
+    `covariates` (by default all other columns but IDs) may be continuous or categorical, and may have
+    missing values. `family` is "gaussian" by default, but must be given for a 0/1 or count response.
+    `similarity={"age": {"fixed_v": True, "v": 0.5}}` sets a column's module arguments in standardised
     units, and `coarsen` is the power of each covariate's module. `adjust` lists columns for a regression that
     all clusters share. `graph` draws neighbours together; the `unit` column, or else the index, holds each
     row's ID in it. `trials` and `offset` (columns or values) are for the families "binomial",
     "neg_binomial_2" and "poisson", in which rows of one `unit` stay together. The other keywords are the
     control settings.
     """
-    one_of(family, "family", ("gaussian", *FAMILIES))
+    family_is_given = family is not None
+    family = one_of("gaussian" if family is None else family, "family", ("gaussian", *FAMILIES))
     table, names = _read(frame, covariates, response, unit, trials, offset)
     adjusted = as_names(adjust, "adjust")
     if response is None and (adjusted or family != "gaussian"):
@@ -67,6 +70,8 @@ def ppmx(
         raise ValueError(
             "trials and offset are for the binomial and count families, but family is 'gaussian'"
         )
+    if response is not None and not family_is_given:
+        require_measurements(response, table[response])
 
     return _fit_table(
         table, names, response, adjusted, response is not None, unit=unit, moves=moves, **prior, **control
@@ -123,7 +128,7 @@ def _read(frame: Any, covariates: Any, *taken: Any) -> tuple[Table, list[Any]]:
         raise ValueError("frame must have at least one row")
     others = [name for name in taken if isinstance(name, str | int)]
     return table, as_names(
-        [c for c in table.columns if c not in others] if covariates is None else covariates, "covariates"
+        default_covariates(table, others) if covariates is None else covariates, "covariates"
     )
 
 
