@@ -4,9 +4,9 @@
 #include <numbers>
 #include <vector>
 
-#include "testing.hpp"
 #include "core/random/variate_kernels.hpp"
 #include "gibbous/core/random.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 using std::numbers::pi;
@@ -70,10 +70,10 @@ TEST_CASE("scalar variates follow their laws") {
   };
   REQUIRE(kolmogorov(sample([&] { return rng.uniform(); }), [](double x) { return x; }) < 2.3);
   REQUIRE(kolmogorov(sample([&] { return rng.normal(); }), normal_cdf) < 2.3);
-  REQUIRE(kolmogorov(sample([&] { return rng.gamma(0.5); }), [](double x) { return std::erf(std::sqrt(x)); }) <
-        2.3);
+  REQUIRE(kolmogorov(sample([&] { return rng.gamma(0.5); }),
+                     [](double x) { return std::erf(std::sqrt(x)); }) < 2.3);
   REQUIRE(kolmogorov(sample([&] { return rng.gamma(2); }),
-                   [](double x) { return 1 - (1 + x) * std::exp(-x); }) < 2.3);
+                     [](double x) { return 1 - (1 + x) * std::exp(-x); }) < 2.3);
   REQUIRE(kolmogorov(sample([&] { return 1.05 * rng.normal(); }), normal_cdf) > 2.3);
 }
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "testing.hpp"
 #include "core/random/polya_gamma_envelopes.hpp"
+#include "testing.hpp"
 
 namespace simd = gibbous::GIBBOUS_ISA;
 using simd::splat;

@@ -3,10 +3,10 @@
 #include <numeric>
 #include <set>
 
-#include "testing.hpp"
 #include "gibbous/core/random.hpp"
 #include "gibbous/fields/gp/kriging.hpp"
 #include "gibbous/fields/gp/nngp.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 using Eigen::MatrixXd;
@@ -101,8 +101,10 @@ TEST_CASE("impossible hyperparameters are rejected") {
   for (const auto& hyper : {std::vector{0., 1.}, {1., 0.}, {HUGE_VAL, 1.}, {1., NAN}}) {
     REQUIRE(!std::isfinite(term.precision(hyper, entries)));
   }
-  REQUIRE_THROWS_WITH(make_term(scatter(30), Covariance::exponential, 0), doctest::Contains("number of neighbours"));
-  REQUIRE_THROWS_WITH(make_term(scatter(100'000), Covariance::exponential, 400), doctest::Contains("use fewer neighbours"));
+  REQUIRE_THROWS_WITH(make_term(scatter(30), Covariance::exponential, 0),
+                      doctest::Contains("number of neighbours"));
+  REQUIRE_THROWS_WITH(make_term(scatter(100'000), Covariance::exponential, 400),
+                      doctest::Contains("use fewer neighbours"));
 }
 
 TEST_CASE("threads share a term and a kriging") {
@@ -118,5 +120,6 @@ TEST_CASE("threads share a term and a kriging") {
       Kriging(sites, Covariance::matern32, 8, draws, 1).with_joint_draws(points, 70, workers);
   REQUIRE(field.draw(points, workers) == field.draw(points));
   REQUIRE(field.draw(sites) == draws.rightCols(50));
-  REQUIRE(nearest_neighbours(points, scatter(600), 4, workers) == nearest_neighbours(points, scatter(600), 4));
+  REQUIRE(nearest_neighbours(points, scatter(600), 4, workers) ==
+          nearest_neighbours(points, scatter(600), 4));
 }

@@ -1,11 +1,11 @@
 // The terms check their own arguments. Their algebra is tested from Python.
 #include <cmath>
 
-#include "testing.hpp"
 #include "gibbous/fields/areal.hpp"
 #include "gibbous/fields/random_effects.hpp"
 #include "gibbous/fields/temporal.hpp"
 #include "gibbous/mixed/fixed_effects.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 

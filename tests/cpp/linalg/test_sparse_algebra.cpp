@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "testing.hpp"
 #include "linalg/constrained_gaussian.hpp"
 #include "linalg/dense_kernels.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 using Eigen::MatrixXd;
@@ -194,7 +194,8 @@ TEST_CASE("whitening a draw gives a standard normal that colours back") {
       VectorXd x, again;
       gaussian.colour(z, x);
       gaussian.whiten(x, noise, again);
-      REQUIRE(coloured_values(pattern, gaussian, again).isApprox(coloured_values(pattern, gaussian, z), 1e-9));
+      REQUIRE(
+          coloured_values(pattern, gaussian, again).isApprox(coloured_values(pattern, gaussian, z), 1e-9));
       squares += again.squaredNorm();
     }
     return std::abs(squares / kDraws - freedom) / std::sqrt(2 * freedom / kDraws);

@@ -3,8 +3,8 @@
 #include <stdexcept>
 #include <thread>
 
-#include "testing.hpp"
 #include "gibbous/mcmc/chains.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 

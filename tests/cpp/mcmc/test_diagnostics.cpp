@@ -1,9 +1,9 @@
 // The values are tested against ArviZ in tests/test_convergence.py. These cover the C++ interface.
 #include <cmath>
 
-#include "testing.hpp"
 #include "gibbous/mcmc/chains.hpp"
 #include "gibbous/mcmc/diagnostics.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 

@@ -1,9 +1,9 @@
 // The scaling move alone never leaves the line of multiples of its start, so its law there is a quadrature.
 #include <cmath>
 
-#include "testing.hpp"
 #include "gibbous/gibbous.hpp"
 #include "mixed/moves/scaling.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 using Eigen::ArrayXd;

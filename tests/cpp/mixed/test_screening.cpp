@@ -2,10 +2,10 @@
 #include <array>
 #include <cmath>
 
-#include "testing.hpp"
 #include "gibbous/gibbous.hpp"
 #include "mixed/block_state.hpp"
 #include "mixed/plan/plan.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 using Eigen::MatrixXd;
@@ -218,7 +218,7 @@ TEST_CASE("the gaussian and what it misses add up to the whole factor") {
       VectorXd gradient = VectorXd::Zero(screened.state.x.size());
       screened.gaussian().add_missed(screened.placed(x), gradient);
       REQUIRE_NEAR(screened.log_density(x + direction).second - screened.log_density(x - direction).second,
-                 2 * gradient.dot(screened.placed(direction)), 1e-7);
+                   2 * gradient.dot(screened.placed(direction)), 1e-7);
     }
     REQUIRE(std::abs(gaps_without_missed[1] - gaps_without_missed[0]) > 1e-4);
   }
@@ -233,8 +233,8 @@ TEST_CASE("a gaussian process is matched closely even beside a smooth covariate"
   REQUIRE(Factored(model, true, Eigen::Vector2d(4, 5)).gaussian().largest_error(rng) < 0.2);
   REQUIRE(Factored(model, false, Eigen::Vector2d(4, 5)).gaussian().largest_error(rng) == 0);
   REQUIRE(Factored(make_model({make_shared<RoughRing>(20, kStiff)}), true, VectorXd::Ones(1))
-            .gaussian()
-            .largest_error(rng) > 0.6);
+              .gaussian()
+              .largest_error(rng) > 0.6);
 }
 
 TEST_CASE("the factor of a gaussian process grows like its sites") {

@@ -1,8 +1,8 @@
 // Short runs of every kind of model, chiefly for the sanitizers. The Python tests check the posteriors.
 #include <cmath>
 
-#include "testing.hpp"
 #include "gibbous/gibbous.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 using Eigen::MatrixXd;
