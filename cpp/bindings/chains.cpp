@@ -1,6 +1,7 @@
 #include "gibbous/mcmc/chains.hpp"
 
 #include "bindings.hpp"
+#include "gibbous/core/machine.hpp"
 
 namespace gibbous::python {
 
@@ -16,6 +17,7 @@ void bind_chains(py::module_& module) {
       .def_readwrite("first_chain", &Control::first_chain)
       .def_property_readonly("n_saved", &Control::n_saved);
   module.def("check_draws_fit", &check_draws_fit, py::arg("control"), py::arg("bytes_per_draw"));
+  module.def("cpu_quota", [] { return group_limits().cores; });
 }
 
 }  // namespace gibbous::python

@@ -9,12 +9,8 @@
 namespace gibbous::python {
 namespace {
 
-/// Binds a function that returns diagnostics, as rows of column, rhat, ess_bulk and ess_tail.
-template <std::vector<Convergence> (*kFunction)(const DrawsView&, int, Workers&)>
-Eigen::MatrixXd as_rows(const DrawsArray& draws, int n_chains, int n_threads) {
-  const DrawsView values = view(draws);
-  const auto found =
-      call_interruptibly(n_threads, [&](Workers& workers) { return kFunction(values, n_chains, workers); });
+/// Rows of column, rhat, ess_bulk and ess_tail.
+Eigen::MatrixXd as_rows(const std::vector<Convergence>& found) {
   Eigen::MatrixXd rows(found.size(), 4);
   for (Eigen::Index k = 0; const auto& [column, rhat, bulk, tail] : found) {
     rows.row(k++) << static_cast<double>(column), rhat, bulk, tail;
@@ -25,8 +21,16 @@ Eigen::MatrixXd as_rows(const DrawsArray& draws, int n_chains, int n_threads) {
 }  // namespace
 
 void bind_diagnostics(py::module_& module) {
-  module.def("diagnose", &as_rows<diagnose>);
-  module.def("find_unconverged", &as_rows<find_unconverged>);
+  module.def("diagnose", [](const DrawsArray& draws, int n_chains, int n_threads) {
+    return as_rows(call_interruptibly(n_threads, [&, values = view(draws)](Workers& workers) {
+      return diagnose(values, n_chains, workers);
+    }));
+  });
+  module.def("find_unconverged", [](const DrawsArray& draws, int n_chains, int n_threads, bool in_full) {
+    return as_rows(call_interruptibly(n_threads, [&, values = view(draws)](Workers& workers) {
+      return find_unconverged(values, n_chains, workers, in_full ? Scrutiny::in_full : Scrutiny::screened);
+    }));
+  });
   module.def("summarise",
              [](const DrawsArray& draws, const std::vector<double>& probabilities, int n_threads) {
                const DrawsView values = view(draws);

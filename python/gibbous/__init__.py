@@ -42,7 +42,8 @@ from gibbous.priors import prior_lkj as prior_lkj
 from gibbous.priors import prior_log_normal as prior_log_normal
 from gibbous.priors import prior_normal as prior_normal
 from gibbous.priors import prior_uniform as prior_uniform
-from gibbous.sampling.chains import Interrupted as Interrupted
+from gibbous.sampling import convergence as convergence
 from gibbous.sampling.convergence import ConvergenceWarning as ConvergenceWarning
+from gibbous.sampling.running import Interrupted as Interrupted
 from gibbous.saving.archive import load as load
 from gibbous.variates import random_polyagamma as random_polyagamma

@@ -1,24 +1,12 @@
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
 #include "core/checks.hpp"
+#include "gibbous/core/machine.hpp"
 #include "gibbous/mcmc/chains.hpp"
 
 namespace gibbous {
 namespace {
-
-/// The least of the machine's memory, the container's, and the process's address space.
-double usable_bytes() {
-  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (double cap = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> cap) bytes = std::min(bytes, cap);
-  if (rlimit cap{}; getrlimit(RLIMIT_AS, &cap) == 0)
-    bytes = std::min(bytes, static_cast<double>(cap.rlim_cur));
-  return bytes;
-}
 
 double gigabytes(double bytes) { return std::round(bytes / 1e8) / 10; }
 

@@ -90,11 +90,12 @@ ArrayXd screen(const DrawsView& draws, int n_chains, Index first, Index width, c
 /// The limits for one of `n_columns` columns.
 class Limits {
  public:
-  Limits(int n_chains, Index n_columns) : n_halves_(2. * n_chains) {
+  Limits(int n_chains, Index n_columns, Scrutiny scrutiny) : n_halves_(2. * n_chains) {
     const double count = static_cast<double>(n_columns), freedom = n_halves_ - 1, spread = 2 / (9 * freedom);
+    ess = std::min(100. * n_chains, 400.);
     // An estimate of an ESS near the limit is off by some 12%, and the least of many is lower than that.
-    ess =
-        std::min(100. * n_chains, 400.) * std::exp(-0.12 * std::sqrt(2 * std::log(std::max(1., count / 10))));
+    if (scrutiny == Scrutiny::screened)
+      ess *= std::exp(-0.12 * std::sqrt(2 * std::log(std::max(1., count / 10))));
     // The chi-square quantile over its degrees of freedom (Wilson and Hilferty), at about 0.01 / n_columns.
     chance_ = std::pow(1 - spread + std::sqrt(2 * std::log(100 * count) * spread), 3);
   }
@@ -114,7 +115,8 @@ class Limits {
 
 }  // namespace
 
-std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains, Workers& workers) {
+std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains, Workers& workers,
+                                          Scrutiny scrutiny) {
   check_draws(draws, n_chains);
   if (draws.n_columns == 0) return {};
   if (draws.n_rows / n_chains < 4) return {{0, NAN, NAN, NAN}};
@@ -127,12 +129,13 @@ std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains, 
     for (Index k = 0; k < width; ++k) rough[first + k] = {ess[k], first + k};
   });
 
-  const Limits limits(n_chains, draws.n_columns);
-  Index count = std::min(kMostExamined, draws.n_columns);
+  const Limits limits(n_chains, draws.n_columns, scrutiny);
+  const bool in_full = scrutiny == Scrutiny::in_full;
+  Index count = in_full ? draws.n_columns : std::min(kMostExamined, draws.n_columns);
   std::partial_sort(rough.begin(), rough.begin() + count, rough.end());
   const auto cleared = [&](Index k) {
     return std::isinf(rough[k].first) ||
-           (k >= kAlwaysExamined && rough[k].first > kSafetyFactor * limits.ess);
+           (!in_full && k >= kAlwaysExamined && rough[k].first > kSafetyFactor * limits.ess);
   };
   while (count > 0 && cleared(count - 1)) --count;
   Eigen::MatrixXd suspects(draws.n_rows, count);
@@ -149,9 +152,9 @@ std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains, 
   return failed;
 }
 
-std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains) {
+std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains, Scrutiny scrutiny) {
   Workers workers;
-  return find_unconverged(draws, n_chains, workers);
+  return find_unconverged(draws, n_chains, workers, scrutiny);
 }
 
 }  // namespace gibbous

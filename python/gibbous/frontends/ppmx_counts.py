@@ -9,7 +9,7 @@ from gibbous.frontends.glmm import glmm
 from gibbous.graphs import as_graph
 from gibbous.mixed.risk_groups import RiskPartitionFit
 from gibbous.partition.row_reader import RowReader
-from gibbous.sampling.chains import Interrupted
+from gibbous.sampling.running import Interrupted
 from gibbous.tables import Table
 
 

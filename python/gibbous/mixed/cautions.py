@@ -6,24 +6,32 @@ import math
 
 from gibbous.checks import warn_caller
 from gibbous.mixed.draws import Draws
-from gibbous.sampling.chains import by_chain
+from gibbous.sampling.chains import by_chain, evened
 from gibbous.sampling.convergence import ConvergenceWarning, convergence_problem
 
 _FEWEST_THINNED = 100  # the ESS of fewer draws is mostly noise
 
 
 def warn_about(draws: Draws, n_threads: int) -> None:
-    chains = by_chain(draws.values, draws.lengths)
-    n_chains, length, n_columns = chains.shape
-    values = chains.reshape(n_chains * length, n_columns)
-    problem = convergence_problem(values, n_chains, lambda k: draws.names[k], n_threads)
-    if problem := problem or _thinned_problem(draws, n_threads):
+    problem = (
+        _headline_problem(draws, n_threads)
+        or convergence_problem(*evened(draws.values, draws.lengths), lambda k: draws.names[k], n_threads)
+        or _thinned_problem(draws, n_threads)
+    )
+    if problem:
         warn_caller(problem, ConvergenceWarning)
     # The check above passes over constant columns, which are all that a lone chain leaves if it is stuck.
-    if length > 1 and n_columns and (chains[:, 0] == chains[:, -1]).all():
+    chains = by_chain(draws.values, draws.lengths)
+    if chains.shape[1] > 1 and chains.shape[2] and (chains[:, 0] == chains[:, -1]).all():
         warn_caller("The sampler never moved, so these are not posterior draws.", ConvergenceWarning)
     if (note := size_at_bound(draws)) is not None:
         warn_caller(note)
+
+
+def _headline_problem(draws: Draws, n_threads: int) -> str | None:
+    """Coefficients and hyperparameters are what users report, so none is lost in the crowd of effects."""
+    values, names = draws.headline()
+    return convergence_problem(*evened(values, draws.lengths), names, n_threads, in_full=True)
 
 
 def _thinned_problem(draws: Draws, n_threads: int) -> str | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from gibbous.checks import Floats, Ints, as_integer
 from gibbous.mixed.model import Model
-from gibbous.sampling.chains import by_chain, chain_ids, evenly_spaced
+from gibbous.sampling.chains import by_chain, evenly_spaced, lengths_among
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 from gibbous.terms.base import Term
@@ -136,7 +136,7 @@ class Draws(Plain):
 
     def thinned_chains(self) -> Floats:
         """`thinned` as (chain, draw, column)."""
-        return by_chain(self.thinned, np.bincount(chain_ids(self.lengths)[self.thinned_rows])[1:].tolist())
+        return by_chain(self.thinned, lengths_among(self.lengths, self.thinned_rows))
 
     def of(self, term: Term, rows: Ints | slice) -> Floats:
         return self.natural(self.model.span(term.name), rows)

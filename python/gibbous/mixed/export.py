@@ -8,7 +8,7 @@ import numpy as np
 
 from gibbous.checks import Floats
 from gibbous.mixed.draws import Draws
-from gibbous.sampling.chains import by_chain, chain_ids
+from gibbous.sampling.chains import by_chain, lengths_among
 
 Groups = dict[str, dict[str, Any]]
 
@@ -21,7 +21,7 @@ def groups(draws: Draws, per_row: dict[str, Floats]) -> tuple[Groups, dict[str, 
     model = draws.model
     terms = [term for term in model.terms if per_row or draws.has_all(term)]
     rows = draws.rows_with(terms)
-    lengths = np.bincount(chain_ids(draws.lengths)[rows])[1:].tolist()
+    lengths = lengths_among(draws.lengths, rows)
     observed = np.flatnonzero(~np.isnan(model.y))
     posterior: dict[str, Any] = {}
     coords: dict[str, Any] = {"row": observed}

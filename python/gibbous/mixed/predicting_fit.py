@@ -14,8 +14,8 @@ from gibbous.mixed import criteria, families
 from gibbous.mixed.draws import Draws
 from gibbous.mixed.row_predictions import SCALES, Groups, Prediction, allocate, require_room
 from gibbous.mixed.rows import Chunk, Parameters, Rows, included, map_chunks
-from gibbous.sampling.chains import Sampled
 from gibbous.sampling.control import resolve_threads
+from gibbous.sampling.sampled import Sampled
 from gibbous.tables import Table
 from gibbous.terms.base import Term
 

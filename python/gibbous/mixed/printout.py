@@ -34,6 +34,7 @@ def describe(draws: Draws, control: Control, design: Design | None, summary: pd.
         f"Draws: {len(draws.values):,} from {chains} after {control.warmup:,} of warm-up{thin}; "
         f"seed {control.seed}"
     )
+    head += control.describe_shortfall(len(draws.values))
 
     formats = {"rhat": "{:.3f}", "ess_bulk": "{:.0f}", "ess_tail": "{:.0f}"}
     shown = summary.drop(columns="median").rename(columns={"lower": "2.5%", "upper": "97.5%"})

@@ -14,6 +14,7 @@ from gibbous.partition.estimates import membership_table
 from gibbous.partition.fit import PartitionFit
 from gibbous.partition.new_items import predict_items
 from gibbous.partition.row_reader import RowReader
+from gibbous.sampling.chains import lengths_among
 from gibbous.sampling.convergence import summary_table
 from gibbous.saving import archive
 from gibbous.saving.records import record
@@ -39,8 +40,8 @@ class RiskPartitionFit(PartitionFit):
         #: The whole mixed model, with its coefficients, `loo` and the rest.
         self.model = model
         self._name, self._reader = term.name, reader
-        chain = model.chain_id[model._draws.rows_with([term])]
-        draws = term.partitions(self._term_draws(), np.bincount(chain)[1:].tolist())
+        lengths = lengths_among(model._draws.lengths, model._draws.rows_with([term]))
+        draws = term.partitions(self._term_draws(), lengths)
         super().__init__(draws, term.prior(), model.control)
         self.items = term.units
 
@@ -67,6 +68,9 @@ class RiskPartitionFit(PartitionFit):
             *response,
             *self._term.covariates.describe(),
         ]
+
+    def _shortfall(self) -> list[str]:
+        return self.control.describe_shortfall(len(self.model.draws))
 
     def coef(self) -> pd.Series[float]:
         """The posterior means of the model's fixed effects."""

@@ -1,55 +1,21 @@
-"""Runs a model's chains, and puts their draws together."""
+"""Runs a mixed model's chains."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from gibbous import _core
-from gibbous.checks import Floats, Ints
 from gibbous.mixed.draws import SCALES, Columns, Draws, State
 from gibbous.mixed.model import Model
-from gibbous.sampling.chains import Progress, run_chains
+from gibbous.sampling.chains import Chains, Stack, lengths_among
 from gibbous.sampling.control import Control
+from gibbous.sampling.running import Progress, run_chains
 
 Result = TypeVar("Result")
-
-
-class _Part(NamedTuple):
-    first_chain: int  # counted within this run
-    values: Floats
-    recorded: list[int]
-    last: list[State]
-    thinned: Floats
-
-
-class _Chain(NamedTuple):
-    values: Floats
-    thinned: Floats
-    thinned_rows: Ints
-    last: State
-
-
-@dataclass
-class _Job:
-    model: Model
-    positions: list[int]
-    thinned: list[int]
-    every: int
-    starts: list[State]
-    first_stream: int
-
-    def __call__(
-        self, control: _core.Control, progress: Progress | None
-    ) -> tuple[_Part, BaseException | None]:
-        first = control.first_chain - self.first_stream
-        starts = self.starts[first : first + control.n_chains]
-        sampler = self.model.build()
-        result, stop = sampler.run(control, progress, self.positions, starts, self.thinned, self.every)
-        return _Part(first, *result), stop
 
 
 def run(
@@ -59,61 +25,53 @@ def run(
     finish: Callable[[Draws], Result],
     earlier: Draws | None = None,
 ) -> Result:
-    """Returns `finish(draws)`. With `earlier`, each of its chains goes on from its last state on a new
-    stream."""
-    first_stream = earlier.n_streams if earlier else 0
-    positions, thinned = (np.asarray(c, np.int64).tolist() for c in (columns.positions, columns.thinned))
-    _core.check_draws_fit(control.to_core(), 8 * (len(positions) + len(thinned) // columns.every))
-    job = _Job(model, positions, thinned, columns.every, earlier.last if earlier else [], first_stream)
-
-    def assemble(parts: list[_Part]) -> Result | None:
-        pieces = {number: [chain] for number, chain in enumerate(_chains_of(earlier))} if earlier else {}
-        for part in parts:
-            for number, chain in _recorded_chains(part, columns).items():
-                pieces.setdefault(number, []).append(chain)
-        if not pieces:
-            return None
-        chains = [pieces[number] for number in sorted(pieces)]
-        flat = [piece for chain in chains for piece in chain]
-        starts = np.cumsum([0] + [len(piece.values) for piece in flat])
-        whole = not earlier and len(parts) == 1 and starts[-1] == len(parts[0].values)
-        draws = Draws(
-            model,
-            columns,
-            values=parts[0].values if whole else np.concatenate([piece.values for piece in flat]),
-            lengths=[sum(len(piece.values) for piece in chain) for chain in chains],
-            thinned=parts[0].thinned if whole else np.concatenate([piece.thinned for piece in flat]),
-            thinned_rows=np.concatenate([p.thinned_rows + s for p, s in zip(flat, starts[:-1], strict=True)]),
-            last=[chain[-1].last for chain in chains],
-            n_streams=first_stream + control.n_chains,
-        )
-        return finish(draws)
-
-    return run_chains(job, control, assemble, first_stream)
+    """Returns `finish(draws)`. With `earlier`, each of its chains goes on from its last state."""
+    n_stored = len(columns.positions) + len(columns.thinned) // columns.every
+    _core.check_draws_fit(control.to_core(), 8 * n_stored)
+    return run_chains(
+        partial(_job, model, columns),
+        control,
+        lambda chains: finish(_as_draws(model, columns, chains)),
+        None if earlier is None else _as_chains(earlier),
+    )
 
 
-def _recorded_chains(part: _Part, columns: Columns) -> dict[int, _Chain]:
-    """Views of the chains that recorded a draw, which this moves to their stored scales."""
-    chains = {}
-    blocks, thinned = (np.split(array, len(part.recorded)) for array in (part.values, part.thinned))
-    for number, count in enumerate(part.recorded):
-        if count == 0:
-            continue
-        values = blocks[number][:count]
-        for column, scale in columns.scales.items():
-            values[:, column] = SCALES[scale][0](values[:, column])
-        rows = np.arange(0, count, columns.every)
-        chains[part.first_chain + number] = _Chain(
-            values, thinned[number][: len(rows)], rows, part.last[number]
-        )
-    return chains
+def _job(
+    model: Model, columns: Columns, control: _core.Control, starts: list[State], progress: Progress | None
+) -> tuple[Chains, BaseException | None]:
+    positions, apart = (np.asarray(c, np.int64).tolist() for c in (columns.positions, columns.thinned))
+    result, stop = model.build().run(control, progress, positions, starts, apart, columns.every)
+    values, lengths, last, thinned = result
+    stored = Stack.filled(values, lengths)
+    for column, scale in columns.scales.items():
+        stored.values[:, column] = SCALES[scale][0](stored.values[:, column])
+    has_thinned = [np.arange(length) % columns.every == 0 for length in lengths]
+    stacks = {
+        "values": stored,
+        "thinned": Stack.filled(thinned, [int(flags.sum()) for flags in has_thinned]),
+        "has_thinned": Stack(np.concatenate(has_thinned), lengths),
+    }
+    return Chains(stacks, last), stop
 
 
-def _chains_of(draws: Draws) -> list[_Chain]:
-    chains, start = [], 0
-    for length, last in zip(draws.lengths, draws.last, strict=True):
-        own = slice(*np.searchsorted(draws.thinned_rows, [start, start + length]))
-        values = draws.values[start : start + length]
-        chains.append(_Chain(values, draws.thinned[own], draws.thinned_rows[own] - start, last))
-        start += length
-    return chains
+def _as_draws(model: Model, columns: Columns, chains: Chains) -> Draws:
+    values, thinned, has_thinned = (chains.stacks[key].values for key in ("values", "thinned", "has_thinned"))
+    return Draws(
+        model,
+        columns,
+        values,
+        chains.lengths,
+        thinned,
+        np.flatnonzero(has_thinned),
+        chains.last,
+        chains.n_streams,
+    )
+
+
+def _as_chains(draws: Draws) -> Chains:
+    stacks = {
+        "values": Stack(draws.values, draws.lengths),
+        "thinned": Stack(draws.thinned, lengths_among(draws.lengths, draws.thinned_rows)),
+        "has_thinned": Stack(np.isin(np.arange(len(draws.values)), draws.thinned_rows), draws.lengths),
+    }
+    return Chains(stacks, draws.last, draws.n_streams)

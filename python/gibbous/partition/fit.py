@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core
-from gibbous.checks import Floats, Ints, as_integer, one_of
+from gibbous.checks import Floats, Ints, one_of
 from gibbous.partition import estimates
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.posterior import TRACES, LabelDraws, PartitionDraws, PartitionPosterior
 from gibbous.partition.user_modules import UserModules
 from gibbous.plots import partition as plots
-from gibbous.sampling.chains import Sampled
 from gibbous.sampling.control import Control
 from gibbous.sampling.convergence import diagnostics_table, warn_unless_converged
+from gibbous.sampling.sampled import Sampled
 from gibbous.saving import archive
 from gibbous.saving.records import record
 
@@ -30,7 +30,7 @@ _SEARCH_CELLS = 2e7  # the same for clusters times clusters
 
 @record(
     "partition_fit",
-    "draws=_draws posterior=_posterior control n_streams=_n_streams items has_user_modules=_has_user_modules",
+    "draws=_draws posterior=_posterior control items has_user_modules=_has_user_modules",
 )
 class PartitionFit(Sampled):
     """Posterior draws of a partition, from `sample_partitions`, `ppmx` or a model's partition term."""
@@ -41,7 +41,6 @@ class PartitionFit(Sampled):
 
     def __init__(self, draws: PartitionDraws, posterior: PartitionPosterior, control: Control) -> None:
         self._draws, self._posterior, self.control = draws, posterior, control.for_keeping()
-        self._n_streams = control.n_chains
         #: The items' labels, in the order of the columns of `labels`.
         self.items: pd.Index[Any] = pd.RangeIndex(draws.labels.shape[1])
 
@@ -180,12 +179,10 @@ class PartitionFit(Sampled):
 
         def finish(draws: PartitionDraws) -> PartitionFit:
             fit = object.__new__(type(self))
-            vars(fit).update(self.__getstate__(), _user=self._user, _draws=self._draws.followed_by(draws))
-            fit.control, fit._n_streams = total, self._n_streams + self.n_chains
+            vars(fit).update(self.__getstate__(), _user=self._user, _draws=draws, control=total)
             return fit
 
-        starts = self._draws.last_states()
-        return self._posterior.sample(settings, finish, self._user, starts, self._n_streams)._checked()
+        return self._posterior.sample(settings, finish, self._user, self._draws)._checked()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file, for `gibbous.load`. It holds the draws and the values that the modules read."""
@@ -196,7 +193,6 @@ class PartitionFit(Sampled):
         self._draws.check(len(self.items))
         self._posterior.check(len(self.items))
         self._further(1, 0, {})
-        as_integer(self._n_streams, "its number of streams", self.n_chains)
         repr(self)
         for column in self._profiled():
             column.profile(self.labels[0])
@@ -226,6 +222,9 @@ class PartitionFit(Sampled):
     def _describe(self) -> list[str]:
         return []
 
+    def _shortfall(self) -> list[str]:
+        return self.control.describe_shortfall(len(self.labels))
+
     def __repr__(self) -> str:
         low, median, high = np.quantile(self.n_clusters, [0.025, 0.5, 0.975], method="inverted_cdf")
         chains = f"{self.n_chains} chain{'s' * (self.n_chains > 1)}"
@@ -233,6 +232,7 @@ class PartitionFit(Sampled):
             f"Partitions of {len(self.items):,} items under {self._posterior.process}",
             *self._describe(),
             f"{len(self.labels):,} draws from {chains}, seed {self.seed}",
+            *self._shortfall(),
             f"Number of clusters: median {median}, 95% interval {low} to {high}",
             self.diagnostics().round({"rhat": 3, "ess_bulk": 0, "ess_tail": 0}).rename_axis(None).to_string(),
         ]

@@ -17,8 +17,9 @@ from gibbous.partition.data import Data, Labels, as_codes
 from gibbous.partition.processes import Process, as_process
 from gibbous.partition.recipes import ModuleRecipe, build_all
 from gibbous.partition.user_modules import UserModules
-from gibbous.sampling.chains import Progress, evenly_spaced, join_draws, run_chains
+from gibbous.sampling.chains import Chains, Stack, evenly_spaced
 from gibbous.sampling.control import Control
+from gibbous.sampling.running import Progress, run_chains
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
@@ -40,7 +41,7 @@ def as_moves(moves: Any) -> tuple[str, ...]:
     return chosen
 
 
-@record("partition_draws", "labels traces lengths")
+@record("partition_draws", "labels traces lengths n_streams")
 @dataclass
 class PartitionDraws(Plain):
     """Rows are draws, chain after chain."""
@@ -48,6 +49,12 @@ class PartitionDraws(Plain):
     labels: LabelDraws
     traces: Floats
     lengths: list[int]
+    n_streams: int = 0  # random streams used so far; an extension takes the next ones
+
+    @classmethod
+    def of(cls, chains: Chains) -> PartitionDraws:
+        labels, traces = chains.stacks["labels"], chains.stacks["traces"]
+        return cls(labels.values, traces.values, chains.lengths, chains.n_streams)
 
     @property
     def log_u(self) -> Floats:
@@ -76,26 +83,16 @@ class PartitionDraws(Plain):
         )
         if not agree:
             raise ValueError("its draws do not match its items")
+        as_integer(self.n_streams, "its number of streams")
 
-    def last_states(self) -> list[State]:
-        rows = np.cumsum(self.lengths) - 1
-        return [(self.labels[r].astype(np.int32), float(self.log_u[r]), self.coefficients[r]) for r in rows]
-
-    def followed_by(self, more: PartitionDraws) -> PartitionDraws:
-        """Each chain, with its continuation."""
-
-        def interleave(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
-            pairs = zip(
-                np.split(first, np.cumsum(self.lengths)[:-1]),
-                np.split(second, np.cumsum(more.lengths)[:-1]),
-                strict=True,
-            )
-            return np.concatenate([block for pair in pairs for block in pair])
-
-        lengths = [old + new for old, new in zip(self.lengths, more.lengths, strict=True)]
-        return PartitionDraws(
-            interleave(self.labels, more.labels), interleave(self.traces, more.traces), lengths
-        )
+    def as_chains(self) -> Chains:
+        """A chain's state is its last draw, if it has one."""
+        last = [
+            (self.labels[row].astype(np.int32), float(self.log_u[row]), self.coefficients[row]) if n else None
+            for row, n in zip(np.cumsum(self.lengths) - 1, self.lengths, strict=True)
+        ]
+        stacks = {"labels": Stack(self.labels, self.lengths), "traces": Stack(self.traces, self.lengths)}
+        return Chains(stacks, last, self.n_streams)
 
 
 @record("partition_posterior", "allocations recipes process moves disperse rounds")
@@ -124,45 +121,34 @@ class PartitionPosterior(Plain):
         control: Control,
         finish: Callable[[PartitionDraws], Result],
         user: UserModules | None = None,
-        starts: list[State] | None = None,
-        first_chain: int = 0,
+        earlier: PartitionDraws | None = None,
     ) -> Result:
-        """Runs the chains and returns `finish(draws)`, which after Ctrl-C is the exception's `fit`."""
+        """Runs the chains and returns `finish(draws)`, which after Ctrl-C is the exception's `fit`.
+
+        With `earlier`, each of its chains goes on from its last draw.
+        """
         _core.check_draws_fit(control.to_core(), len(self.allocations) + 8 * len(TRACES))
         if control.executor is not None and user is not None and user.cloned() is None:
             control = replace(control, executor=None)
+        return run_chains(
+            partial(self._job, user),
+            control,
+            lambda chains: finish(PartitionDraws.of(chains)),
+            None if earlier is None else earlier.as_chains(),
+        )
 
-        def assemble(parts: list[tuple[int, PartitionDraws]]) -> Result | None:
-            recorded = [part.lengths for _, part in parts]
-            if not any(map(any, recorded)):
-                return None
-            lengths = [0] * control.n_chains
-            for offset, part in parts:
-                lengths[offset : offset + len(part.lengths)] = part.lengths
-            labels = join_draws([part.labels for _, part in parts], recorded)
-            traces = join_draws([part.traces for _, part in parts], recorded)
-            return finish(PartitionDraws(labels, traces, lengths if starts else [n for n in lengths if n]))
-
-        return run_chains(partial(self._run, user, starts or [], first_chain), control, assemble, first_chain)
-
-    def _run(
-        self,
-        user: UserModules | None,
-        starts: list[State],
-        first_chain: int,
-        control: _core.Control,
-        progress: Progress | None,
-    ) -> tuple[tuple[int, PartitionDraws], BaseException | None]:
-        data, offset = _core.Data(self.allocations), control.first_chain - first_chain
+    def _job(
+        self, user: UserModules | None, control: _core.Control, starts: list[State], progress: Progress | None
+    ) -> tuple[Chains, BaseException | None]:
+        data = _core.Data(self.allocations)
         modules = build_all(self.recipes, data)
         gibbs, split_merge = (move in self.moves for move in MOVES)
-        own_starts = starts[offset : offset + control.n_chains]
         with ExitStack() as stack:
             if user is not None:
                 modules.append(
                     (_core.CallbackModule(data, stack.enter_context(user.lent(self.allocations))), 1.0)
                 )
-            draws, stop = _core.sample_partitions(
+            (labels, traces, lengths), stop = _core.sample_partitions(
                 data,
                 modules,
                 self.process.build(),
@@ -170,8 +156,9 @@ class PartitionPosterior(Plain):
                 split_merge,
                 self.rounds,
                 self.disperse,
-                own_starts,
+                starts,
                 control,
                 progress,
             )
-        return (offset, PartitionDraws(*draws)), stop
+        labels, traces = (Stack.filled(room, lengths).values for room in (labels, traces))
+        return PartitionDraws(labels, traces, lengths).as_chains(), stop

@@ -1,152 +1,89 @@
-"""Runs any sampler's chains from Python: progress, Ctrl-C and executors. Also the layout of their draws."""
+"""How any sampler's draws are laid out, chain after chain, and how they are joined and thinned."""
 
 from __future__ import annotations
 
-import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Executor, Future, wait
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gibbous import _core
-from gibbous.checks import Floats, Ints, as_integer, one_of
-from gibbous.sampling.control import MOST_ITERATIONS, Control, resolve_seed
-from gibbous.saving.plain import Plain
+from gibbous.checks import Ints, as_integer
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 Scalar = TypeVar("Scalar", bound=np.generic)
 
-Progress: TypeAlias = Callable[[int, int], None]
-Job: TypeAlias = Callable[[_core.Control, Progress | None], tuple[Part, BaseException | None]]
+
+class Stack(NamedTuple):
+    """An array whose rows run chain after chain, and the number of rows of each chain."""
+
+    values: NDArray[Any]
+    lengths: list[int]
+
+    @classmethod
+    def filled(cls, room: NDArray[Any], lengths: Sequence[int]) -> Stack:
+        """From a run's array, in which each chain has an equal share and has filled the start of it."""
+        if sum(lengths) < len(room):
+            shares = np.split(room, len(lengths))
+            room = np.concatenate([share[:n] for share, n in zip(shares, lengths, strict=True)])
+        return cls(room, list(lengths))
+
+    def split(self) -> list[NDArray[Any]]:
+        """A view of each chain."""
+        return np.split(self.values, np.cumsum(self.lengths)[:-1])
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during sampling. `fit` holds the draws so far, or is None if no chain had left warm-up."""
+@dataclass(frozen=True)
+class Chains:
+    """What some chains have recorded, and all that they need in order to go on.
 
-    def __init__(self, fit: Any = None) -> None:
-        super().__init__(
-            "stopped before any draw was kept"
-            if fit is None
-            else "the draws so far are this exception's `fit` (at a prompt: sys.last_value.fit)"
-        )
-        self.fit = fit
-
-
-def run_chains(
-    job: Job[Part], control: Control, assemble: Callable[[list[Part]], Result | None], first_chain: int = 0
-) -> Result:
-    """Runs `job` and returns `assemble(parts)`. Ctrl-C raises `Interrupted`, with the parts so far assembled.
-
-    `job(core_control, progress)` runs the chains that `core_control` names, and returns its part and the
-    exception that stopped it, if any. There is one part, or with an executor one for each chain in order; the
-    job must then pickle. `assemble` returns None if the parts hold no draw.
+    A sampler has a stack for each thing that it records, and may fill some more often than others.
     """
-    with _progress_bar(control.verbose) as progress:
-        if control.executor is None:
-            part, stop = job(control.to_core(first_chain), progress)
-            parts = [part]
-        else:
-            parts, stop = _run_apart(job, control, control.executor, first_chain, progress)
-    if isinstance(stop, KeyboardInterrupt):
-        raise Interrupted(assemble(parts) if parts else None) from None
-    if stop is not None:
-        raise stop
-    result = assemble(parts)
-    assert result is not None
-    return result
+
+    stacks: dict[str, Stack]
+    last: list[Any]  #: each chain's state, which only its sampler reads
+    n_streams: int = 0  #: random streams used so far; the next run takes those that follow
+
+    @property
+    def lengths(self) -> list[int]:
+        """Each chain's number of draws, which is its longest share of any stack."""
+        return [max(own) for own in zip(*(stack.lengths for stack in self.stacks.values()), strict=True)]
 
 
-class _Brake:
-    """A progress callback that stops chains on this process's threads. Other processes get an idle copy."""
+def join(earlier: Chains | None, parts: Mapping[int, Chains], n_streams: int) -> Chains | None:
+    """Each chain of `earlier`, followed by its share of `parts`, which are keyed by their first chains.
 
-    pulled = False
+    A chain that has no draw is left out, and if none has any the result is None.
+    """
+    sources = ([(0, earlier)] if earlier else []) + list(parts.items())
+    pieces: dict[int, list[dict[str, NDArray[Any]]]] = {}
+    last = {}
+    for first, source in sources:
+        shares = {name: stack.split() for name, stack in source.stacks.items()}
+        for own in np.flatnonzero(source.lengths).tolist():
+            pieces.setdefault(first + own, []).append({name: shares[name][own] for name in shares})
+            last[first + own] = source.last[own]
+    if not (order := sorted(pieces)):
+        return None
 
-    def __call__(self, done: int, total: int) -> None:
-        if self.pulled:
-            raise KeyboardInterrupt
+    def stacked(name: str) -> Stack:
+        lengths = [sum(len(piece[name]) for piece in pieces[chain]) for chain in order]
+        if len(sources) == 1:  # a lone run's array, which may fill half of the memory, is not copied
+            return Stack(sources[0][1].stacks[name].values, lengths)
+        return Stack(np.concatenate([piece[name] for chain in order for piece in pieces[chain]]), lengths)
 
-
-def _run_one(job: Job[Part], control: Control, chain: int, brake: _Brake) -> Part:
-    part, stop = job(control.to_core(chain), brake)
-    if stop is not None and not brake.pulled:
-        raise stop
-    return part
-
-
-def _run_apart(
-    job: Job[Part], control: Control, executor: Executor, first_chain: int, progress: Progress | None
-) -> tuple[list[Part], BaseException | None]:
-    threads = max(1, control.n_threads // control.n_chains)
-    single = replace(control, n_chains=1, n_threads=threads, executor=None)
-    brake = _Brake()
-    futures: list[Future[Part]] = []
-    try:
-        for chain in range(first_chain, first_chain + control.n_chains):
-            futures.append(executor.submit(_run_one, job, single, chain, brake))
-        pending = set(futures)
-        while pending:
-            # A wait without a timeout sleeps through a Ctrl-C that another thread receives.
-            finished, pending = wait(pending, timeout=0.05, return_when=FIRST_EXCEPTION)
-            for future in finished:
-                future.result()
-            if progress:
-                progress((len(futures) - len(pending)) * control.n_iter, len(futures) * control.n_iter)
-    except BaseException as stop:
-        brake.pulled = True
-        running = [future for future in futures if not future.cancel()]
-        wait(running, timeout=0.25)
-        return [f.result() for f in running if f.done() and f.exception() is None], stop
-    return [future.result() for future in futures], None
-
-
-@contextmanager
-def _progress_bar(verbose: bool | None) -> Iterator[Progress | None]:
-    interactive = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (interactive if verbose is None else verbose):
-        yield None
-        return
-    show_at = time.monotonic() + (0 if verbose else 1)
-    bars: list[Any] = []
-
-    def progress(done: int, total: int) -> None:
-        if not bars and time.monotonic() >= show_at:
-            from tqdm import tqdm
-
-            # tqdm's monitor thread would outlive the run.
-            quiet: Any = type("Bar", (tqdm,), {"monitor_interval": 0})
-            bars.append(quiet(total=total, initial=done, desc="Sampling", unit=" iterations"))
-        for bar in bars:
-            bar.update(done - bar.n)
-
-    try:
-        yield progress
-    finally:
-        for bar in bars:
-            bar.close()
-
-
-def join_draws(blocks: Sequence[NDArray[Scalar]], recorded: Sequence[Sequence[int]]) -> NDArray[Scalar]:
-    """The filled rows of each part's block of draws, chain after chain. One complete block is not copied."""
-    if len(blocks) == 1 and sum(recorded[0]) == len(blocks[0]):
-        return blocks[0]
-    return np.concatenate(
-        [
-            chain[:count]
-            for block, counts in zip(blocks, recorded, strict=True)
-            for chain, count in zip(np.split(block, len(counts)), counts, strict=True)
-        ]
-    )
+    return Chains({name: stacked(name) for name in shares}, [last[chain] for chain in order], n_streams)
 
 
 def chain_ids(lengths: Sequence[int]) -> Ints:
     """The 1-based chain of each draw."""
     return np.repeat(np.arange(1, len(lengths) + 1), lengths)
+
+
+def lengths_among(lengths: Sequence[int], rows: Ints | slice) -> list[int]:
+    """How many of these rows each chain has."""
+    counts: list[int] = np.bincount(chain_ids(lengths)[rows], minlength=len(lengths) + 1)[1:].tolist()
+    return counts
 
 
 def by_chain(draws: NDArray[Scalar], lengths: Sequence[int]) -> NDArray[Scalar]:
@@ -157,49 +94,16 @@ def by_chain(draws: NDArray[Scalar], lengths: Sequence[int]) -> NDArray[Scalar]:
     if len(set(lengths)) == 1:
         return draws.reshape(len(lengths), lengths[0], *draws.shape[1:])
     length = max(lengths, key=lambda n: n * sum(other >= n for other in lengths))
-    chains = np.split(draws, np.cumsum(lengths)[:-1])
-    return np.stack([chain[:length] for chain in chains if len(chain) >= length])
+    return np.stack([chain[:length] for chain in Stack(draws, list(lengths)).split() if len(chain) >= length])
+
+
+def evened(draws: NDArray[Scalar], lengths: Sequence[int]) -> tuple[NDArray[Scalar], int]:
+    """The rows of `by_chain` as a matrix again, and the number of its chains: what diagnostics take."""
+    chains = by_chain(draws, lengths)
+    return chains.reshape(chains.shape[0] * chains.shape[1], *draws.shape[1:]), len(chains)
 
 
 def evenly_spaced(total: int, n_draws: int) -> Ints:
     """The numbers of at most `n_draws` of `total` draws."""
     count = min(as_integer(n_draws, "n_draws", 1), total)
     return np.arange(count) * total // count
-
-
-class Sampled(Plain):
-    """What both kinds of fit say about their chains."""
-
-    control: Control
-    _draws: Any  # has `lengths`, the number of draws in each chain
-
-    @property
-    def chain_id(self) -> Ints:
-        """The chain of each draw, from 1."""
-        return chain_ids(self._draws.lengths)
-
-    @property
-    def n_chains(self) -> int:
-        return len(self._draws.lengths)
-
-    @property
-    def seed(self) -> int:
-        return self.control.seed
-
-    def _seed(self, seed: object) -> int:
-        """The seed of a method that takes one: the fit's own, unless it is given."""
-        return self.seed if seed is None else resolve_seed(seed)
-
-    def _further(self, n_iter: int, warmup: int, given: dict[str, Any]) -> tuple[Control, Control]:
-        """The settings of an extension's run, and those of the longer fit that it makes."""
-        for key in given:
-            one_of(key, "setting for extend", ("n_threads", "verbose", "executor"))
-        old, more = self.control, as_integer(n_iter, "n_iter", 1, MOST_ITERATIONS)
-        kept = {"thin": old.thin, "seed": old.seed, "n_threads": old.n_threads, "verbose": old.verbose}
-        run = Control.parse(given, n_iter=warmup + more, warmup=warmup, n_chains=self.n_chains, **kept)
-        return run, replace(old, n_iter=old.n_iter + more)
-
-    def _even(self, values: Floats) -> tuple[Floats, int]:
-        """Rows of `values` that make chains of one length, and the number of those."""
-        chains = by_chain(values, self._draws.lengths)
-        return chains.reshape(chains.shape[0] * chains.shape[1], -1), len(chains)

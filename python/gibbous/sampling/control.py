@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping
 from concurrent.futures import Executor
@@ -35,11 +36,11 @@ def resolve_seed(seed: object) -> int:
 
 
 def resolve_threads(n_threads: object = None) -> int:
-    """The given number of threads, or for None the cores that this process may use."""
+    """The given number of threads, or for None the cores that this process may use and has the quota for."""
     if n_threads is not None:
         return as_integer(n_threads, "n_threads", 1, MOST_THREADS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MOST_THREADS)
+    return math.ceil(min(cores, _core.cpu_quota(), MOST_THREADS))
 
 
 @record("control", "n_iter warmup thin seed n_chains n_threads verbose", unsaved="executor")
@@ -90,6 +91,11 @@ class Control(Plain):
     def n_saved(self) -> int:
         """Draws that each chain keeps."""
         return -((self.warmup - self.n_iter) // self.thin)
+
+    def describe_shortfall(self, n_draws: int) -> list[str]:
+        """A line for the printout if a fit has fewer draws than these settings give."""
+        planned = self.n_chains * self.n_saved
+        return [f"Cut short by Ctrl-C: {n_draws:,} of the {planned:,} draws asked for"] * (n_draws < planned)
 
     def for_keeping(self) -> Control:
         """These settings as a fit keeps them: an executor can be neither pickled nor saved."""

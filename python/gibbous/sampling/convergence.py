@@ -58,12 +58,14 @@ def convergence_problem(
     n_threads: int | None = None,
     *,
     enough: float = math.inf,
+    in_full: bool = False,
 ) -> str | None:
     """Says which columns should not be trusted and what to change, or returns None if all pass.
 
-    A column with a bulk ESS of `enough` passes whatever its other diagnostics.
+    A column with a bulk ESS of `enough` passes whatever its other diagnostics. `in_full` gives every
+    column the full diagnostics, and holds each to the whole ESS limit; otherwise a quick screen picks a few.
     """
-    found = _core.find_unconverged(draws, n_chains, resolve_threads(n_threads)).tolist()
+    found = _core.find_unconverged(draws, n_chains, resolve_threads(n_threads), in_full).tolist()
     failed = [[column, rhat, bulk, tail] for column, rhat, bulk, tail in found if not bulk >= enough]
     if not failed:
         return None
@@ -78,8 +80,8 @@ def convergence_problem(
 def warn_unless_converged(
     draws: NDArray[Any], n_chains: int, names: Names, n_threads: int | None = None
 ) -> None:
-    """Issues `convergence_problem`'s finding, if any, as a ConvergenceWarning."""
-    if (problem := convergence_problem(draws, n_chains, names, n_threads)) is not None:
+    """Issues `convergence_problem`'s finding in full, if any, as a ConvergenceWarning."""
+    if (problem := convergence_problem(draws, n_chains, names, n_threads, in_full=True)) is not None:
         warn_caller(problem, ConvergenceWarning)
 
 

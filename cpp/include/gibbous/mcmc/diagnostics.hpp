@@ -54,11 +54,18 @@ struct Convergence {
 std::vector<Convergence> diagnose(const DrawsView& draws, int n_chains, Workers& workers);
 std::vector<Convergence> diagnose(const DrawsView& draws, int n_chains);
 
+enum class Scrutiny {
+  screened,  ///< for thousands of effects
+  in_full,   ///< for what will be reported: every column is diagnosed, and the ESS limit does not give way
+};
+
 /// The columns that should not be trusted, worst first; empty if there is no sign of trouble. One pass
 /// screens all columns, and up to 32 of the most suspicious are diagnosed in full. A column fails if its ESS
 /// is under 100 a chain (400 at most), if its R-hat is above 1.01, or if it is not finite. Both limits give
 /// way by what chance explains among so many columns. With under four draws a chain, the first column fails.
-std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains, Workers& workers);
-std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains);
+std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains, Workers& workers,
+                                          Scrutiny scrutiny = Scrutiny::screened);
+std::vector<Convergence> find_unconverged(const DrawsView& draws, int n_chains,
+                                          Scrutiny scrutiny = Scrutiny::screened);
 
 }  // namespace gibbous

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from gibbous.saving.format1.steps import Step, as_record
+
+
+def _moving_streams(step: Step) -> Step:
+    """A partition fit counted the random streams that its draws now count."""
+
+    def moved(old: dict[str, Any]) -> Any:
+        old["_draws"].fields["n_streams"] = old.pop("_n_streams")
+        return step(old)
+
+    return moved
+
 
 STEPS: dict[str, Step] = {
     "Control": as_record("control", drop="executor"),
-    "PartitionDraws": as_record("partition_draws"),
-    "PartitionFit": as_record("partition_fit"),
-    "TablePartitionFit": as_record("table_partition_fit"),
+    "PartitionDraws": as_record("partition_draws", add={"n_streams": 0}),
+    "PartitionFit": _moving_streams(as_record("partition_fit")),
+    "TablePartitionFit": _moving_streams(as_record("table_partition_fit")),
     "RiskPartitionFit": as_record(
-        "risk_partition_fit", rename={"_name": "term"}, add={"has_user_modules": False}
+        "risk_partition_fit", rename={"_name": "term"}, drop="_n_streams", add={"has_user_modules": False}
     ),
     "Columns": as_record("stored_columns"),
     "Draws": as_record("mixed_draws"),
