@@ -10,6 +10,8 @@ import pandas as pd
 from gibbous.checks import Floats, Ints
 
 MOST_NODES = 10_000_000
+#: A graph may pass either of these, but not both. An edge is two links.
+MOST_LINKS, MOST_LINKS_TO_A_NODE = 10_000_000, 25
 
 
 class Links(NamedTuple):
@@ -20,6 +22,7 @@ class Links(NamedTuple):
     source: Ints
     target: Ints
     weight: Floats
+    was_standardised: bool = False  #: whether the weights are ones in place of row-standardised ones
 
     def where(self, chosen: Any) -> Links:
         return self._replace(
@@ -35,10 +38,20 @@ class Links(NamedTuple):
         return repr(first), repr(second)
 
 
+def require_sparse(n_nodes: int, n_links: int) -> None:
+    if n_links > max(MOST_LINKS, MOST_LINKS_TO_A_NODE * n_nodes):
+        raise ValueError(
+            f"the graph is too dense: its {n_nodes:,} nodes have {n_links / max(n_nodes, 1):,.0f} neighbours "
+            f"each, and past {MOST_LINKS // 2:,} edges the limit is {MOST_LINKS_TO_A_NODE}. Keep only each "
+            "area's nearest neighbours, or for an effect that fades with distance use gp() on the centres"
+        )
+
+
 def undirected(links: Links, symmetrise: bool) -> Links:
     """Each edge once, in order, with source < target. `symmetrise` adds the reverse of a one-way link."""
     if not 1 <= links.n_nodes <= MOST_NODES:
         raise ValueError(f"a graph must have from 1 to {MOST_NODES:,} nodes, not {links.n_nodes:,}")
+    require_sparse(links.n_nodes, len(links.weight))
     bad = ~((links.weight == 0) | ((links.weight > 1e-100) & (links.weight < 1e100)))
     bad &= links.source != links.target
     if bad.any():
@@ -64,8 +77,11 @@ def undirected(links: Links, symmetrise: bool) -> Links:
             "round; to symmetrise it, pass symmetrise=True to gibbous.Graph or Graph.read"
         )
     uneven = ~one_way & ~np.isclose(links.weight, links.weight[reverse], rtol=1e-6, atol=0)
-    if _is_row_standardised(links) or _is_row_standardised(with_loops):
-        links = links._replace(weight=np.ones(len(keys)))
+    if is_row_standardised(links) or is_row_standardised(with_loops):
+        links = links._replace(
+            weight=np.ones(len(keys)),
+            was_standardised=links.was_standardised or bool((links.weight != 1).any()),
+        )
     elif uneven.any():
         k = uneven.argmax()
         first, second = links.ends(k)
@@ -86,11 +102,15 @@ def _without_repeats(links: Links) -> Links:
     )
     conflict = links.weight != links.weight[first][copy_of]
     if conflict.any():
-        raise ValueError("the graph gives two weights from {} to {}".format(*links.ends(conflict.argmax())))
+        first_end, second_end = links.ends(conflict.argmax())
+        raise ValueError(
+            f"the graph gives two weights from {first_end} to {second_end}; give each pair one weight, and "
+            "merge a MultiGraph's parallel edges into one"
+        )
     return links.where(first)
 
 
-def _is_row_standardised(links: Links) -> bool:
+def is_row_standardised(links: Links) -> bool:
     """Whether each weight is one over its node's number of neighbours, to three decimals."""
     counts = np.bincount(links.source, minlength=links.n_nodes)
     if not counts[links.target].all():  # an edge list that names each edge once has no rows to standardise

@@ -1,4 +1,5 @@
-"""Reads GAL and INLA graph files. After a header, both list each node's ID, its count and its neighbours."""
+"""Tells the formats of graph files apart, and reads GAL and INLA's. After a header, those two list each
+node's ID, its count and its neighbours."""
 
 from __future__ import annotations
 
@@ -7,47 +8,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gibbous.graphs.edges import MOST_NODES, Links
+from gibbous.graphs.edges import Links, require_sparse
+from gibbous.graphs.geobugs import is_geobugs, read_geobugs
+from gibbous.graphs.gwt import read_gwt
+from gibbous.graphs.words import Words, read_text
 from gibbous.labels import number_in
 
 
-class _Words:
-    """A file's words in order, whatever its line breaks. A word that starts with # opens a comment."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.words: list[str] = []
-        self.lines: list[int] = []
-        for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), 1):
-            words = f" {line}".replace("\t", " ").partition(" #")[0].split()
-            self.words += words
-            self.lines += [number] * len(words)
-        self.next = 0
-
-    def error(self, at: int, problem: str) -> ValueError:
-        return ValueError(f"{self.path}, line {self.lines[at] if self.lines else 1}: {problem}")
-
-    def take(self, count: int, what: str) -> range:
-        if self.next + count > len(self.words):
-            raise self.error(-1, f"the file is cut off: it ends before {what}")
-        self.next += count
-        return range(self.next - count, self.next)
-
-    def take_count(self, what: str) -> int:
-        at = self.take(1, what)[0]
-        count = number_in(self.words[at])
-        if count is None or not 0 <= count <= MOST_NODES or count != int(count):
-            raise self.error(at, f"expected {what} (0 to {MOST_NODES:,}), but found {self.words[at][:40]!r}")
-        return int(count)
+def read_links(path: Path, weighted: bool | None, n_ids: int | None) -> Links:
+    """See `read_gwt` for the last two arguments."""
+    text = read_text(path)
+    if path.suffix.lower() == ".gwt":
+        return read_gwt(Words(path, text), weighted, n_ids)
+    links = read_geobugs(path, text) if is_geobugs(text) else _read_lists(Words(path, text))
+    return links._replace(weight=np.ones(len(links.weight))) if weighted is False else links
 
 
-def read_links(path: Path) -> Links:
-    text = _Words(path)
-    has_ids = path.suffix.lower() == ".gal"
-    n_nodes = text.take_count("the number of nodes")
-    if n_nodes == 0:  # GeoDa's header: 0, the number of nodes, the layer's name and the ID column's
-        has_ids, n_nodes = True, text.take_count("the number of nodes")
-        text.next = text.lines.count(text.lines[0])
+def _read_lists(text: Words) -> Links:
+    n_nodes, has_ids = text.take_header()
+    has_ids = has_ids or text.path.suffix.lower() == ".gal"
+    require_sparse(n_nodes, len(text.words) - 2 * n_nodes)
 
     heads: list[int] = []
     source: list[int] = []

@@ -13,21 +13,24 @@ import pandas as pd
 
 from gibbous import _core
 from gibbous.checks import Floats, Ints, as_flag
+from gibbous.graphs.edge_lists import links_of_edges
 from gibbous.graphs.edges import Links, undirected
 from gibbous.graphs.files import read_links
-from gibbous.graphs.sources import links_of, links_of_edges
+from gibbous.graphs.polygons import links_of_polygons
+from gibbous.graphs.sources import links_of
 from gibbous.labels import as_ids, factorize, match, shown
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
 
-@record("graph", "n_nodes ids edges weights")
+@record("graph", "n_nodes ids edges weights was_standardised")
 class Graph(Plain):
     """An undirected graph of areas.
 
     `adjacency` is a dense or SciPy sparse matrix, a square data frame, a dict of neighbours, a networkx
-    graph, or a libpysal `Graph` or `W`. `ids` names the rows of a matrix (or nodes numbered from 0); where
-    the nodes have names already, it sets their order and may add islands.
+    graph, a libpysal `Graph` or `W`, or GeoBUGS's {"adj": ..., "num": ...}. `ids` names the rows of a matrix,
+    or nodes that are numbered in order from 0 or 1; where the nodes have names already, it sets their order
+    and may add islands.
 
     Self-loops, zeros and repeats are dropped, and row-standardised weights count as ones. Other weights must
     be symmetric. A one-way neighbour is an error, unless `symmetrise` makes it mutual.
@@ -37,15 +40,19 @@ class Graph(Plain):
     ids: pd.Index[Any] | None  #: None if the nodes are only positions
     edges: Ints  #: a row for each edge: its two nodes' positions, the smaller first
     weights: Floats
+    was_standardised: bool  #: whether row-standardised weights were made ones
 
     def __init__(self, adjacency: Any, ids: Any = None, *, symmetrise: bool = False) -> None:
         if isinstance(adjacency, Graph):
-            adjacency = Links(adjacency.n_nodes, adjacency.ids, *adjacency._both_ways())
+            adjacency = Links(
+                adjacency.n_nodes, adjacency.ids, *adjacency._both_ways(), adjacency.was_standardised
+            )
         links = adjacency if isinstance(adjacency, Links) else links_of(adjacency)
         if ids is not None:
             links = _with_ids(links, as_ids(ids, "ids"))
         links = undirected(links, as_flag(symmetrise, "symmetrise"))
         self.n_nodes, self.ids, self.weights = int(links.n_nodes), links.ids, links.weight
+        self.was_standardised = links.was_standardised
         self.edges = np.column_stack([links.source, links.target])
 
     @classmethod
@@ -57,9 +64,42 @@ class Graph(Plain):
         return cls(links_of_edges(pairs, ids), symmetrise=True)
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str], ids: Any = None, *, symmetrise: bool = False) -> Graph:
-        """From a GAL file, whose IDs are kept as text, or an INLA graph file, whose nodes are positions."""
-        return cls(read_links(Path(path)), ids, symmetrise=symmetrise)
+    def from_polygons(
+        cls, shapes: Any, ids: Any = None, *, contiguity: str = "queen", tolerance: float | None = None
+    ) -> Graph:
+        """Areas that touch are neighbours: anywhere ("queen"), or along a stretch of border ("rook").
+
+        `shapes` is a GeoDataFrame, a GeoJSON FeatureCollection, or a list or dict of shapely polygons. `ids`
+        is a column's name or an ID for each shape; by default, the index. Gaps up to `tolerance`, in the
+        units of the coordinates, count as touching; by default only those that rounding leaves.
+        """
+        return cls(links_of_polygons(shapes, ids, contiguity, tolerance), symmetrise=True)
+
+    @classmethod
+    def read(
+        cls,
+        path: str | os.PathLike[str],
+        ids: Any = None,
+        *,
+        symmetrise: bool = False,
+        weighted: bool | None = None,
+    ) -> Graph:
+        """From a GAL or GWT file, whose IDs are kept as text, or INLA's or GeoBUGS's, which have positions.
+
+        `weighted` says whether the file's values are weights. A GWT file needs it if they could be distances.
+        """
+        ids = None if ids is None else as_ids(ids, "ids")
+        weighted = None if weighted is None else as_flag(weighted, "weighted")
+        links = read_links(Path(path), weighted, None if ids is None else len(ids))
+        return cls(links, ids, symmetrise=symmetrise)
+
+    def notes(self) -> list[str]:
+        """What a fit's printout should say of the weights."""
+        if self.was_standardised:
+            return ["the graph's row standardising was undone, so every neighbour counts alike"]
+        if (self.weights == 1).all():
+            return []
+        return [f"the graph's weights ({self.weights.min():.3g} to {self.weights.max():.3g}) were used"]
 
     def built(self) -> _core.Graph:
         """The compiled form."""
@@ -140,18 +180,28 @@ def as_graph(adjacency: Any) -> Graph:
 def _with_ids(links: Links, ids: pd.Index[Any]) -> Links:
     if links.ids is not None:
         nodes, unknown = match(links.ids, ids, "the graph")
-        numbered = links.ids.equals(pd.RangeIndex(len(ids)))
-        if numbered and not unknown and not np.array_equal(nodes, links.ids):
+        numbered = len(ids) == links.n_nodes and _are_row_numbers(links.ids)
+        if numbered and not unknown and (np.diff(nodes) != 1).any():
             raise ValueError(
                 "ids holds the nodes' own numbers in another order, so it could rename or only reorder "
-                "them; to rename, give it with Graph(adjacency).to_sparse(), and otherwise leave it out"
+                "them; to rename, give it with the graph's .to_sparse(), and otherwise leave it out"
             )
         if not unknown:
             return links._replace(
                 n_nodes=len(ids), ids=ids, source=nodes[links.source], target=nodes[links.target]
             )
         if not numbered:
-            raise ValueError(f"the graph has the nodes {shown(unknown)}, which ids lacks")
+            raise ValueError(
+                f"the graph has the nodes {shown(unknown)}, which ids lacks; ids can rename only nodes that "
+                f"are numbered in order from 0 or 1, and needs an entry for each of the {links.n_nodes:,}"
+            )
     if len(ids) != links.n_nodes:
         raise ValueError(f"ids has {len(ids):,} entries, but the graph has {links.n_nodes:,} nodes")
     return links._replace(ids=ids)
+
+
+def _are_row_numbers(ids: pd.Index[Any]) -> bool:
+    """Whether they count up from 0 or 1, as numbers or as text without leading zeros."""
+    first = "".join(map(str, ids[:1]))
+    counted = pd.RangeIndex(len(ids)) + (first == "1")
+    return first in ("0", "1") and ids.astype(str).equals(counted.astype(str))

@@ -1,17 +1,18 @@
-"""Reads the links out of matrices, dicts, edge lists, and networkx and libpysal objects, importing none."""
+"""Reads the links out of matrices, dicts, and networkx and libpysal objects, importing none."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gibbous.checks import as_floats
-from gibbous.graphs.edges import Links
-from gibbous.labels import as_ids, factorize, match, shown
-from gibbous.tables import Table, as_series
+from gibbous.graphs.edges import Links, require_sparse
+from gibbous.graphs.geobugs import links_of_geobugs
+from gibbous.labels import as_ids, match, shown
 
 
 def links_of(adjacency: Any) -> Links:
@@ -19,10 +20,15 @@ def links_of(adjacency: Any) -> Links:
         return _from_frame(adjacency)
     if hasattr(adjacency, "tocoo"):  # SciPy
         _require_square(adjacency.shape)
+        require_sparse(adjacency.shape[0], adjacency.nnz)
         entries = adjacency.tocoo()
         ends = entries.row.astype(np.int64), entries.col.astype(np.int64)
         return Links(entries.shape[0], None, *ends, as_floats(entries.data, "adjacency", finite=False))
     if isinstance(adjacency, Mapping):
+        if callable(getattr(adjacency, "data", None)):
+            raise TypeError("adjacency is a networkx graph's edges; give the graph itself")
+        if "adj" in adjacency and "num" in adjacency:
+            return links_of_geobugs(adjacency)
         return _from_neighbours(adjacency)
     if hasattr(adjacency, "id_order") and hasattr(adjacency, "neighbors"):  # libpysal's W
         neighbours, weights = adjacency.neighbors, adjacency.weights
@@ -51,38 +57,27 @@ def between(ids: pd.Index[Any], source: Any, target: Any, weight: Any) -> Links:
     return Links(len(ids), ids, ends[0], ends[1], as_floats(weight, "the graph's weights", finite=False))
 
 
-def links_of_edges(pairs: Any, ids: Any) -> Links:
-    if hasattr(pairs, "columns"):
-        table = Table(pairs, "pairs")
-        columns: list[Any] = [table[column] for column in table.columns]
-    elif isinstance(pairs, np.ndarray) and pairs.ndim == 2:
-        columns = list(np.asarray(pairs).T)
-    else:
-        try:
-            edges = [() if isinstance(edge, str) else edge for edge in pairs]
-            columns = [list(column) for column in zip(*edges, strict=True)] if edges else [[], []]
-        except (TypeError, ValueError):
-            columns = []
-    if len(columns) not in (2, 3):
-        raise ValueError("pairs must have a row for each edge: its two IDs, and optionally a weight")
-    source, target, *weight = columns
-    source, target = as_series(source, "pairs"), as_series(target, "pairs")
-    known = factorize(pd.concat([source, target]), "pairs")[1] if ids is None else as_ids(ids, "ids")
-    return between(known, source, target, weight[0] if weight else np.ones(len(source)))
+def weight_in(given: Any) -> Any:
+    """A weight, or the one among a networkx edge's attributes."""
+    return given.get("weight", 1) if isinstance(given, Mapping) else given
 
 
 def _require_square(shape: tuple[int, ...]) -> None:
     if len(shape) != 2 or shape[0] != shape[1]:
         raise ValueError(
             f"adjacency must be a square matrix, but its shape is {shape}; "
-            "for a list of edges, use gibbous.Graph.from_edges"
+            "for a list of edges, use gibbous.Graph.from_edges; for GeoBUGS vectors, Graph({'adj': adj, "
+            "'num': num}); and read a matrix that was saved with its row names with index_col=0"
         )
 
 
 def _from_matrix(values: Any) -> Links:
+    if pd.api.types.is_list_like(values) and not any(map(pd.api.types.is_list_like, values)):
+        _require_square((length_hint(values),))
     numeric = type(values) is np.ndarray and values.dtype.kind in "biuf"
     matrix = values if numeric else as_floats(values, "adjacency", ndim=2, finite=False)
     _require_square(matrix.shape)
+    require_sparse(len(matrix), int(np.count_nonzero(matrix)))
     source, target = np.nonzero(matrix)
     return Links(len(matrix), None, source, target, matrix[source, target].astype(np.float64))
 
@@ -103,13 +98,21 @@ def _from_frame(frame: pd.DataFrame) -> Links:
 
 def _from_neighbours(neighbours: Mapping[Any, Any]) -> Links:
     """Each node has a list of neighbours, or a dict from them to weights or networkx's attributes."""
+    require_sparse(len(neighbours), sum(map(length_hint, neighbours.values())))
     source, target, weight = [], [], []
     for node, others in neighbours.items():
         if not pd.api.types.is_list_like(others):
             raise TypeError(f"the neighbours of {node!r} must be a list or a dict of weights, not {others!r}")
         for other in others:
             given = others[other] if isinstance(others, Mapping) else 1
-            source.append(node)
-            target.append(other)
-            weight.append(given.get("weight", 1) if isinstance(given, Mapping) else given)
+            # A MultiGraph has attributes for each of the edges between two nodes.
+            parallel = (
+                isinstance(given, Mapping)
+                and given
+                and all(isinstance(each, Mapping) for each in given.values())
+            )
+            for edge in given.values() if parallel else [given]:
+                source.append(node)
+                target.append(other)
+                weight.append(weight_in(edge))
     return between(as_ids(list(neighbours), "the graph's IDs"), source, target, weight)

@@ -43,7 +43,7 @@ class ArealTerm(Term):
             notes.append(f"the graph has {(sizes > 1).sum()} connected components of two or more areas")
         if empty:
             notes.append(f"areas without rows: {shown(empty)}")
-        return [f"{self.name}: {note}" for note in notes]
+        return [f"{self.name}: {note}" for note in self.graph.notes() + notes]
 
     def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         return look_up(self.effects(draws), self.graph.locate(new[0], self.name) if new else self.codes)
