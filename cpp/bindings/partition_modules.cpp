@@ -3,12 +3,28 @@
 
 #include "bindings.hpp"
 #include "gibbous/partition/modules/categorical.hpp"
+#include "gibbous/partition/modules/distance.hpp"
 #include "gibbous/partition/modules/regression.hpp"
 #include "gibbous/partition/modules/spatial.hpp"
 #include "gibbous/partition/process.hpp"
 
 namespace gibbous::python {
 namespace {
+
+/// Keeps a Python thread state for a sampler's thread until that ends. Otherwise each call into Python would
+/// make and free one, which costs ten times the call.
+class KeptThreadState {
+ public:
+  KeptThreadState() {
+    if (is_ours_) py::gil_scoped_acquire().inc_ref();
+  }
+  ~KeptThreadState() {
+    if (is_ours_) py::gil_scoped_acquire().dec_ref();
+  }
+
+ private:
+  const bool is_ours_ = PyGILState_GetThisThreadState() == nullptr;
+};
 
 /// A module written in Python. It passes every move on to a Python object, which repeats it on the user's
 /// own Data with the GIL held; so Python code never sees the Data that the sampler is changing.
@@ -24,14 +40,12 @@ class CallbackModule final : public Module {
     return call<Eigen::VectorXd>("gains", obs_idx);
   }
   bool couples_clusters() const override { return call<bool>("couples_clusters"); }
-  void on_move(int item, int, int to) override {
-    const py::gil_scoped_acquire gil;
-    target_.attr("move")(item, to);
-  }
+  void on_move(int item, int, int to) override { call<void>("move", item, to); }
 
  private:
   template <class Result, class... Arguments>
   Result call(const char* method, Arguments... arguments) const {
+    thread_local const KeptThreadState kept;
     const py::gil_scoped_acquire gil;
     return target_.attr(method)(arguments...).template cast<Result>();
   }
@@ -92,6 +106,10 @@ void bind_partition_modules(py::module_& module) {
       .def(py::init<const Data&, Codes, double, double>(), keeps_data);
   py::class_<SpatialModule, IncrementalModule>(module, "SpatialModule")
       .def(py::init<const Data&, const Graph&, double, double>(), keeps_data);
+  py::class_<DistanceModule, IncrementalModule>(module, "DistanceModule")
+      .def(py::init<const Data&, Eigen::MatrixXd, double, double, double>(), keeps_data)
+      .def(py::init<const Data&, Eigen::MatrixXd, double, double, double, double, double, double>(),
+           keeps_data);
 
   py::class_<ConcentrationPrior>(module, "ConcentrationPrior").def(py::init<double, double>());
   py::class_<Process> process(module, "Process");

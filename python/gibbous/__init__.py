@@ -25,6 +25,7 @@ from gibbous.partition.modules import BinaryCovariatesModule as BinaryCovariates
 from gibbous.partition.modules import CategoricalCovariatesModule as CategoricalCovariatesModule
 from gibbous.partition.modules import ContinuosCovariatesModule as ContinuosCovariatesModule
 from gibbous.partition.modules import ContinuousCovariatesModule as ContinuousCovariatesModule
+from gibbous.partition.modules import DistanceModule as DistanceModule
 from gibbous.partition.modules import Module as Module
 from gibbous.partition.modules import SpatialModule as SpatialModule
 from gibbous.partition.processes import NGGP as NGGP

@@ -216,6 +216,9 @@ class BinaryCovariatesModule(IncrementalModule):
 class SpatialModule(IncrementalModule):
     def __init__(self, data: Data, graph: Graph, coefficient: float, pair_penalty: float, /) -> None: ...
 
+class DistanceModule(IncrementalModule):
+    def __init__(self, data: Data, distances: _Floats, /, *laws: float) -> None: ...
+
 class ConcentrationPrior:
     def __init__(self, shape: float, rate: float, /) -> None: ...
 

@@ -27,6 +27,7 @@
 #include "gibbous/partition/labels.hpp"
 #include "gibbous/partition/module.hpp"
 #include "gibbous/partition/modules/categorical.hpp"
+#include "gibbous/partition/modules/distance.hpp"
 #include "gibbous/partition/modules/predictive_table.hpp"
 #include "gibbous/partition/modules/regression.hpp"
 #include "gibbous/partition/modules/spatial.hpp"

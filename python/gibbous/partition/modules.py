@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from gibbous.checks import as_flag, as_floats, as_integer, as_number
 from gibbous.graphs import as_graph
 from gibbous.partition.data import Data, Labels, as_codes, as_index
+from gibbous.partition.distances import as_distances, distance_recipe
 from gibbous.partition.recipes import ModuleRecipe
 
 Members: TypeAlias = Mapping[int, Iterable[int]]
@@ -118,6 +119,11 @@ class CompiledModule(Module):
         return self._data
 
     def compute_similarity_cls(self, cls_idx: int, old_allo: bool = False) -> float:
+        if old_allo and self.couples_clusters:
+            raise ValueError(
+                "with repulsion a cluster's score depends on all the others, so old_allo cannot give it: "
+                "build the module on a Data that holds the old state"
+            )
         if old_allo:
             return self._core.similarity_of(self.old_members(cls_idx, self._data.get_n()).tolist())
         return self._core.cluster(as_index(cls_idx, "cluster"))
@@ -241,3 +247,39 @@ class SpatialModule(CompiledModule):
             pair_penalty=as_number(pair_penalty, "pair_penalty"),
         )
         super().__init__(data, recipe)
+
+
+class DistanceModule(CompiledModule):
+    """For items known only by their distances (Natarajan and others 2024): a square or condensed matrix.
+
+    Distances within a cluster are Gamma(delta1, rate), with rate ~ Gamma(alpha, beta) for each cluster. The
+    last three arguments add repulsion: distances between two clusters are Gamma(delta2, rate), with
+    rate ~ Gamma(zeta, gamma) for each pair. A cluster's log g then holds half of each of its pairs.
+    """
+
+    distances, delta1, alpha, beta = map(_argument, ("distances", "delta1", "alpha", "beta"))
+
+    def __init__(
+        self,
+        data: Data,
+        distances: ArrayLike,
+        delta1: float,
+        alpha: float,
+        beta: float,
+        delta2: float | None = None,
+        zeta: float | None = None,
+        gamma: float | None = None,
+    ) -> None:
+        laws = {
+            "delta1": delta1,
+            "alpha": alpha,
+            "beta": beta,
+            "delta2": delta2,
+            "zeta": zeta,
+            "gamma": gamma,
+        }
+        super().__init__(data, distance_recipe(as_distances(distances, count_items(data)), laws))
+
+    @property
+    def couples_clusters(self) -> bool:  # type: ignore[override]
+        return "delta2" in self._recipe.arguments

@@ -24,6 +24,7 @@ _BUILDERS: dict[str, Callable[..., _core.IncrementalModule]] = {
     "binary": _core.BinaryCovariatesModule,
     "categorical": _core.CategoricalCovariatesModule,
     "spatial": _build_spatial,
+    "distance": _core.DistanceModule,
 }
 
 

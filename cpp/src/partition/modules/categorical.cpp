@@ -4,6 +4,7 @@
 #include <cmath>
 #include <typeinfo>
 
+#include "partition/modules/score_kernels.hpp"
 #include "partition/positive.hpp"
 
 namespace gibbous {
@@ -88,26 +89,32 @@ std::unique_ptr<Module> CategoricalCovariatesModule::clone(const Data& other) co
 void CategoricalCovariatesModule::count(int item, int slot, int change) {
   const int r = categories_->row_of_item[item];
   if (r < 0) return;
-  row(r)[slot] += change;
-  row(categories_->totals)[slot] += change;
+  for (const int index : {r, categories_->totals}) {
+    log_counts_[start(index) + slot] = categories_->logs[index].next[row(index)[slot] += change];
+  }
 }
 
 void CategoricalCovariatesModule::rebuild() {
-  width_ = std::max(width_, kDrafts + data.get_K() + data.get_K() / 2 + 8);
+  width_ = std::max(width_, kDrafts + data.get_K() + data.get_K() / 2 + 2 * kMaxLanes);
   counts_.assign(categories_->logs.size() * width_, 0);
+  log_counts_.clear();
+  for (const LogCounts& logs : categories_->logs) log_counts_.insert(log_counts_.end(), width_, logs.next[0]);
   for (int k = 0; k < data.get_K(); ++k) {
     for (const int item : data.members(k)) count(item, k, 1);
   }
 }
 
 void CategoricalCovariatesModule::on_move(int item, int from, int to) {
-  if (kDrafts + data.get_K() >= width_) return CategoricalCovariatesModule::rebuild();
+  if (kDrafts + padded(data.get_K() + 1) > width_) return CategoricalCovariatesModule::rebuild();
   if (from >= 0) count(item, from, -1);
   if (to >= 0) count(item, to, 1);
 }
 
 void CategoricalCovariatesModule::on_cluster_removed(int label, int last) {
-  for (int r = 0; r <= categories_->totals; ++r) std::swap(row(r)[label], row(r)[last]);
+  for (int r = 0; r <= categories_->totals; ++r) {
+    std::swap(row(r)[label], row(r)[last]);
+    std::swap(log_counts_[start(r) + label], log_counts_[start(r) + last]);
+  }
 }
 
 template <class Count>
@@ -145,14 +152,11 @@ double CategoricalCovariatesModule::gain(int item, int cluster) const {
 }
 
 void CategoricalCovariatesModule::add_gains(int item, double power, double* scores) const {
-  const int r = categories_->row_of_item[item], own = data.label(item), last = data.get_K();
+  const int r = categories_->row_of_item[item], own = data.label(item);
   if (r < 0) return;
-  const int *alike = row(r), *all = row(categories_->totals);
-  const double *log_alike = categories_->logs[r].next.data(), *log_all = categories_->logs.back().next.data();
-  for (int k = 0; k <= last; ++k) {
-    const int itself = k == own;
-    scores[k] += power * (log_alike[alike[k] - itself] - log_all[all[k] - itself]);
-  }
+  const double own_gain = own < 0 ? 0 : CategoricalCovariatesModule::gain(item, own);
+  score_kernels().add_differences(&log_counts_[start(r)], &log_counts_[start(categories_->totals)],
+                                  {scores, data.get_K() + 1, own, own_gain, power});
 }
 
 // Draft d is the slot d - kDrafts, before the first cluster.

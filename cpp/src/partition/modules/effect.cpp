@@ -2,10 +2,15 @@
 
 #include <cmath>
 
+#include "partition/modules/score_kernels.hpp"
+
 namespace gibbous {
 
 EffectModule::EffectModule(const Data& data_)
-    : IncrementalModule(data_, data_.get_n()), items_(data_.get_n()), clusters_(data_.get_n() + 2) {}
+    : IncrementalModule(data_, data_.get_n()),
+      items_(data_.get_n()),
+      precisions_(padded(data_.get_n() + 2)),
+      linears_(precisions_.size()) {}
 
 void EffectModule::set(std::span<const double> precision, std::span<const double> linear, double sigma) {
   variance_ = sigma * sigma;
@@ -33,29 +38,36 @@ Quadratic EffectModule::sum_of(std::span<const int> items, int except) const {
 
 /// By subtraction, unless the item is nearly all of the sum.
 Quadratic EffectModule::without(int item, int cluster) const {
-  const Quadratic &sum = of_cluster(cluster), &own = items_[item];
+  const Quadratic sum = of_cluster(cluster), own = items_[item];
   if (sum.precision - own.precision < 1e-3 * sum.precision) return sum_of(data.members(cluster), item);
   return {sum.precision - own.precision, sum.linear - own.linear};
 }
 
 void EffectModule::rebuild() {
-  for (int k = 0; k <= data.get_K(); ++k) clusters_[k] = scored(sum_of(data.members(k)));
+  for (int k = 0; k <= data.get_K(); ++k) keep(k, sum_of(data.members(k)));
 }
 
 void EffectModule::on_move(int item, int from, int to) {
-  if (from >= 0) clusters_[from] = scored(without(item, from));
-  if (to >= 0) clusters_[to] = scored(of_cluster(to) + items_[item]);
-  clusters_[data.get_K()] = {};
+  if (from >= 0) keep(from, without(item, from));
+  if (to >= 0) keep(to, of_cluster(to) + items_[item]);
+  keep(data.get_K(), {});
 }
 
 void EffectModule::on_cluster_removed(int label, int last) {
-  clusters_[label] = clusters_[last];
-  clusters_[last] = {};
+  keep(label, of_cluster(last));
+  keep(last, {});
 }
 
 double EffectModule::gain(int item, int cluster) const {
   if (data.label(item) == cluster) return cluster_similarity(cluster) - log_marginal(without(item, cluster));
   return log_marginal(of_cluster(cluster) + items_[item]) - cluster_similarity(cluster);
+}
+
+void EffectModule::add_gains(int item, double power, double* scores) const {
+  const int own = data.label(item);
+  score_kernels().add_effect_gains(precisions_.data(), linears_.data(), items_[item].precision,
+                                   items_[item].linear, variance_,
+                                   {scores, data.get_K() + 1, own, own < 0 ? 0 : gain(item, own), power});
 }
 
 double EffectModule::merge_gain(int first, int second) const {

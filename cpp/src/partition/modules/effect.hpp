@@ -1,3 +1,6 @@
+// The response of a mixed model, as the partition term's moves see it. Given the rest of the model, each
+// unit's log likelihood is, or is close to, a parabola in its cluster's effect. That effect then integrates
+// out, and the response is one more module.
 #pragma once
 
 #include "gibbous/partition/module.hpp"
@@ -22,7 +25,7 @@ class EffectModule final : public IncrementalModule {
 
   void set(std::span<const double> precision, std::span<const double> linear, double sigma);
   const Quadratic& of_item(int item) const { return items_[item]; }
-  const Quadratic& of_cluster(int cluster) const { return clusters_[cluster].sum; }
+  Quadratic of_cluster(int cluster) const { return {precisions_[cluster], linears_[cluster]}; }
   /// From the effect's posterior given `likelihood`.
   double draw_effect(const Quadratic& likelihood, Rng& rng) const;
   /// The log of the likelihood's mean over the prior.
@@ -34,8 +37,9 @@ class EffectModule final : public IncrementalModule {
 
   bool is_incremental() const override { return true; }
   double similarity_of(std::span<const int> items) const override { return log_marginal(sum_of(items)); }
-  double cluster_similarity(int cluster) const override { return clusters_[cluster].similarity; }
+  double cluster_similarity(int cluster) const override { return log_marginal(of_cluster(cluster)); }
   double gain(int item, int cluster) const override;
+  void add_gains(int item, double power, double* scores) const override;
   double merge_gain(int first, int second) const override;
   void clear_drafts() override { drafts_ = {}; }
   void add_to_draft(int item, int draft) override {
@@ -49,12 +53,16 @@ class EffectModule final : public IncrementalModule {
     double similarity = 0;
   };
   Scored scored(const Quadratic& sum) const { return {sum, log_marginal(sum)}; }
+  void keep(int cluster, const Quadratic& sum) {
+    precisions_[cluster] = sum.precision;
+    linears_[cluster] = sum.linear;
+  }
   Quadratic sum_of(std::span<const int> items, int except = -1) const;
   Quadratic without(int item, int cluster) const;
 
   double variance_ = 1;
   std::vector<Quadratic> items_;
-  std::vector<Scored> clusters_;
+  std::vector<double> precisions_, linears_;  // the clusters' sums
   std::array<Scored, 2> drafts_;
 };
 

@@ -21,6 +21,13 @@ struct ScoreRequest {
   double own_log_weight, new_log_weight;
 };
 
+/// Where a module's gains go.
+struct GainTarget {
+  double* scores;
+  int count, own;
+  double own_gain, power;
+};
+
 struct ScoreKernels {
   /// Writes the log weights of clusters 0 to n_clusters, the last being new. Returns false if the item is
   /// so much of its own cluster's spread that leaving it out by subtraction is inaccurate.
@@ -31,6 +38,14 @@ struct ScoreKernels {
   int (*draw)(double* scores, int count, int likely, double uniform);
   /// Turns the scores into weights in proportion to exp(score), and returns their sum.
   double (*exponentiate)(double* scores, int count);
+
+  /// The next two add power * gain[k] to each of `count` scores. At the item's own cluster, which may be -1,
+  /// the gain is `own_gain`. Here gain[k] = first[k] - second[k], or first[k] if `second` is null.
+  void (*add_differences)(const double* first, const double* second, const GainTarget& target);
+  /// Here it is the gain of an item whose log likelihood in its cluster's effect e, which is N(0, variance),
+  /// is linear * e - precision * e^2 / 2. The arrays hold the clusters' sums of those two.
+  void (*add_effect_gains)(const double* precisions, const double* linears, double precision, double linear,
+                           double variance, const GainTarget& target);
 };
 
 GIBBOUS_DECLARE_KERNELS(ScoreKernels, score_kernels)

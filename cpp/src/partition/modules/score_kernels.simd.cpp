@@ -95,8 +95,31 @@ int draw(double* scores, int count, int likely, double uniform) {
   return chosen;
 }
 
+template <class Gains>
+GIBBOUS_INLINE void add_gains(const GainTarget& target, Gains gains_at) {
+  Vec cluster = lane_numbers();
+  for (int k = 0; k < target.count; k += kLanes, cluster += kLanes) {
+    const Vec gains = cluster == splat(target.own) ? splat(target.own_gain) : gains_at(k);
+    store(target.scores + k, load(target.scores + k) + target.power * gains);
+  }
+}
+
+void add_differences(const double* first, const double* second, const GainTarget& target) {
+  add_gains(target, [&](int k) { return second ? load(first + k) - load(second + k) : load(first + k); });
+}
+
+void add_effect_gains(const double* precisions, const double* linears, double precision, double linear,
+                      double variance, const GainTarget& target) {
+  add_gains(target, [&](int k) {
+    // Given the cluster, e has this variance and mean.
+    const Vec spread = variance / (1 + variance * load(precisions + k)), mean = spread * load(linears + k);
+    const Vec slope = linear - precision * mean, shrinkage = 1 + spread * precision;
+    return 0.5 * (mean * (linear + slope) + spread * slope * slope / shrinkage - log(shrinkage));
+  });
+}
+
 }  // namespace
 
-const ScoreKernels score_kernels = {score, draw, exponentiate};
+const ScoreKernels score_kernels = {score, draw, exponentiate, add_differences, add_effect_gains};
 
 }  // namespace gibbous::GIBBOUS_ISA

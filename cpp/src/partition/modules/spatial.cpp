@@ -3,6 +3,7 @@
 #include <cmath>
 #include <typeinfo>
 
+#include "partition/modules/score_kernels.hpp"
 #include "partition/positive.hpp"
 
 namespace gibbous {
@@ -13,9 +14,20 @@ SpatialModule::SpatialModule(const Data& data_, const Graph& adjacency, double s
       graph_(adjacency),
       coefficient_(spatial_coefficient),
       pair_penalty_(pair_penalty),
+      sizes_(padded(adjacency.n_nodes() + 2)),
       draft_of_(adjacency.n_nodes()) {
   require(std::abs(coefficient_) <= kLargestValue, "spatial_coefficient must be finite, not ", coefficient_);
   require(std::abs(pair_penalty) <= kLargestValue, "pair_penalty must be finite, not ", pair_penalty);
+  SpatialModule::rebuild();
+}
+
+void SpatialModule::rebuild() {
+  for (int k = 0; k <= data.get_K() || sizes_[k] > 0; ++k) sizes_[k] = k < data.get_K() ? data.size(k) : 0;
+}
+
+void SpatialModule::on_move(int, int from, int to) {
+  if (from >= 0) --sizes_[from];
+  if (to >= 0) ++sizes_[to];
 }
 
 bool SpatialModule::is_incremental() const { return typeid(*this) == typeid(SpatialModule); }
@@ -67,7 +79,9 @@ double SpatialModule::gain(int item, int cluster) const {
 
 void SpatialModule::add_gains(int item, double power, double* scores) const {
   const int own = data.label(item);
-  for (int k = 0; k < data.get_K(); ++k) scores[k] -= power * pair_penalty_ * (data.size(k) - (k == own));
+  const double others = own < 0 ? 0 : sizes_[own] - 1;
+  score_kernels().add_differences(sizes_.data(), nullptr,
+                                  {scores, data.get_K(), own, others, -power * pair_penalty_});
   each_edge(item, [&](int other, double reward) {
     if (data.label(other) >= 0) scores[data.label(other)] += power * reward;
   });

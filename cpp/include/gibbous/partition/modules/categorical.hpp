@@ -1,3 +1,6 @@
+// Modules for a column of categories. A cluster has its own probabilities of the categories, which are
+// integrated out, so an item is drawn to clusters in which its category is common (Müller, Quintana and
+// Rosner 2011).
 #pragma once
 
 #include "gibbous/partition/module.hpp"
@@ -36,13 +39,15 @@ class CategoricalCovariatesModule : public IncrementalModule {
   template <class Count>
   double marginal(Count&& count_of_row) const;
   void count(int item, int slot, int change);
-  int* row(int index) { return counts_.data() + static_cast<std::size_t>(index) * width_ + kDrafts; }
-  const int* row(int index) const { return const_cast<CategoricalCovariatesModule*>(this)->row(index); }
+  std::size_t start(int index) const { return static_cast<std::size_t>(index) * width_ + kDrafts; }
+  int* row(int index) { return counts_.data() + start(index); }
+  const int* row(int index) const { return counts_.data() + start(index); }
 
   static constexpr int kDrafts = 2;
   std::shared_ptr<const Categories> categories_;  // shared with clones
   // A row for each category that occurs, and one of totals. In a row: the drafts, then the clusters.
   std::vector<int> counts_;
+  std::vector<double> log_counts_;  // log(prior count + count), laid out alike
   int width_ = 0;
 };
 

@@ -1,3 +1,5 @@
+// A module for items on a graph, such as areas on a map. It rewards a cluster for the neighbours that it
+// holds, as a Potts model does (Orbanz and Buhmann 2008), so that clusters tend to be regions.
 #pragma once
 
 #include "gibbous/linalg/graph.hpp"
@@ -15,6 +17,10 @@ class SpatialModule : public IncrementalModule {
                 double pair_penalty = 0);
 
   std::unique_ptr<Module> clone(const Data& other) const override;
+
+  void on_move(int item, int from, int to) override;
+  void on_cluster_removed(int label, int last) override { std::swap(sizes_[label], sizes_[last]); }
+  void rebuild() override;
 
   bool is_incremental() const override;
   double similarity_of(std::span<const int> items) const override;
@@ -35,6 +41,7 @@ class SpatialModule : public IncrementalModule {
 
   Graph graph_;
   double coefficient_, pair_penalty_;
+  std::vector<double> sizes_;           // by cluster, and zero beyond them
   std::vector<std::int64_t> draft_of_;  // first_draft_ + 0 or 1, or anything lower for neither
   std::int64_t first_draft_ = 2;
   std::array<int, 2> draft_sizes_{};
