@@ -6,13 +6,15 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+import warnings
+from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from glmm_support import quick, survey
 
 import gibbous
+from gibbous.mixed.cautions import warn_about
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
 
@@ -73,10 +75,51 @@ def test_ctrl_c_keeps_the_draws_so_far_and_leaves_no_thread(on_executor):
 
     fit = caught.value.fit
     assert fit.n_chains == 2
+    assert f"Cut short by Ctrl-C: {len(fit.draws):,} of the 6,000,000 draws" in repr(fit)
     assert np.isfinite(fit.summary()["mean"]).all()
     whole = quick("y ~ x", DATA, **(control | {"n_iter": 20 + 50 * 3}))
     np.testing.assert_array_equal(fit.draws[fit.chain_id == 2][:3], whole.draws[whole.chain_id == 2])
+    assert "Cut short" not in repr(whole) + repr(whole.extend(7))
     assert len(fit.extend(100).draws) == len(fit.draws) + 4
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_a_partition_fit_that_was_cut_short_says_so_even_after_loading(family, tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    whole = gibbous.ppmx(DATA[:10], "count", ["x"], family, n_iter=10, seed=1)
+    assert "Cut short" not in repr(whole)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(gibbous.Interrupted) as caught:
+        gibbous.ppmx(DATA[:10], "count", ["x"], family, n_iter=10**7, warmup=5, thin=50, n_threads=1, seed=1)
+    caught.value.fit.save(tmp_path / "fit")
+    assert f"Cut short by Ctrl-C: {len(caught.value.fit.labels):,} of" in repr(gibbous.load(tmp_path / "fit"))
+
+
+def test_an_executor_that_cancels_its_tasks_raises():
+    with ThreadPoolExecutor(1) as pool:
+        threading.Timer(0.2, lambda: pool.shutdown(wait=False, cancel_futures=True)).start()
+        with pytest.raises(CancelledError, match="the executor cancelled a chain"):
+            draws(n_iter=10**8, thin=10**5, executor=pool)
+
+
+@pytest.mark.parametrize(("quota", "expected"), [(0.2, 1), (2.5, 3), (np.inf, 8)])
+def test_the_default_threads_keep_to_a_cpu_quota(quota, expected, monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr("gibbous._core.cpu_quota", lambda: quota)
+    assert quick("y ~ x", DATA, n_iter=4, n_threads=None).control.n_threads == expected
+
+
+@pytest.mark.parametrize("name", ["x", "g.sigma"])
+def test_a_coefficient_or_hyperparameter_is_not_lost_among_many_effects(name):
+    fit = quick("y ~ x + (1 | g)", survey(1000).assign(g=range(1000)), n_iter=1002, warmup=2, n_chains=4)
+    rng = np.random.default_rng(0)
+    fit.draws[:] = rng.uniform(1, 2, fit.draws.shape)
+    with warnings.catch_warnings(action="error"):
+        warn_about(fit._draws, 1)
+    fit[name][:] = np.repeat(rng.uniform(1, 2, 334), 12)[:4000]
+    assert 290 < fit.summary().loc[name, ["ess_bulk", "ess_tail"]].min() < 400  # an effect would pass
+    with pytest.warns(gibbous.ConvergenceWarning, match=f"converged: {name} "):
+        warn_about(fit._draws, 1)
 
 
 def test_progress_is_shown_only_on_request(capsys):

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
-from gibbous.checks import Floats
+from gibbous.checks import Floats, Ints
 from gibbous.mixed.draws import Draws
 from gibbous.sampling.chains import by_chain, lengths_among
 
@@ -40,15 +42,26 @@ def groups(draws: Draws, per_row: dict[str, Floats]) -> tuple[Groups, dict[str, 
     for term in terms:
         if term.summary_names:
             key = add(term.name, term.effects(draws.of(term, rows)))
-            labels = (
-                term.labels.map(lambda parts: ",".join(map(str, parts)))
-                if term.labels.nlevels > 1
-                else term.labels
-            )
-            dims[key], coords[f"{key}.level"] = [f"{key}.level"], labels.to_numpy()
-    result = {"posterior": posterior, "observed_data": {"y": model.y[observed]}}
-    result |= {group: {"y": by_chain(matrix[:, observed], lengths)} for group, matrix in per_row.items()}
+            dims[key], coords[f"{key}.level"] = [f"{key}.level"], _coordinate(term.labels)
+    result = {"posterior": posterior, "observed_data": {"y": _whole(model.y[observed])}}
+    for group, matrix in per_row.items():
+        values = by_chain(matrix[:, observed], lengths)
+        result[group] = {"y": _whole(values) if group == "posterior_predictive" else values}
     return result, coords, dims
+
+
+def _whole(values: Floats) -> Floats | Ints:
+    """Counts as integers, by which ArviZ knows to plot them as discrete."""
+    are_counts = ((np.abs(values) < 2**63) & (values == np.trunc(values))).all()
+    return values.astype(np.int64) if are_counts else values
+
+
+def _coordinate(labels: pd.Index[Any]) -> NDArray[Any]:
+    """Labels that netCDF can hold: numbers and times without a zone as they are, and all others as text."""
+    if labels.nlevels > 1:
+        return np.array([",".join(map(str, parts)) for parts in labels], object)
+    plain = labels.to_numpy()
+    return plain if plain.dtype.kind in "biufmM" else np.array(list(map(str, labels)), object)
 
 
 def to_arviz(groups: Groups, coords: dict[str, Any], dims: dict[str, list[str]]) -> Any:
