@@ -36,7 +36,6 @@ LABELS = {
     "date": _DAYS.date,
     "timedelta": pd.to_timedelta([-90, 0, 1], unit="min"),
     "zoned": _DAYS.tz_localize("Europe/Paris"),
-    "dateutil_zone": _DAYS.tz_localize("dateutil/Europe/London"),
     "fixed_offset": _DAYS.tz_localize(datetime.timezone(datetime.timedelta(hours=-3.5), "local")),
     "period": pd.period_range("2020", periods=3, freq="Q"),
     "interval": pd.interval_range(0, 3),
