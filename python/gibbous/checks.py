@@ -118,11 +118,9 @@ def as_floats(
 def _to_float64(values: Any, name: str) -> Floats:
     try:
         array = np.asarray(values)
-        if array.dtype.kind == "O" and array.ndim > 0:
-            text = next((item for item in array.flat if isinstance(item, str | bytes)), None)
-            if text is not None:
-                raise TypeError(f"it holds text such as {text!r}")
-            array = np.where(pd.isna(array), np.nan, array)
+        if array.dtype.kind in "OUT" and array.ndim > 0:
+            array = np.where(pd.isna(array), np.nan, array.astype(object))
+            _require_numerals(array)
         elif array.dtype.kind not in "biuf":
             raise TypeError(f"it holds {array.dtype}" if array.ndim else f"it is a {type(values).__name__}")
         return array.astype(np.float64, copy=False)
@@ -130,10 +128,24 @@ def _to_float64(values: Any, name: str) -> Floats:
         raise TypeError(f"{name} must be an array of numbers: {error}") from None
 
 
+def _require_numerals(array: NDArray[Any]) -> None:
+    """Text is read as the number that it spells. This names the first that spells none."""
+    for position, item in enumerate(array.flat):
+        try:
+            if isinstance(item, str | bytes):
+                float(item)
+        except ValueError:
+            row = np.unravel_index(position, array.shape)[0]
+            raise TypeError(f"it holds text such as {item!r}, in row {row} (counting from 0)") from None
+
+
 def as_counts(values: Any, name: str, *, length: int | None = None, missing: bool = False) -> Floats:
     """Whole numbers from 0, as float64. With `missing`, NaN is allowed."""
     counts = as_floats(values, name, length=length, finite=not missing)
-    absent = np.isnan(counts)
+    absent, whole = np.isnan(counts), np.round(counts)
+    if not np.array_equal(counts, whole, equal_nan=True):  # 0.55 * 20 is 11, though not in floating point
+        with np.errstate(invalid="ignore"):
+            counts = np.where(np.abs(counts - whole) <= np.minimum(1e-13 * whole, 1e-3), whole, counts)
     require_rows(absent | (counts >= 0), name, "not be negative", counts)
     require_rows(absent | (counts == np.floor(counts)), name, "hold whole numbers", counts)
     require_rows(absent | (counts <= LARGEST_COUNT), name, f"be at most {LARGEST_COUNT:g}", counts)
@@ -171,6 +183,10 @@ def as_response(
     """
     one_of(family, "family", FAMILIES)
     y_name, trials_name, offset_name = names
+    y = as_floats(y, y_name, finite=not missing)
+    if family == "binomial" and not (y > 1).any():
+        rule = f"count successes; for a share, give share * {trials_name}, and give the trials too"
+        require_rows(~((y > 0) & (y < 1 - 1e-13)), y_name, f"hold whole numbers, which {rule}", y)
     counts = as_counts(y, y_name, missing=missing).copy()
     if len(counts) == 0:
         raise ValueError(f"{y_name} must have at least one row")
@@ -184,7 +200,8 @@ def as_response(
         require_rows(sizes == 1, trials_name, rule, sizes)
         sizes = None
     elif family == "binomial" and sizes is None:
-        require_rows(~(counts > 1), y_name, f"be 0 or 1 when {trials_name} is not given", counts)
+        rule = f"be 0 or 1 when {trials_name} is not given (counts need a family, such as family='poisson')"
+        require_rows(~(counts > 1), y_name, rule, counts)
     elif sizes is not None:
         require_rows(~(counts > sizes), y_name, f"not exceed {trials_name}", counts)
     shift = None

@@ -35,7 +35,7 @@ def test_every_kind_of_missing_value_is_found(values):
         as_floats(values, "x")
 
 
-@pytest.mark.parametrize("values", [["1", "2"], pd.Series(["1"]), [1j], None, [[1], [1, 2]], {1: 2}])
+@pytest.mark.parametrize("values", [["1", "."], pd.Series(["<1"]), [1j], None, [[1], [1, 2]], {1: 2}])
 def test_other_things_are_not_numbers(values):
     with pytest.raises(TypeError, match="x must be an array of numbers"):
         as_floats(values, "x")

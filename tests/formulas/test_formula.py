@@ -134,7 +134,7 @@ def test_other_names_come_from_the_caller_and_are_remembered():
         ("y ~ I(x ^ 2)", r"power with \*\*"),
         ("y ~ I((x > 0) + (z > 2))", "to count"),
         ("y ~ log(z - z)", r"log\(z - z\) must be finite.*row 0"),
-        ("y ~ " + "*".join(["x"] * 40), "too many terms"),
+        ("y ~ " + "*".join(f"x{k}" for k in range(40)), "too many terms"),
         ("y ~ (x + z) ** 999999", "1 to 9"),
         ("y ~ " + "(" * 500 + "x" + ")" * 500, "at most 40 deep"),
         ("y ~ C(x):C(z)", "limit is 2,000"),
@@ -262,7 +262,9 @@ def test_names_with_spaces(fixed):
     )
 
 
-@pytest.mark.parametrize(("no", "yes"), [("N", "Y"), ("no", "Yes"), ("control", "case"), ("alive", "dead")])
+@pytest.mark.parametrize(
+    ("no", "yes"), [("N", "Y"), ("no", "Yes"), ("control", "case"), ("Not seen", "seen")]
+)
 def test_a_yes_no_response(no, yes):
     data = DATA.assign(answer=np.where(DATA["y"], yes, no))
     fit = quick("answer ~ x", data)

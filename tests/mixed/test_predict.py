@@ -66,7 +66,7 @@ def test_new_rows_are_read_as_the_fitted_columns_were():
     for rows in (slice(1), slice(9)):
         pd.testing.assert_frame_equal(fit.predict(new[rows]), fit.predict()[rows])
     with pytest.raises(TypeError, match="'n' must be an array of numbers"):
-        fit.predict(new[:1].assign(n="12"))
+        fit.predict(new[:1].assign(n="12 kg"))
 
 
 def test_transforms_remember_the_fitted_data(counts):
@@ -196,9 +196,9 @@ def test_effects_are_by_label(fit):
         ({"by": "state"}, "'state'"),
         ({"level": 95}, "between 0 and 1"),
         ({"newdata": DATA[:0]}, "at least one row"),
-        ({"newdata": DATA.drop(columns="x")}, "newdata column 'x'"),
+        ({"newdata": DATA.drop(columns="x")}, "newdata lacks the column 'x'.*exclude="),
         ({"newdata": DATA.assign(x=np.nan)}, "'x' must be finite"),
-        ({"newdata": DATA.drop(columns="n"), "scale": "count"}, "newdata column 'n'"),
+        ({"newdata": DATA.drop(columns="n"), "scale": "count"}, "newdata lacks the column 'n'"),
     ],
 )
 def test_bad_requests(fit, arguments, message):

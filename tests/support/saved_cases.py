@@ -149,7 +149,7 @@ CASES = {
         data=DATA.set_axis(pd.MultiIndex.from_arrays([DATA["g"], _row])),
     ),
     "yes_no": _glmm("answer ~ x", data=DATA.set_axis(pd.date_range(datetime.date(2020, 1, 1), periods=N))),
-    "two_labels": _glmm("outcome ~ x"),
+    "two_labels": _glmm("outcome ~ x", success="dead"),
     "chosen_success": _glmm("outcome ~ x", success="alive", beta_prior=gibbous.prior_normal(0.5, 0.3)),
     "comparison": _glmm("count >= 2 ~ 0 + (1 | g)", thin=2),
     "given_priors": _glmm(

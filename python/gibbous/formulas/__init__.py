@@ -1,3 +1,1 @@
 """From a formula and a data frame to the terms of a mixed model."""
-
-from gibbous.formulas import records as records

@@ -4,32 +4,15 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
+from gibbous.formulas import foreign
+from gibbous.formulas.running import Program
 from gibbous.formulas.syntax import QUOTED
-
-_UFUNCS = {name: value for name, value in vars(np).items() if isinstance(value, np.ufunc)}
-
-#: What any expression can use without an import.
-BUILT_IN: dict[str, Any] = {
-    **{
-        name: _UFUNCS[name] for name in ("log", "log2", "log10", "log1p", "exp", "exp2", "sqrt", "sin", "cos")
-    },
-    **{function.__name__: function for function in (abs, round, bool, int, float, str, list, range)},
-    "exp10": lambda x: np.power(10.0, x),
-    "I": lambda x: x,
-    "np": np,
-}
-#: What formulaic adds for the fixed effects and random slopes.
-TRANSFORMS = frozenset(
-    "C Q bs cc center contr cr cs hashed poly scale standardize Treatment Sum Helmert Diff Poly".split()  # noqa: SIM905
-)
-#: The NumPy names that a saved formula may refer to under a name of the user's.
-NUMPY_VALUES: dict[str, Any] = {"np": np, **_UFUNCS, "where": np.where, "clip": np.clip}
+from gibbous.formulas.transforms import NUMPY_VALUES
+from gibbous.labels import require_not_numbers
 
 _ATTRIBUTES = {
     *NUMPY_VALUES,
@@ -42,20 +25,26 @@ _NODES = (
     *(ast.Attribute, ast.Call, ast.keyword),
     *(ast.BinOp, ast.operator, ast.UnaryOp, ast.unaryop, ast.Compare, ast.cmpop),
 )
+_DEEPEST_TREE = 120
 
 
-def alias(name: str) -> str:
-    """The identifier that stands in for `name` in Python code."""
-    return f"_quoted_{name.encode().hex()}_"
+class Use(NamedTuple):
+    """A name in an expression, and the part that it plays there.
 
+    A "function" is called, or is `np`. A "lookup" is read whole, as in `g.map(lookup)` or `knots=lookup`.
+    "labels" are C()'s, and a "compared" value is set beside the `constants`.
+    """
 
-def with_aliases(token: str) -> str:
-    """The alias of a token that is a name in backticks, or any other token as it is."""
-    return f" {alias(token[1:-1])} " if token.startswith("`") else token
+    name: str
+    role: Literal["value", "function", "lookup", "labels", "compared"]
+    constants: tuple[Any, ...] = ()
+    #: With the word after its dot, if it has one.
+    dotted: str | None = None
 
-
-def without_aliases(text: str, quote: str = "`") -> str:
-    return re.sub("_quoted_((?:[0-9a-f]{2})*)_", lambda m: quote + bytes.fromhex(m[1]).decode() + quote, text)
+    @property
+    def identifier(self) -> str:
+        """What stands for it in the code that is run. So a column and a function may share a name."""
+        return f"_{'function' if self.role == 'function' else 'value'}_{self.name.encode().hex()}_"
 
 
 @dataclass(frozen=True)
@@ -66,54 +55,68 @@ class Code:
     tree: ast.Expression
 
     @classmethod
-    def parse(cls, text: str) -> Code:
-        return cls(text, _tree(re.sub(QUOTED, lambda match: with_aliases(match[0]), text), text))
+    def parse(cls, text: str, columns: Container[str] | None = None) -> Code:
+        """In the text, `body.mass` and Q("body mass") are names too, if they are among the `columns`."""
+        source = re.sub(QUOTED, lambda m: f" {_alias(m[0][1:-1])} " if m[0][0] == "`" else m[0], text).strip()
+        try:
+            tree = ast.parse(source, mode="eval")
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            hint = foreign.hint_for(re.sub(QUOTED, "", text))
+            raise ValueError(f"{text!r} in the formula is not a valid expression ({error}); {hint}") from None
+        level: list[ast.AST] = [tree]
+        for _ in range(_DEEPEST_TREE):
+            level = [child for node in level for child in ast.iter_child_nodes(node)]
+        if level:
+            raise ValueError(f"an expression may be at most {_DEEPEST_TREE} steps deep; make it a column")
+        for node in ast.walk(tree):
+            if isinstance(node, ast.BinOp):  # for check_meaning
+                start, end = source.encode()[: node.col_offset], source.encode()[node.end_col_offset :]
+                vars(node)["bracketed"] = start.rstrip().endswith(b"(") and end.lstrip().startswith(b")")
+        return cls(text, tree if columns is None else _ColumnNames(columns).visit(tree))
 
-    @classmethod
-    def parse_factor(cls, factor: str) -> Code:
-        """Exactly the code that formulaic will run for this factor."""
-        from formulaic.utils.code import sanitize_variable_names
+    def spelling(self) -> str:
+        """The expression with Python's usual spaces and quotes."""
+        return _without_aliases(ast.unparse(self.tree), "`")
 
-        text = without_aliases(factor)
-        return cls(text, _tree(sanitize_variable_names(factor, {}, {}), text))
+    def uses(self) -> list[Use]:
+        return [use for _, use in _uses(self.tree)]
 
     def names(self) -> list[tuple[str, bool]]:
-        """Each name that the expression reads, and whether it is called there."""
-        nodes = list(ast.walk(self.tree))
-        calls = [node for node in nodes if isinstance(node, ast.Call)]
-        functions = {id(call.func) for call in calls}
-        local = {node.arg for node in nodes if isinstance(node, ast.arg)}
-        local |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-        found = [
-            (without_aliases(node.id, ""), id(node) in functions)
-            for node in nodes
-            if isinstance(node, ast.Name) and node.id not in local
-        ]
-        quoted = [call.args[0] for call in calls if getattr(call.func, "id", "") == "Q" and call.args]
-        return found + [(str(node.value), False) for node in quoted if isinstance(node, ast.Constant)]
+        """Each name that the expression reads, and whether it is a function there."""
+        return [(use.name, use.role == "function") for use in self.uses()]
 
-    def evaluate(self, values: dict[str, Any]) -> Any:
-        """`values` has an entry for each of `names()`."""
-        namespace = {"__builtins__": {}, **values} | {alias(name): value for name, value in values.items()}
+    def compile(self, *, strict: bool = False) -> Program:
+        """The program takes its values by the `identifier` of each of `uses()`."""
+        tree = ast.parse(ast.unparse(self.tree), mode="eval")
+        for node, use in list(_uses(tree)):
+            node.id = use.identifier
+        return Program(tree, strict)
+
+    def run(self, program: Program, values: Mapping[str, Any], columns: Mapping[str, Any]) -> Any:
+        """`columns` are those among the values, by name, for the sake of a message."""
         try:
-            with np.errstate(all="ignore"):
-                return eval(compile(self.tree, "<formula>", "eval"), namespace)
-        except Exception as error:
-            raise ValueError(
-                f"{self.text} could not be evaluated: {type(error).__name__}: {error}"
-            ) from error
+            return program.run(values)
+        except Exception as error:  # from any function in the formula
+            reason = f"{type(error).__name__}: {error}"
+            raise ValueError(f"{self.text} could not be evaluated: {reason}{_text_in(columns)}") from error
 
-    def check_arithmetic(self, flags: Container[str]) -> None:
+    def evaluate(self, values: Mapping[str, Any]) -> Any:
+        """The value of an option, such as a graph. `values` has an entry for each of `names()`."""
+        return self.run(self.compile(), {use.identifier: values[use.name] for use in self.uses()}, {})
+
+    def check_meaning(self, flags: Container[str]) -> None:
         """Raises where Python would not compute what a formula seems to say. `flags` are the bool columns."""
-
-        def is_flag(node: ast.expr) -> bool:
-            return isinstance(node, ast.Compare) or without_aliases(getattr(node, "id", ""), "") in flags
-
-        for node in (node for node in ast.walk(self.tree) if isinstance(node, ast.BinOp)):
-            if isinstance(node.op, ast.BitXor) and not is_flag(node.right):
-                raise ValueError(f"in {self.text}, ^ is Python's exclusive or; write a power with **")
-            if isinstance(node.op, ast.Add) and is_flag(node.left) and is_flag(node.right):
-                raise ValueError(f"in {self.text}, True + True is True; to count, write 1 * a + b")
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitXor):
+                right = _without_aliases(getattr(node.right, "id", ""))
+                if not isinstance(node.right, ast.Compare) and right not in flags:
+                    raise ValueError(f"in {self.text}, ^ is Python's exclusive or; write a power with **")
+            for side in [node.left, *node.comparators] if isinstance(node, ast.Compare) else []:
+                is_logic = isinstance(side, ast.BinOp) and isinstance(side.op, ast.BitAnd | ast.BitOr)
+                if is_logic and not vars(side)["bracketed"]:
+                    raise ValueError(
+                        f"in {self.text}, Python does & and | before it compares; write (a > 1) & (b > 2)"
+                    )
 
     def check_savable(self) -> None:
         """Raises unless the expression is arithmetic, comparisons and calls of known, harmless functions."""
@@ -132,15 +135,81 @@ class Code:
                 and getattr(node.func, "id", "I") != "I"
                 and '"' in ast.unparse(node)
             ):
-                # formulaic pastes the text of such a call between double quotes into code that it runs.
                 fault = "passes a function some text that has a quotation mark in it"
             if fault:
                 raise ValueError(f"a saved formula cannot hold {self.text}, which {fault}; make it a column")
 
 
-def _tree(source: str, text: str) -> ast.Expression:
-    try:
-        return ast.parse(source.strip(), mode="eval")
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        hint = "write a name with spaces or symbols in `backticks`"
-        raise ValueError(f"{text!r} in the formula is not a valid expression ({error}); {hint}") from None
+def _text_in(columns: Mapping[str, Any]) -> str:
+    """A hint, if a column that should hold numbers holds text."""
+    for name, column in columns.items():
+        try:
+            if column.dtype.kind == "O":
+                require_not_numbers(column, f"column {name!r}")
+        except ValueError as error:
+            return f"; {error}"
+    return ""
+
+
+def _alias(name: str) -> str:
+    return f"_quoted_{name.encode().hex()}_"
+
+
+def _without_aliases(text: str, quote: str = "") -> str:
+    return re.sub("_quoted_((?:[0-9a-f]{2})*)_", lambda m: quote + bytes.fromhex(m[1]).decode() + quote, text)
+
+
+@dataclass
+class _ColumnNames(ast.NodeTransformer):
+    columns: Container[str]
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        dotted = _without_aliases(ast.unparse(node))
+        return ast.Name(_alias(dotted), ast.Load()) if dotted in self.columns else self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        match node:
+            case ast.Call(ast.Name("Q"), [ast.Constant(str(name))]):
+                return ast.Name(_alias(name), ast.Load())
+            case ast.Call(ast.Attribute(owner) as method):  # a method's name is no part of a column's
+                method.value, node.func = self.visit(owner), ast.Constant(None)
+                self.generic_visit(node)
+                node.func = method
+                return node
+        return self.generic_visit(node)
+
+
+def _uses(tree: ast.AST) -> Iterator[tuple[ast.Name, Use]]:
+    nodes = list(ast.walk(tree))
+    local = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    local |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    roles: dict[ast.AST, tuple[Any, ...]] = {}
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Name("C"), [first, *_]):
+                roles[first] = ("labels",)
+            case ast.Call(ast.Attribute(owner, "isin"), [first]):
+                roles |= {owner: ("compared", _constants(first)), first: ("lookup",)}
+            case ast.Call(ast.Attribute(_, "map" | "replace"), [first]):
+                roles[first] = ("lookup",)
+            case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
+                roles |= {left: ("compared", _constants(right)), right: ("compared", _constants(left))}
+            case ast.Subscript(ast.Attribute(owner, "loc" | "iloc" | "at")):
+                roles[owner] = ("lookup",)
+            case ast.Subscript(owner, ast.Name()):
+                roles[owner.value if isinstance(owner, ast.Attribute) else owner] = ("lookup",)
+            case ast.Attribute(ast.Name("np" | "contr") as module):
+                roles[module] = ("function",)
+            case ast.Attribute(ast.Name(name) as owner, word):
+                roles.setdefault(owner, ("value", (), _without_aliases(f"{name}.{word}")))
+            case ast.keyword("knots" | "levels" | "bins", value):
+                roles[value] = ("lookup",)
+        if isinstance(node, ast.Call):
+            roles[node.func] = ("function",)
+        if isinstance(node, ast.Name) and node.id not in local:
+            yield node, Use(_without_aliases(node.id), *roles.get(node, ("value",)))
+
+
+def _constants(node: ast.expr) -> tuple[Any, ...]:
+    items = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
+    return tuple(item.value for item in items if isinstance(item, ast.Constant) and item.value is not None)

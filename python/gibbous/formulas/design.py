@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -12,11 +14,13 @@ from gibbous.checks import Floats, as_offset
 from gibbous.formulas.code import Code
 from gibbous.formulas.readers import Numbers, Reader
 from gibbous.formulas.response import Response
-from gibbous.formulas.source import Source
+from gibbous.formulas.source import AbsentColumnError, Source
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.tables import Table
 
 
+@record("design", "formula source response offsets readers")
 @dataclass(frozen=True, eq=False)
 class Design(Plain):
     formula: str
@@ -26,7 +30,8 @@ class Design(Plain):
     readers: dict[str, list[Reader]]  #: by term, in the order of its per-row arguments
 
     def inputs_of(self, term: str, table: Table) -> list[Any]:
-        return [reader.read(self.source, table) for reader in self.readers[term]]
+        with _or_excluding(term):
+            return [reader.read(self.source, table) for reader in self.readers[term]]
 
     def outcomes(self, table: Table) -> tuple[Floats, Floats | None]:
         """The responses and their trials. A row that lacks both gets no trials."""
@@ -38,10 +43,11 @@ class Design(Plain):
         return self.response.read_trials(self.source, table)
 
     def offset(self, table: Table) -> Floats | None:
-        parts = [
-            as_offset(self.source.evaluate(text, table), len(table), f"offset({text})")
-            for text in self.offsets
-        ]
+        with _or_excluding("offset"):
+            parts = [
+                as_offset(self.source.evaluate(text, table), len(table), f"offset({text})")
+                for text in self.offsets
+            ]
         return sum(parts[1:], parts[0]) if parts else None
 
     def _codes(self) -> dict[str, list[Code]]:
@@ -52,9 +58,8 @@ class Design(Plain):
             "offset": [Numbers(self.offsets)],
             **self.readers,
         }
-        return {
-            name: [c for reader in own for c in reader.codes(self.source)] for name, own in readers.items()
-        }
+        texts = {name: [t for reader in own for t in reader.expressions()] for name, own in readers.items()}
+        return {name: list(filter(None, map(self.source.code, own))) for name, own in texts.items()}
 
     def check_savable(self) -> None:
         """Raises if the formula holds an expression that a loaded fit would refuse to run."""
@@ -63,14 +68,20 @@ class Design(Plain):
 
     def check_loaded(self) -> list[str]:
         """Raises if the formula names what the file lacks. Returns the terms that need code for new rows."""
-        codes, table = self._codes(), self.source.table
-        for code in chain(*codes.values()):
-            self.source.look_up(self.source.admit(code).names(), table, complete=False)
+        codes = self._codes()
         if not codes.pop("") and self.response.trials is not True:
-            self.outcomes(table)
+            self.outcomes(self.source.table)
         return [name for name, own in codes.items() if own]
 
     def for_saving(self) -> Design:
         saved = replace(self, source=self.source.for_saving())
         self.check_savable()
         return saved
+
+
+@contextmanager
+def _or_excluding(term: str) -> Iterator[None]:
+    try:
+        yield
+    except AbsentColumnError as error:
+        raise ValueError(f"{error}; add it, or leave the term out with exclude=[{term!r}]") from None

@@ -1,205 +1,228 @@
-"""Design matrices, through formulaic. Missing values and unseen levels are errors, where it would go on."""
+"""Turns a right-hand side into columns: which of them there are, their names, and how factors are coded.
+
+The columns and names are formulaic's. New rows are coded as the fitted ones were.
+"""
 
 from __future__ import annotations
 
-import copy
+import itertools
 import math
-from typing import Any
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import Floats, as_floats, require_rows
-from gibbous.formulas import syntax
-from gibbous.formulas.code import Code, alias, with_aliases, without_aliases
+from gibbous.checks import as_floats
+from gibbous.formulas import algebra, syntax
+from gibbous.formulas.code import Code
+from gibbous.formulas.model_matrix import Coded, ModelMatrix
 from gibbous.formulas.source import Source
-from gibbous.tables import Table
+from gibbous.formulas.transforms import MOST_COLUMNS, MOST_DUMMIES
+from gibbous.formulas.values import Basis, Factor
+from gibbous.labels import as_ids, factorize, match_known, require_not_numbers, shown
+from gibbous.tables import Table, holds_numbers
 
-INTERCEPT = "Intercept"
-MOST_COLUMNS = 2000
-_MOST_EXPANDED = 20_000
-_FACTOR_CALLS = ("C(", "hashed(")
+_MOST_FACTORS = 10
 
-
-def design_matrix(text: str, source: Source, table: Table) -> tuple[Floats, list[str]]:
-    """The columns of a right-hand side, and their names. New rows are coded as the fitted ones were."""
-    if syntax.expansion(text) > _MOST_EXPANDED:
-        raise ValueError(f"{text} expands to too many terms; a model takes {MOST_COLUMNS:,} fixed effects")
-    if (simple := _numeric_columns(text, source)) is not None:
-        intercept, names = simple
-        _require_few(len(names))
-        X = np.ones((len(table), intercept + len(names)), order="F")
-        for k, name in enumerate(names, intercept):
-            X[:, k] = as_floats(source.read(name, table), f"column {name!r}")
-        return X, [INTERCEPT] * intercept + names
-    if table is not source.table and any(_is_code(factor) for factor in _factors(_parse(text))):
-        source.require_row_by_row(
-            text.removeprefix("1 + "), table, lambda rows: _expand(text, source, rows)[0]
-        )
-    return _expand(text, source, table)
+#: Some variables to multiply, each with whether it goes without the column that the intercept stands for.
+Block: TypeAlias = dict[str, bool]
 
 
-def codes_in(text: str, source: Source) -> list[Code]:
-    """The Python expressions that `design_matrix` would run."""
-    if _numeric_columns(text, source) is not None or syntax.expansion(text) > _MOST_EXPANDED:
-        return []
-    return [Code.parse_factor(factor.expr) for factor in _factors(_parse(text)) if _is_code(factor)]
+def design_matrix(text: str, source: Source, table: Table) -> ModelMatrix:
+    """The columns of a right-hand side. None is built until the result is asked for its values."""
+    if ("layout", text) not in source.cache:
+        source.cache["layout", text] = _lay_out(text, source)
+    variables, blocks = source.cache["layout", text]
+    used = dict.fromkeys(item for block in blocks for item in block.items())
+    values = {key: variable.read(source, table) for key, variable in variables.items()}
+    coded = {(key, reduced): variables[key].code(values[key], reduced) for key, reduced in used}
+    return ModelMatrix(len(table), [[coded[item] for item in block.items()] for block in blocks])
 
 
-def _numeric_columns(text: str, source: Source) -> tuple[bool, list[str]] | None:
-    """Whether there is an intercept, and the columns, if `text` only adds up numeric columns.
-
-    Importing formulaic takes longer than most fits, so this commonest case goes without it.
-    """
-    intercept, names = True, []
-    for sign, summand in syntax.split(text, ("+", "-")):
-        name = syntax.as_name(summand)
-        if summand in ("0", "1"):
-            intercept = (summand == "1") == (sign != "-")
-        elif sign != "-" and name is not None and source.read(name, source.table).dtype.kind in "biuf":
-            names.append(name)
-        else:
-            return None
-    return intercept, list(dict.fromkeys(names))
+def variables_in(text: str) -> list[str]:
+    """The text of each column or expression that a right-hand side reads."""
+    return list(dict.fromkeys(itertools.chain(*_products(text))))
 
 
-def _parse(text: str) -> Any:
-    from formulaic import Formula, SimpleFormula
-
-    # formulaic's own aliases fail on Python's keywords, and on a name that is part of another.
-    tokens = [with_aliases(token) if in_code else token for token, in_code in syntax.tokens_in_code(text)]
-    try:
-        formula = Formula("".join(tokens))
-    except Exception as error:  # its parser raises several kinds
-        reason = without_aliases(str(error)).partition("\n")[0]
-        raise ValueError(f"the formula's terms {text!r} could not be parsed: {reason}") from None
-    if not isinstance(formula, SimpleFormula):
-        raise ValueError(f"the formula's terms {text!r} must be one sum")
-    return formula
+def _products(text: str) -> list[algebra.Product]:
+    """The intercept, unless it is taken out, then main effects, then interactions by their order."""
+    return sorted(algebra.expand(f"1 + {text}", _spelt), key=len)
 
 
-def _factors(formula: Any) -> list[Any]:
-    factors = {factor.expr: factor for term in formula for factor in term.factors}
-    return [factor for factor in factors.values() if factor.eval_method.value != "literal"]
+def _spelt(text: str) -> str:
+    if re.fullmatch(r"[0-9.]+", text):
+        raise ValueError(f"{text} is not a term; write arithmetic inside I(), and such a name in `backticks`")
+    if name := syntax.as_name(text) or (re.fullmatch(r"[\w.]+", text) and text):
+        return name if syntax.as_name(name) == name else f"`{name}`"
+    in_braces = text[0] == "{" and text[-1] == "}"
+    code = Code.parse(text[1:-1] if in_braces else text)
+    if not in_braces and not syntax.is_one_operand(text):
+        raise ValueError(f"{text} is not a term; write arithmetic and comparisons as I({text})")
+    return code.spelling()
 
 
-def _is_code(factor: Any) -> bool:
-    return bool(factor.eval_method.value == "python")
+@dataclass(frozen=True)
+class _Numeric:
+    text: str
+    name: str
+    #: The names of several columns, as in poly(x, 2)[1].
+    labels: list[str] | None = None
+    spans_intercept: bool = False
+
+    def width(self, reduced: bool) -> int:
+        return 1 if self.labels is None else len(self.labels) - reduced
+
+    def has_dummies(self) -> bool:
+        return False
+
+    def read(self, source: Source, table: Table) -> Any:
+        value = source.value(self.text, table)
+        if not isinstance(value, Basis):
+            return as_floats(value, self.name if source.code(self.text) else f"column {self.name!r}")[:, None]
+        return as_floats(value.columns, self.name, ndim=2)
+
+    def code(self, numbers: Any, reduced: bool) -> Coded:
+        names = [self.name] if self.labels is None else [f"{self.name}[{k}]" for k in self.labels[reduced:]]
+        return Coded(names, numbers[:, reduced:])
 
 
-def _expand(text: str, source: Source, table: Table) -> tuple[Floats, list[str]]:
-    key = ("spec", text)
-    if key not in source.cache and table is not source.table:
-        _expand(text, source, source.table)
-    spec = source.cache.get(key)
-    formula = _parse(text) if spec is None else spec.formula
-    frame, context = _inputs(formula, source, table)
-    with np.errstate(all="ignore"):
-        factors = _categorical_factors(formula, frame, context, spec)
-        if spec is None:
-            counts = {name: values.nunique() for name, values in factors.items()}
-            widths = [math.prod(counts.get(factor.expr, 1) for factor in term.factors) for term in formula]
-            _require_few(sum(widths) - len(counts))
-        else:
-            _require_levels(factors, spec)
+@dataclass(frozen=True)
+class _Categorical:
+    text: str
+    name: str
+    levels: pd.Index[Any]
+    #: One of formulaic's `Contrasts`. None compares each level with the first.
+    contrasts: Any
+    spans_intercept: bool
+
+    def width(self, reduced: bool) -> int:
+        return len(self._names(reduced)) if self.contrasts else len(self.levels) - reduced
+
+    def has_dummies(self) -> bool:
+        """Whether each column is one level's indicator, as under treatment contrasts with any baseline."""
+        return self.contrasts is None or hasattr(self.contrasts, "base")
+
+    def read(self, source: Source, table: Table) -> Any:
+        value = source.value(self.text, table)
+        labels = value.labels if isinstance(value, Factor) else value
+        rule = "hold only its fitted levels, since it is a fixed factor"
+        return match_known(labels, self.levels, self.name, rule)
+
+    def code(self, codes: Any, reduced: bool) -> Coded:
+        if not self.has_dummies():
+            coding = self.contrasts.get_coding_matrix(self.levels.tolist(), reduced_rank=reduced)
+            return Coded(self._names(reduced), np.asarray(coding, np.float64), codes)
+        column_of = {level: column for column, level in enumerate(self._fields(reduced))}
+        columns = np.array([column_of.get(level, -1) for level in self.levels.tolist()], np.int64)
+        return Coded(self._names(reduced), None, columns[codes])
+
+    def _fields(self, reduced: bool) -> list[Any]:
+        levels = self.levels.tolist()
+        if self.contrasts is None:
+            return levels[reduced:]
         try:
-            if spec is None:
-                made = formula.get_model_matrix(frame, context=context, output="numpy", na_action="ignore")
-            else:
-                made = spec.get_model_matrix(frame, context=context)
-            X = np.array(made, np.float64).reshape(len(table), len(made.model_spec.column_names))
-        except Exception as error:  # from any function in the formula
-            reason = without_aliases(str(error))
-            raise ValueError(f"the formula's terms {text!r} could not be evaluated: {reason}") from error
-    if spec is None:
-        _require_levels(factors, made.model_spec)  # C(..., levels=) may have left some out
-        source.cache[key] = made.model_spec
-    names = [without_aliases(name) for name in made.model_spec.column_names]
-    _require_few(len(names))
-    for name, column in zip(names, X.T, strict=True):
-        require_rows(np.isfinite(column), name, "be finite and not missing", column)
-    return X, names
+            return list(self.contrasts.get_coding_column_names(levels, reduced_rank=reduced))
+        except ValueError:
+            raise ValueError(f"the baseline of {self.name} must be one of {shown(levels)}") from None
+
+    def _names(self, reduced: bool) -> list[str]:
+        form = "{name}[T.{field}]" if reduced else "{name}[{field}]"
+        if self.contrasts is not None:
+            form = self.contrasts.get_factor_format(self.levels.tolist(), reduced_rank=reduced)
+        return [form.format(name=self.name, field=field) for field in self._fields(reduced)]
 
 
-def _inputs(formula: Any, source: Source, table: Table) -> tuple[pd.DataFrame, dict[str, Any]]:
-    columns: dict[str, pd.Series[Any]] = {}
-    context: dict[str, Any] = {}
-    labels: set[str] = set()
-    for factor in _factors(formula):
-        if _is_code(factor):
-            used, values = source.look_up(source.admit(Code.parse_factor(factor.expr)).names(), table)
-            context |= values | {alias(name): value for name, value in values.items()}
-            labels |= set(used) if factor.expr.startswith(_FACTOR_CALLS) else set()
+_Variable: TypeAlias = _Numeric | _Categorical
+
+
+def _learn(text: str, source: Source) -> _Variable:
+    name, value = syntax.as_name(text) or text, source.value(text, source.table)
+    if isinstance(value, Basis):
+        return _Numeric(text, name, value.labels, value.spans_intercept)
+    if not isinstance(value, Factor):
+        if holds_numbers(value):
+            return _Numeric(text, name)
+        value = _as_factor(value, name, source.is_learning)
+    if value.levels is not None:
+        levels = _as_stored(as_ids(value.levels, f"the levels of {name}"), pd.Series(value.levels))
+    else:
+        levels = _as_stored(factorize(value.labels, name, as_is=not source.is_learning)[1], value.labels)
+    return _Categorical(text, name, levels, value.contrasts, value.spans_intercept)
+
+
+def _as_factor(values: pd.Series[Any], name: str, is_learning: bool) -> Factor:
+    if values.dtype.kind in "mM" or isinstance(values.dtype, pd.PeriodDtype):
+        raise TypeError(f"column {name!r} holds times; make it a number, or use C() or a term such as rw1")
+    if is_learning:
+        require_not_numbers(values, name)
+    return Factor(values)
+
+
+def _as_stored(levels: pd.Index[Any], values: pd.Series[Any]) -> pd.Index[Any]:
+    """A float's level is named 2.0, not 2."""
+    dtype = values.cat.categories.dtype if isinstance(values.dtype, pd.CategoricalDtype) else values.dtype
+    return levels.astype(np.float64) if dtype.kind == "f" else levels
+
+
+def _lay_out(text: str, source: Source) -> tuple[dict[str, _Variable], list[Block]]:
+    products = _products(text)
+    if source.is_learning:
+        syntax.refuse_powers_of_one_term(text)
+    variables = {key: _learn(key, source) for key in dict.fromkeys(itertools.chain(*products))}
+    blocks, dense, dummies = [], 0, 0
+    for block in _full_rank_blocks(products, variables):
+        blocks.append(block)
+        width = math.prod(variables[key].width(reduced) for key, reduced in block.items())
+        if any(variables[key].has_dummies() for key in block):
+            dummies += width
+        elif block:
+            dense += width
+        _require_few(dense, MOST_COLUMNS)
+        _require_few(dummies, MOST_DUMMIES)
+    return variables, blocks
+
+
+def _full_rank_blocks(products: list[algebra.Product], variables: Mapping[str, _Variable]) -> Iterator[Block]:
+    """Blocks that span the products, and no column twice.
+
+    A factor is 1 + (its reduced coding), so a product is a sum of pieces, one for each subset of its factors.
+    It adds the pieces that no earlier product has. Two that differ by one factor merge into its full coding.
+    """
+    spanned: set[frozenset[str]] = set()
+    for product in products:
+        factors = [key for key in product if variables[key].spans_intercept]
+        if len(factors) > _MOST_FACTORS:
+            raise ValueError(f"an interaction may have at most {_MOST_FACTORS} factors, not {len(factors)}")
+        pieces = []
+        for absent in itertools.product((False, True), repeat=len(factors)):
+            left_out = set(itertools.compress(factors, absent))
+            piece = {key: key in factors for key in product if key not in left_out}
+            if frozenset(piece) not in spanned:
+                spanned.add(frozenset(piece))
+                pieces.append(piece)
+        yield from _merged(pieces)
+
+
+def _merged(pieces: list[Block]) -> list[Block]:
+    merged: list[Block] = []
+    for piece in sorted(pieces, key=len):
+        for smaller in merged:
+            if len(piece) == len(smaller) + 1 and smaller.items() <= piece.items():
+                (extra,) = piece.keys() - smaller.keys()
+                if piece[extra]:
+                    merged = _merged([*(b for b in merged if b is not smaller), piece | {extra: False}])
+                    break
         else:
-            used = {factor.expr: source.read(factor.expr, table)}
-            if used[factor.expr].dtype.kind in "mM" or isinstance(used[factor.expr].dtype, pd.PeriodDtype):
-                raise TypeError(
-                    f"column {factor.expr!r} holds times; make it a number, or use a term such as rw1"
-                )
-        columns |= used
-    frame = {}
-    for name, given in columns.items():
-        column = _like(source.columns[name], given)
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.cat.remove_unused_categories()
-        elif column.dtype.kind == "i" and name not in labels:
-            column = column.astype(np.float64)  # products of integers overflow without a word
-        frame[name] = frame[alias(name)] = column
-    return pd.DataFrame(frame, index=pd.RangeIndex(len(table)), copy=False), context
+            merged.append(piece)
+    return merged
 
 
-def _like(fitted: pd.Series[Any], column: pd.Series[Any]) -> pd.Series[Any]:
-    """A factor if the fitted column was one, and numbers if that was; formulaic goes by the type at hand."""
-    was_numeric, is_numeric = (values.dtype.kind in "biuf" for values in (fitted, column))
-    if was_numeric and not is_numeric:
-        return pd.Series(as_floats(column, f"column {column.name!r}"))
-    return column.astype("category") if is_numeric and not was_numeric else column
-
-
-def _categorical_factors(
-    formula: Any, frame: pd.DataFrame, context: dict[str, Any], spec: Any
-) -> dict[str, pd.Series[Any]]:
-    found, state = {}, {} if spec is None else copy.deepcopy(spec.transform_state)
-    for factor in _factors(formula):
-        if (values := _labels_of(factor, frame, context, state)) is not None:
-            require_rows(values.notna().to_numpy(), without_aliases(factor.expr), "not be missing", values)
-            found[factor.expr] = values
-    return found
-
-
-def _require_levels(factors: dict[str, pd.Series[Any]], spec: Any) -> None:
-    """formulaic would code any other level as the baseline."""
-    for name, values in factors.items():
-        fitted = spec.encoder_state.get(name, (None, {}))[1].get("categories")
-        if fitted is not None:
-            rule = "hold only its fitted levels, since it is a fixed factor"
-            require_rows(values.isin(fitted).to_numpy(), without_aliases(name), rule, values.astype(object))
-
-
-def _labels_of(
-    factor: Any, frame: pd.DataFrame, context: dict[str, Any], state: Any
-) -> pd.Series[Any] | None:
-    """The values of a categorical factor; None for a numeric one. `state` is what transforms remember."""
-    from formulaic.transforms import TRANSFORMS
-    from formulaic.utils.layered_mapping import LayeredMapping
-    from formulaic.utils.stateful_transforms import stateful_eval
-
-    if not _is_code(factor):
-        return frame[factor.expr] if frame[factor.expr].dtype.kind == "O" else None
-    names = LayeredMapping(LayeredMapping(dict(frame.items()), name="data"), context, TRANSFORMS)
-    try:
-        values = stateful_eval(factor.expr, names, None, state, None)
-    except Exception:  # formulaic reports it next
-        return None
-    marked = hasattr(values, "__formulaic_metadata__") and values.__formulaic_metadata__.kind.value
-    if marked == "categorical" or (getattr(values, "ndim", 0) == 1 and values.dtype.kind in "OU"):
-        return pd.Series(np.asarray(values))
-    return None
-
-
-def _require_few(n_columns: int) -> None:
-    if n_columns > MOST_COLUMNS:
+def _require_few(n_columns: int, most: int) -> None:
+    if n_columns > most:
         raise ValueError(
-            f"the formula makes about {n_columns:,} fixed effects, and the limit is {MOST_COLUMNS:,}; "
+            f"the formula makes {n_columns:,} or more fixed effects, and the limit is {most:,}; "
             "write a factor with many levels as (1 | factor)"
         )

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import Floats, Ints, as_floats
-from gibbous.formulas.code import Code
-from gibbous.formulas.matrix import INTERCEPT, codes_in, design_matrix
+from gibbous.checks import Ints, as_floats
+from gibbous.formulas.matrix import design_matrix, variables_in
+from gibbous.formulas.model_matrix import INTERCEPT
 from gibbous.formulas.source import Source
 from gibbous.formulas.syntax import as_name
 from gibbous.labels import factorize, match
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.tables import Table
 
 
@@ -23,8 +24,8 @@ class Reader(Plain, ABC):
     @abstractmethod
     def read(self, source: Source, table: Table) -> Any: ...
 
-    def codes(self, source: Source) -> list[Code]:
-        """The Python expressions that `read` runs."""
+    def expressions(self) -> list[str]:
+        """The columns and expressions that `read` evaluates."""
         return []
 
 
@@ -32,10 +33,11 @@ class Reader(Plain, ABC):
 class _Expressions(Reader):
     texts: list[str]
 
-    def codes(self, source: Source) -> list[Code]:
-        return [Code.parse(text) for text in self.texts if (as_name(text) or "") not in source.columns]
+    def expressions(self) -> list[str]:
+        return self.texts
 
 
+@record("labels_reader", "texts")
 class Labels(_Expressions):
     """One column, or for several the labels "a:b" of their combinations."""
 
@@ -44,7 +46,7 @@ class Labels(_Expressions):
         if len(columns) == 1:
             return columns[0]
         parts = [
-            _as_text(column, source.evaluate(text, source.table), text)
+            _as_text(column, source.evaluate(text, source.table), text, not source.is_learning)
             for text, column in zip(self.texts, columns, strict=True)
         ]
         cells, combined = np.zeros(len(table), np.int64), [""]
@@ -57,9 +59,11 @@ class Labels(_Expressions):
         return pd.Series(pd.Categorical.from_codes(cells, pd.Index([label[1:] for label in combined])))
 
 
-def _as_text(values: pd.Series[Any], fitted: pd.Series[Any], name: str) -> tuple[Ints, list[str]]:
+def _as_text(
+    values: pd.Series[Any], fitted: pd.Series[Any], name: str, as_is: bool
+) -> tuple[Ints, list[str]]:
     """Each row's position among some labels, which are spelt as the fitted rows spell them."""
-    known = factorize(fitted, name)[1]
+    known = factorize(fitted, name, as_is=as_is)[1]
     codes, new = match(values, known, name)
     labels = [str(label).replace("\\", "\\\\").replace(":", "\\:") for label in [*known.tolist(), *new]]
     if len(set(labels)) < len(labels):
@@ -69,6 +73,7 @@ def _as_text(values: pd.Series[Any], fitted: pd.Series[Any], name: str) -> tuple
     return codes, labels
 
 
+@record("numbers_reader", "texts")
 class Numbers(_Expressions):
     """A data frame with a column for each expression."""
 
@@ -76,6 +81,7 @@ class Numbers(_Expressions):
         return pd.DataFrame({as_name(t) or t: as_floats(source.evaluate(t, table), t) for t in self.texts})
 
 
+@record("matrix_reader", "text with_intercept")
 @dataclass(frozen=True)
 class Matrix(Reader):
     """A design matrix, perhaps less its intercept."""
@@ -83,14 +89,15 @@ class Matrix(Reader):
     text: str
     with_intercept: bool = True
 
-    def read(self, source: Source, table: Table) -> Floats:
-        X, names = design_matrix(self.text, source, table)
-        return X if self.with_intercept or names[:1] != [INTERCEPT] else X[:, 1:]
+    def read(self, source: Source, table: Table) -> Any:
+        matrix = design_matrix(self.text, source, table)
+        return matrix.array() if self.with_intercept else matrix.dense()[:, matrix.names[:1] == [INTERCEPT] :]
 
-    def codes(self, source: Source) -> list[Code]:
-        return codes_in(self.text, source)
+    def expressions(self) -> list[str]:
+        return variables_in(self.text)
 
 
+@record("frame_reader", "names")
 @dataclass(frozen=True)
 class Frame(Reader):
     """Columns by name, as a data frame. They may have missing values."""

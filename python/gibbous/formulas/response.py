@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import Floats, as_counts, as_floats, one_of, require_rows
+from gibbous.checks import Floats, as_counts, as_floats
 from gibbous.formulas import syntax
+from gibbous.formulas.events import failure_and_success, holds_labels
 from gibbous.formulas.source import Source
+from gibbous.labels import match_known
 from gibbous.saving.plain import Plain
+from gibbous.saving.records import record
 from gibbous.tables import Table
 
-_YES = ("y", "yes", "t", "true", "1", "success", "present", "positive", "case")
-_NO = ("n", "no", "f", "false", "0", "failure", "absent", "negative", "control")
 
-
+@record("response", "text failures trials levels")
 @dataclass(frozen=True)
 class Response(Plain):
     text: str
@@ -38,67 +39,48 @@ class Response(Plain):
                 raise ValueError("cbind(successes, failures) is for the binomial family, in place of trials=")
             text, failures = sides
         values = source.evaluate(text, source.table, complete=False)
-        labelled = success is not None or not _is_numeric(values)
-        if labelled and (family != "binomial" or failures is not None):
+        may_be_labels = family == "binomial" and failures is None
+        if success is not None and not may_be_labels:
             raise TypeError(f"the response {text} must hold counts; labels and success= are for 0/1 outcomes")
+        labelled = success is not None or (may_be_labels and holds_labels(values))
         if isinstance(trials, numbers.Real):
             trials = float(trials)
         elif not isinstance(trials, str | None):
             trials = True
-        return cls(text, failures, trials, _two_levels(values, text, success) if labelled else None)
+        return cls(text, failures, trials, failure_and_success(values, text, success) if labelled else None)
 
     def describe(self) -> list[str]:
         return ["Success: {1!r} (against {0!r})".format(*self.levels)] if self.levels else []
 
     def read(self, source: Source, table: Table) -> Floats:
-        values = source.evaluate(self.text, table, complete=False)
         if self.levels is None:
-            return as_floats(values, self.text, finite=False)
-        missing = values.isna().to_numpy()
-        rule = "be {!r} or {!r}".format(*self.levels)
-        require_rows(missing | values.isin(self.levels).to_numpy(), self.text, rule, values.astype(object))
-        return np.where(missing, np.nan, values.isin(self.levels[1:]))
+            return _counts_of(self.text, source, table)
+        values = source.evaluate(self.text, table, complete=False)
+        known = pd.Index([level for level in self.levels if level is not None], dtype=object)
+        codes = match_known(values, known, self.text, "be {!r} or {!r}".format(*self.levels), missing=True)
+        return np.where(codes < 0, np.nan, codes == len(known) - 1)
 
     def read_trials(self, source: Source, table: Table) -> Floats | None:
         """They may be missing, as for a row that is only predicted."""
-
-        def counts(values: pd.Series[Any]) -> Floats:
-            return as_counts(values, str(values.name), missing=True)
-
         if self.failures is not None:
             successes, failures = (
-                source.evaluate(t, table, complete=False) for t in (self.text, self.failures)
+                as_counts(_counts_of(text, source, table), text, missing=True)
+                for text in (self.text, self.failures)
             )
-            return counts(successes) + counts(failures)
+            return successes + failures
         if self.trials is True:
             raise ValueError("the fit's trials were not a column, so new rows need trials=")
         if isinstance(self.trials, str):
-            return counts(source.read(self.trials, table, complete=False))
+            return as_counts(source.read(self.trials, table, complete=False), self.trials, missing=True)
         return None if self.trials is None else np.full(len(table), self.trials)
 
 
-def _is_numeric(values: pd.Series[Any]) -> bool:
-    dtype = values.cat.categories.dtype if isinstance(values.dtype, pd.CategoricalDtype) else values.dtype
-    return dtype.kind in "biuf"
-
-
-def _two_levels(values: pd.Series[Any], text: str, success: Any) -> tuple[Any, Any]:
-    """Failure, then success: the given one, else a word such as "yes", else the later level."""
-    seen = values.dropna().drop_duplicates()
-    ordered = isinstance(values.dtype, pd.CategoricalDtype)
-    levels = seen.sort_values().tolist() if ordered else sorted(seen, key=lambda level: str(level).casefold())
-    if len(levels) > 2:
-        raise ValueError(f"the response {text} must hold counts or two labels, but has {levels[:5]}")
-    words = {str(level).casefold(): level for level in levels}
-    if success is not None:
-        if len(levels) == 2 or not (set(words) <= set(_NO) or (ordered and success in values.cat.categories)):
-            one_of(success, "success level", levels)
-    elif yes := [level for word, level in words.items() if word in _YES]:
-        success = yes[-1]
-    elif no := [word for word in words if word in _NO]:
-        success = next((level for word, level in words.items() if word != no[0]), _YES[_NO.index(no[0])])
-    elif len(levels) == 2:
-        success = levels[1]
-    else:
-        raise ValueError(f"the response {text} has only the labels {levels}; code it as 0 and 1")
-    return next((level for level in levels if level != success), None), success
+def _counts_of(text: str, source: Source, table: Table) -> Floats:
+    """Where `share * n` is whole in every row but for rounding, even single precision's, it is rounded."""
+    values = as_floats(source.evaluate(text, table, complete=False), text, finite=False)
+    if source.code(text) is None:
+        return values
+    whole = np.round(values)
+    with np.errstate(invalid="ignore"):
+        room = np.minimum(2e-7 * np.nanmax(np.abs(values), initial=0), 0.1)
+        return values if (np.abs(values - whole) > room).any() else whole + 0.0

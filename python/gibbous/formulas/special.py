@@ -12,14 +12,17 @@ from functools import partial
 from typing import Any
 
 from gibbous import terms
-from gibbous.checks import Floats, one_of
-from gibbous.formulas import syntax
-from gibbous.formulas.code import BUILT_IN, Code
-from gibbous.formulas.matrix import INTERCEPT, design_matrix
+from gibbous.checks import one_of
+from gibbous.formulas import algebra, syntax
+from gibbous.formulas.code import Code
+from gibbous.formulas.matrix import design_matrix
+from gibbous.formulas.model_matrix import INTERCEPT
 from gibbous.formulas.readers import Frame, Labels, Matrix, Numbers, Reader
 from gibbous.formulas.source import Source
+from gibbous.formulas.transforms import BUILT_IN
 from gibbous.tables import as_names
 from gibbous.terms.base import Term
+from gibbous.terms.random import MOST_COLUMNS
 
 
 @dataclass
@@ -29,7 +32,7 @@ class Builder:
     source: Source
     scope: Mapping[str, Any]
     priors: dict[str, Any]  #: by term; each is removed as it is used
-    X: Floats  #: the fixed effects' design
+    X: Any  #: the fixed effects' design, dense or sparse
     terms: list[Term] = field(default_factory=list)
     readers: dict[str, list[Reader]] = field(default_factory=dict)
 
@@ -61,21 +64,24 @@ class Builder:
 
     def add_bars(self, bar: syntax.Bar, shared: bool) -> None:
         """`shared` says that the formula has another term for the same group."""
-        _, names = design_matrix(bar.effects, self.source, self.source.table)
+        names = design_matrix(bar.effects, self.source, self.source.table).names
         if not names:
             raise ValueError(f"({bar.effects} | {bar.group}) has no effects")
+        if len(names) > MOST_COLUMNS:
+            raise ValueError(
+                f"({bar.effects} | {bar.group}) must have 1 to {MOST_COLUMNS} coefficients, "
+                f"not {len(names):,}; for a factor with many levels, write (1 | group:factor)"
+            )
         intercept = names[0] == INTERCEPT
         slopes = names[intercept:]
         call = Call.parse(syntax.Special("", f"({bar.group})"), self)
-        levels = syntax.pieces(call.positional[0], "/") if len(call.positional) == 1 else []
+        levels = algebra.groups(call.positional[0]) if len(call.positional) == 1 else []
         if not levels or set(call.keywords) - ({"name"} if len(levels) == 1 else set()):
             raise ValueError(
                 f"({bar.effects} | {bar.group}) takes one group, and name= unless that is nested"
             )
         own = {key: call.value(text) for key, text in call.keywords.items()}
-        factors: list[str] = []
-        for level in levels:
-            factors = factors + syntax.pieces(level, ":")
+        for factors in map(list, levels):
             name = own.get("name", ":".join(map(_title, factors)))
             if not slopes:
                 self.add(terms.RandomIntercept, [Labels(factors)], name=name)
@@ -86,8 +92,6 @@ class Builder:
 
 
 def _title(text: str) -> str:
-    if not text:
-        raise ValueError("a group in the formula lacks a column beside its : or /")
     return syntax.as_name(text) or text
 
 
@@ -129,6 +133,13 @@ class Call:
         ):
             raise ValueError(f"{self.function}() takes {n_columns} column(s) and then options by name")
         del self.positional[n_columns:]
+        for text in self.positional:
+            names = [syntax.as_name(piece) for _, piece in syntax.split(text, ("+", "*", "/", ":"))]
+            if len(self.positional) == 1 < len(names) and all(n in self.builder.source.table for n in names):
+                raise ValueError(
+                    f"{self.function}({text}) could be arithmetic or several columns; write I({text}), or "
+                    "columns with commas between them, or a group as by="
+                )
         parameters = list(inspect.signature(make).parameters.values())[1:]
         texts = dict(zip(then, extra, strict=False)) | self.keywords
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):

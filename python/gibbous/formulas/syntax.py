@@ -1,4 +1,4 @@
-"""Splits a formula into its response and its summands, which formulaic alone cannot: it has no `(1 | g)`."""
+"""Splits a formula into its response and its summands: fixed effects, bars and calls of fields."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ LONGEST_FORMULA = 100_000
 DEEPEST_NESTING = 40
 
 QUOTED = r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
-_TOKEN = re.compile(rf"{QUOTED}|[\w.]+|\|\||\*\*|.", re.DOTALL)
+_TOKEN = re.compile(rf"{QUOTED}|[\w.]+|\|\||\*\*|%in%|.", re.DOTALL)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+#: R's packages write a structured random effect as one of these round a bar.
+_STRUCTURES = ("us", "diag", "homdiag", "cs", "toep", "ou", "exp", "gau", "mat", "rr", "Matern", "AR1", "ar1")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Special:
 @dataclass(frozen=True)
 class Parts:
     response: str
-    fixed: str  #: the summands that are left, for formulaic
+    fixed: str  #: the summands that are left
     terms: list[Bar | Special]
 
 
@@ -86,6 +88,12 @@ def as_name(text: str) -> str | None:
     return text if re.fullmatch(r"[^\W\d][\w.]*", text) else None
 
 
+def is_one_operand(text: str) -> bool:
+    """Whether the text is a name with any calls, indexes and attributes after it, and so has no operator."""
+    outer = [token for token, depth in _tokens(text) if depth == 0 and not token.isspace()]
+    return all(token in "()[]" or token[0] == "." for token in outer[1:])
+
+
 def parse(formula: str, special: Container[str]) -> Parts:
     """`special` holds the functions that make terms of their own."""
     if not isinstance(formula, str):
@@ -95,6 +103,8 @@ def parse(formula: str, special: Container[str]) -> Parts:
     sides = pieces(formula, "~")
     if len(sides) != 2 or not all(sides):
         raise ValueError(f'the formula must have the form "response ~ terms", but is {formula!r}')
+    if len(extras := pieces(sides[0], "|")) == 2 and (called(extras[1]) or ("",))[0] in ("trials", "weights"):
+        raise ValueError(f"in place of | {extras[1]}, pass the argument {extras[1].partition('(')[0]}=")
     fixed, terms = ["1"], []
     for position, (sign, summand) in enumerate(split(sides[1], ("+", "-"))):
         if not summand and position > 0:
@@ -112,6 +122,10 @@ def parse(formula: str, special: Container[str]) -> Parts:
 
 def _as_term(summand: str, special: Container[str]) -> Bar | Special | None:
     function, inside = called(summand) or (None, "")
+    if function == "" and called(inside.strip()):
+        return _as_term(inside.strip(), special)
+    if function and function != "offset" and (function in special or function in _STRUCTURES):
+        _refuse_bar_in_call(function, inside, function in special)
     if function is not None and function in special:
         return Special(function, summand)
     if function != "" or len(sides := split(inside, ("|", "||"))) == 1:
@@ -119,11 +133,30 @@ def _as_term(summand: str, special: Container[str]) -> Bar | Special | None:
     if len(sides) != 2 or not all(side for _, side in sides):
         raise ValueError(f"{summand} must have the form (effects | group)")
     _refuse_buried_terms(sides[0][1], special)
-    if len(split(pieces(sides[1][1], ",")[0], ("+", "*"))) > 1:
-        raise ValueError(
-            f"in {summand}, join groups with : or /, or give each its own term; arithmetic needs I()"
-        )
     return Bar(sides[0][1], sides[1][1], correlated=sides[1][0] == "|")
+
+
+def _refuse_bar_in_call(function: str, inside: str, is_ours: bool) -> None:
+    sides = split(pieces(inside, ",")[0], ("|", "||"))
+    if len(sides) == 2 and not sides[1][1].startswith("("):
+        columns = ", ".join(text for _, text in split(sides[0][1], ("+", "-")) if text not in ("", "0", "1"))
+        ours = f"{function}({columns}, by={sides[1][1]})"
+        if not (is_ours and columns):
+            ours = "(effects | group), (effects || group), or a field such as gp(x, y, by=group)"
+        raise ValueError(f"{function}({inside}) is R's spelling; write {ours}")
+
+
+def refuse_powers_of_one_term(text: str) -> None:
+    """`x ^ 2` is all interactions of x with itself, which is x: never what was meant."""
+    for _, operand in split(text, ("+", "-", "*", "/", ":", "%in%")):
+        base, *powers = (piece for _, piece in split(operand, ("**", "^")))
+        function, inside = called(base) or (None, "")
+        if powers and (function != "" or is_one_operand(inside)):
+            raise ValueError(
+                f"in a formula, {operand} is just {base}; write a power as I({base} ** {powers[0]})"
+            )
+        if function == "":
+            refuse_powers_of_one_term(inside)
 
 
 def tokens_in_code(text: str) -> Iterator[tuple[str, bool]]:
@@ -146,23 +179,3 @@ def _refuse_buried_terms(summand: str, special: Container[str]) -> None:
             raise ValueError(f"{what} must be a summand of its own, but is part of {summand!r}")
         if token == "." and not in_code:
             raise ValueError("a formula must name its columns; . does not stand for all the others")
-
-
-def expansion(text: str) -> float:
-    """An upper bound on the terms that formulaic goes through to expand `a * b * (c + d) ** 2` and the
-    like."""
-    if len(summands := split(text, ("+", "-"))) > 1:
-        return sum(expansion(summand) for _, summand in summands)
-    if len(factors := split(text, ("*", "/", ":", "%"))) > 1:
-        count = expansion(factors[0][1])
-        for operator, factor in factors[1:]:
-            other = expansion(factor)
-            count = {"*": count + other + count * other, ":": count * other}.get(operator, count + other)
-        return count
-    if len(powers := split(text, ("**", "^"))) > 1:
-        exponent = powers[1][1] if len(powers) == 2 else ""
-        if not re.fullmatch("[1-9]", exponent):
-            raise ValueError(f"in {text}, the order of the interactions must be a number from 1 to 9")
-        return float(min(expansion(powers[0][1]), 1e9) ** int(exponent))
-    function, inside = called(text) or (None, "")
-    return expansion(inside) if function == "" else 1.0

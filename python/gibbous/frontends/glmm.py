@@ -49,6 +49,8 @@ def glmm(
     scope: values for the formula's names that are not columns; by default the caller's variables.
     control: n_iter, warmup, thin, seed, n_chains, n_threads, verbose, executor.
     """
+    if "offset" in control:
+        raise TypeError('an offset goes in the formula, as in "y ~ x + offset(log(exposure))"')
     settings = Control.parse(control)
     if scope is None:
         caller = sys._getframe(1)
@@ -62,7 +64,7 @@ def glmm(
     table = Table(data)
     if len(table) == 0:
         raise ValueError("data must have at least one row")
-    source = Source(table, scope)
+    source, trials = Source(table, scope), table.aligned(trials, "trials")
     response = Response.learn(parts.response, family, trials, success, source)
 
     unused = dict(priors or {})
@@ -96,7 +98,8 @@ def _build_terms(
     parts: syntax.Parts, source: Source, scope: Mapping[str, Any], priors: dict[str, Any], beta_prior: Any
 ) -> tuple[Builder, list[str]]:
     """The terms, fixed effects first, and the text of each offset."""
-    X, names = design_matrix(parts.fixed, source, source.table)
+    matrix = design_matrix(parts.fixed, source, source.table)
+    X, names = matrix.array(), matrix.names
     builder, offsets = Builder(source, scope, priors, X), []
     own = {name: priors.pop(name) for name in names if isinstance(priors.get(name), Normal)}
     if own and beta_prior is not None:
