@@ -72,8 +72,8 @@ def _require_square(shape: tuple[int, ...]) -> None:
 
 
 def _from_matrix(values: Any) -> Links:
-    if pd.api.types.is_list_like(values) and not any(map(pd.api.types.is_list_like, values)):
-        _require_square((length_hint(values),))
+    if getattr(values, "ndim", None) == 1 or (isinstance(values, list) and all(map(np.isscalar, values))):
+        _require_square((len(values),))
     numeric = type(values) is np.ndarray and values.dtype.kind in "biuf"
     matrix = values if numeric else as_floats(values, "adjacency", ndim=2, finite=False)
     _require_square(matrix.shape)
@@ -104,7 +104,7 @@ def _from_neighbours(neighbours: Mapping[Any, Any]) -> Links:
         if not pd.api.types.is_list_like(others):
             raise TypeError(f"the neighbours of {node!r} must be a list or a dict of weights, not {others!r}")
         for other in others:
-            given = others[other] if isinstance(others, Mapping) else 1
+            given: Any = others[other] if isinstance(others, Mapping) else 1
             # A MultiGraph has attributes for each of the edges between two nodes.
             parallel = (
                 isinstance(given, Mapping)
