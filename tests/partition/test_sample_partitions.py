@@ -98,7 +98,7 @@ def test_a_module_written_in_python_is_exact(move, n_iter):
     assert data.get_allocations().tolist() == [0, 0, 1, 1]
 
 
-def test_enumeration_rejects_a_predictive_that_is_not_a_ratio_of_marginals():
+def test_enumeration_rejects_a_predictive_that_is_not_a_ratio_of_marginals(monkeypatch):
     class PriorVarianceTimesV(gibbous.ContinuosCovariatesModule):
         def compute_similarity_obs(self, obs_idx, cls_idx=None):
             return wrong.compute_similarity_obs(obs_idx, cls_idx)
@@ -106,6 +106,9 @@ def test_enumeration_rejects_a_predictive_that_is_not_a_ratio_of_marginals():
     data = Data([0, 0, 1, 1])
     wrong = gibbous.ContinuosCovariatesModule(data, AGE[:4], True, m=45, B=400 * 120, v=120)
     module = PriorVarianceTimesV(data, AGE[:4], True, m=45, B=400, v=120)
+    with pytest.raises(ValueError, match="less that without it"):
+        gibbous.sample_partitions(data, [module])
+    monkeypatch.setattr("gibbous.partition.sampling.check_predictives", lambda user: None)
     fit = gibbous.sample_partitions(data, [module], moves="gibbs", n_iter=2000, n_chains=1, seed=3)
     assert (
         distance(fit.labels, law(4, DirichletProcess(), lambda s: normal_normal(AGE[s], 45, 400, 120))) > 0.2

@@ -15,16 +15,18 @@ from gibbous.graphs import as_graph
 from gibbous.partition.columns import as_similarity
 from gibbous.partition.covariates import ItemCovariates, ItemGraph, locate_rows
 from gibbous.partition.fit import PartitionFit
+from gibbous.partition.item_distances import ItemDistances, items_of
 from gibbous.partition.posterior import MOVES, PartitionPosterior, as_moves
 from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
 from gibbous.partition.response import GaussianResponse
+from gibbous.partition.sampling import build_modules, sort_modules
 from gibbous.partition.table_fit import TablePartitionFit
 from gibbous.sampling.control import Control
 from gibbous.tables import Table, as_names
 
 
 def ppmx(
-    frame: Any,
+    frame: Any = None,
     response: Any = None,
     covariates: Sequence[Any] | None = None,
     family: str | None = None,
@@ -40,6 +42,9 @@ def ppmx(
     spatial_coefficient: float | None = None,
     pair_penalty: float | None = None,
     moves: Any = None,
+    distances: Any = None,
+    distance_prior: Mapping[str, float] | None = None,
+    modules: Any = (),
     **control: Any,
 ) -> PartitionFit:
     """Clusters the rows of a table by their covariates and their response together.
@@ -50,11 +55,15 @@ def ppmx(
     units, and `coarsen` is the power of each covariate's module. `adjust` lists columns for a regression that
     all clusters share. `graph` draws neighbours together; the `unit` column, or else the index, holds each
     row's ID in it. `trials` and `offset` (columns or values) are for the families "binomial",
-    "neg_binomial_2" and "poisson", in which rows of one `unit` stay together. The other keywords are the
-    control settings.
+    "neg_binomial_2" and "poisson", in which rows of one `unit` stay together. `distances` is a square or
+    condensed matrix of the rows, and needs no frame; its hyperparameters come from the data, or from
+    `distance_prior`. `modules` adds your own, each a `Module` or a function that builds one on a `Data`. The
+    other keywords are the control settings.
     """
     family_is_given = family is not None
     family = one_of("gaussian" if family is None else family, "family", ("gaussian", *FAMILIES))
+    if frame is None and distances is not None:
+        frame = items_of(distances)
     table, names = _read(frame, covariates, response, unit, trials, offset)
     adjusted = as_names(adjust, "adjust")
     if response is None and (adjusted or family != "gaussian"):
@@ -64,6 +73,10 @@ def ppmx(
     prior: dict[str, Any] = {"graph": graph, "process": process, "similarity": similarity, "coarsen": coarsen}
     prior |= {"spatial_coefficient": spatial_coefficient, "pair_penalty": pair_penalty}
     if family != "gaussian":
+        if distances is not None or distance_prior is not None or modules:
+            raise ValueError(
+                f"distances and modules need a Gaussian response or none, but family is {family!r}"
+            )
         prior |= {} if moves is None else {"moves": moves}
         return fit_counts(table, response, names, family, adjusted, trials, offset, unit, prior, control)
     if trials is not None or offset is not None:
@@ -73,6 +86,7 @@ def ppmx(
     if response is not None and not family_is_given:
         require_measurements(response, table[response])
 
+    prior |= {"distances": distances, "distance_prior": distance_prior, "modules": modules}
     return _fit_table(
         table, names, response, adjusted, response is not None, unit=unit, moves=moves, **prior, **control
     )
@@ -93,6 +107,9 @@ def _fit_table(
     spatial_coefficient: float | None = None,
     pair_penalty: float | None = None,
     moves: Any = None,
+    distances: Any = None,
+    distance_prior: Any = None,
+    modules: Any = (),
     **control: Any,
 ) -> PartitionFit:
     settings = as_similarity(similarity, names + ([] if response is None else [response]))
@@ -113,11 +130,28 @@ def _fit_table(
     neighbours = ItemGraph.of(graph, nodes, spatial_coefficient, pair_penalty)
     prior = ItemCovariates({name: table[name] for name in names}, settings, coarsen, neighbours, for_response)
     recipes = prior.recipes() + ([(outcome.recipe(), 1.0)] if outcome else [])
+    data, own = build_modules(modules, len(table))
+    measured = None
+    if distances is not None:
+        measured, more = ItemDistances.read(distances, items, distance_prior, alone=not (recipes or own))
+        recipes += more
+    elif distance_prior is not None:
+        raise ValueError("distance_prior needs distances")
+    more, user = sort_modules(data, own)
+    recipes += more
     start, chosen = np.zeros(len(table), np.int32), as_moves(MOVES if moves is None else moves)
     rounds = min(3, max(1, 2000 // len(table)))  # a small table can afford more mixing in each iteration
     posterior = PartitionPosterior(start, recipes, as_process(process), chosen, disperse=True, rounds=rounds)
     return TablePartitionFit.sample(
-        posterior, Control.parse(control), items=items, _covariates=prior, _response=outcome, _unit=unit
+        posterior,
+        Control.parse(control),
+        user,
+        items=items,
+        _covariates=prior,
+        _response=outcome,
+        _unit=unit,
+        _distances=measured,
+        _own_modules=tuple(type(module).__name__ for module in own),
     )
 
 

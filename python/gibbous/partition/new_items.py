@@ -11,14 +11,16 @@ from gibbous import _core
 from gibbous.checks import Floats, Ints, interval_ends
 from gibbous.partition.covariates import ItemCovariates
 from gibbous.partition.estimates import membership_table
+from gibbous.partition.item_distances import extended_recipe
 from gibbous.partition.posterior import LabelDraws, PartitionDraws
 from gibbous.partition.processes import Process
-from gibbous.partition.recipes import build_all
+from gibbous.partition.recipes import ModuleRecipe, build_all
 from gibbous.partition.response import GaussianResponse
 from gibbous.sampling.convergence import column_summaries
 
 _SIMULATED_RESPONSES = 8000  # of each row, behind its interval
 _CHUNK_VALUES = 2**24
+_CHUNK_DISTANCES = 1000  # new rows; the module's matrix grows with their square
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class NewItems:
     covariates: list[Floats]
     nodes: Ints | None = None
     response: list[Floats] | None = None
+    distances: tuple[ModuleRecipe, Floats] | None = None  # among the fitted items, and from these to them
 
     def __getitem__(self, rows: slice | Ints) -> NewItems:
         return NewItems(
@@ -36,6 +39,7 @@ class NewItems:
             [values[rows] for values in self.covariates],
             None if self.nodes is None else self.nodes[rows],
             None if self.response is None else [values[rows] for values in self.response],
+            None if self.distances is None else (self.distances[0], self.distances[1][rows]),
         )
 
 
@@ -45,6 +49,8 @@ def extended_model(
     """The leading arguments of the compiled prediction functions; the first is the Data."""
     data = _core.Data(np.full(draws.labels.shape[1] + new.count, -1, np.int32))
     modules = build_all(covariates.recipes(new.covariates, new.nodes), data)
+    if new.distances is not None:
+        modules.append((extended_recipe(*new.distances).build(data), 1.0))
     return data, modules, process.build(), draws.labels, draws.log_u
 
 
@@ -66,6 +72,8 @@ def predict_items(
     n_simulations = -(-_SIMULATED_RESPONSES // n_draws) if response else 0
     shares, described = np.empty((new.count, n_clusters + 1)), np.empty((5, new.count))
     width = max(1, _CHUNK_VALUES // max(n_draws * n_simulations, 64 * n_clusters))
+    if new.distances is not None:
+        width = min(width, _CHUNK_DISTANCES)
     for start in range(0, new.count, width):
         rows = slice(start, start + width)
         chunk = new[rows]

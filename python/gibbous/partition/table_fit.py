@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from gibbous.checks import Floats
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.covariates import ItemCovariates, locate_rows
 from gibbous.partition.fit import PartitionFit
+from gibbous.partition.item_distances import ItemDistances, items_of
 from gibbous.partition.new_items import NewItems, predict_items
 from gibbous.partition.response import GaussianResponse
 from gibbous.sampling.convergence import summary_table
@@ -18,13 +20,18 @@ from gibbous.saving.records import record
 from gibbous.tables import Table
 
 
-@record("table_partition_fit", "covariates=_covariates response=_response unit=_unit")
+@record(
+    "table_partition_fit",
+    "covariates=_covariates response=_response unit=_unit distances=_distances own_modules=_own_modules",
+)
 class TablePartitionFit(PartitionFit):
     """What `ppmx` returns for a Gaussian response or none."""
 
     _covariates: ItemCovariates
     _response: GaussianResponse | None = None
     _unit: Any = None  # the column that joins rows to the graph
+    _distances: ItemDistances | None = None
+    _own_modules: tuple[str, ...] = ()  # the classes of the user's `modules`
 
     def _coefficients(self) -> tuple[Floats, list[str]]:
         if self._response is None:
@@ -48,7 +55,9 @@ class TablePartitionFit(PartitionFit):
         return ([self._response.column] if self._response else []) + self._covariates.columns
 
     def _describe(self) -> list[str]:
-        return (self._response.describe() if self._response else []) + self._covariates.describe()
+        parts = (self._response, self._covariates, self._distances)
+        own = [f"Further modules: {', '.join(self._own_modules)}"] * bool(self._own_modules)
+        return [line for part in parts if part for line in part.describe()] + own
 
     def check_loaded(self) -> None:
         super().check_loaded()
@@ -65,10 +74,29 @@ class TablePartitionFit(PartitionFit):
         nodes = graph.nodes if graph else None
         return NewItems(len(self.items), fitted, nodes, response.unobserved() if response else None)
 
+    def _with_distances(self, new: NewItems, distances: Any, rows: pd.Index[Any] | None) -> NewItems:
+        """`rows` is None for the fitted items."""
+        if self._distances is None and distances is not None:
+            raise ValueError("distances were given to predict, but the fit has none")
+        if self._distances is None or not self._distances.in_model:
+            return new
+        fitted = next(recipe for recipe, _ in self._posterior.recipes if recipe.kind == "distance")
+        if rows is None:  # each is as far from its fitted self as from its nearest neighbour
+            matrix = np.where(np.eye(new.count), np.inf, fitted.arguments["distances"])
+            np.fill_diagonal(matrix, matrix.min(axis=1))
+        elif distances is None:
+            raise ValueError(
+                "the fit has distances, so predict needs distances=, from each new row to each fitted item"
+            )
+        else:
+            matrix = self._distances.encode(distances, rows, self.items)
+        return replace(new, distances=(fitted, matrix))
+
     def predict(
         self,
         newdata: Any = None,
         *,
+        distances: Any = None,
         level: float = 0.95,
         loss: str = "vi",
         n_draws: int | None = None,
@@ -80,10 +108,15 @@ class TablePartitionFit(PartitionFit):
         `mean`, `sd`, `lower` and `upper` describe a new response, noise included, and `log_density` scores
         the response where `newdata` has it. `p_k` is the probability of joining items of cluster k of the
         point estimate and `p_new` that of opening a cluster; `cluster` is the likeliest, or -1 for a new one.
-        `n_draws` uses only so many evenly spaced draws.
+        `n_draws` uses only so many evenly spaced draws. A fit with distances needs `distances`, from each
+        new row to each fitted item.
         """
         if unknown:
             raise TypeError(f"predict has no argument {next(iter(unknown))!r}")
+        if self._own_modules:
+            raise ValueError(f"{self._own_modules[0]} cannot score new rows: fit without modules= to predict")
+        if newdata is None and distances is not None:
+            newdata = items_of(distances)
         covariates, response, graph = self._covariates, self._response, self._covariates.graph
         if newdata is None:
             index, new = self.items, self._fitted_items()
@@ -93,6 +126,7 @@ class TablePartitionFit(PartitionFit):
             new = NewItems(
                 len(index), covariates.encode(table), nodes, response.encode(table) if response else None
             )
+        new = self._with_distances(new, distances, None if newdata is None else index)
         draws = self._draws if n_draws is None else self._draws.thinned(n_draws)
         predicted = predict_items(
             *(draws, covariates, self._posterior.process, response, self.point_estimate(loss), new),

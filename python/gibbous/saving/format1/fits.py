@@ -21,7 +21,9 @@ STEPS: dict[str, Step] = {
     "Control": as_record("control", drop="executor"),
     "PartitionDraws": as_record("partition_draws", add={"n_streams": 0}),
     "PartitionFit": _moving_streams(as_record("partition_fit")),
-    "TablePartitionFit": _moving_streams(as_record("table_partition_fit")),
+    "TablePartitionFit": _moving_streams(
+        as_record("table_partition_fit", add={"distances": None, "own_modules": ()})
+    ),
     "RiskPartitionFit": as_record(
         "risk_partition_fit", rename={"_name": "term"}, drop="_n_streams", add={"has_user_modules": False}
     ),
