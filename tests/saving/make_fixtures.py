@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from saved_cases import CASES, posterior_draws, printed_model, results
+from saved_cases import CASES, FORMAT_1_CASES, posterior_draws, printed_model, results
 
 LONG_RUN = 10_000
 
@@ -46,7 +46,7 @@ def main():
             number = json.loads(archive.read("gibbous.json"))["format"]
     folder = Path(__file__).parent / "saved" / f"format-{number}"
     folder.mkdir(exist_ok=True)
-    for name, make in CASES.items():
+    for name, make in (CASES | (FORMAT_1_CASES if number == 1 else {})).items():
         if not (path := folder / f"{name}.gibbous").exists():
             fit = make()
             path.with_suffix(".json").write_text(json.dumps(remembered(name, fit)) + "\n")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil.tz import gettz, tzfile
 from glmm_support import PATH, quick, survey
 
 import gibbous
@@ -80,8 +81,14 @@ def test_the_index_is_kept(index, tmp_path):
     assert gibbous.load(tmp_path / "fit").predict().index.equals(index)
 
 
-def test_a_time_zone_that_could_not_be_read_back_is_refused(tmp_path):
+@pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 cannot read the zones of dateutil 4")
+def test_a_time_zone_is_kept_unless_it_has_no_name(tmp_path):
     index = pd.date_range("2020", periods=len(DATA), tz="dateutil/Europe/London")
+    quick("y ~ x", DATA.set_axis(index), n_iter=4).save(tmp_path / "fit")
+    assert gibbous.load(tmp_path / "fit").predict().index.equals(index.tz_convert("Europe/London"))
+
+    nameless = tzfile(str(shutil.copy(gettz("Europe/London")._filename, tmp_path / "zone")))
+    index = pd.date_range("2020", periods=len(DATA), tz=nameless)
     with pytest.raises(TypeError, match="time zone"):
         quick("y ~ x", DATA.set_axis(index), n_iter=4).save(tmp_path / "fit")
 

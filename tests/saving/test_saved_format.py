@@ -29,7 +29,9 @@ def worst_departure(name, fit, posterior):
     draws, gaps = posterior_draws(name, fit), {}
     for quantity, known in posterior.items():
         below = (draws[quantity].to_numpy()[:, None] <= known["cuts"]).astype(float)
-        ess = np.fmin(diagnostics_table(below, fit.n_chains, range(3))["ess_bulk"].to_numpy(), len(below))
+        both = np.column_stack([draws[quantity], below])
+        ess = diagnostics_table(both, fit.n_chains, range(4))["ess_bulk"].to_numpy()
+        ess = np.fmin(ess[1:], np.fmin(ess[0], len(below)))  # the lower estimate, as either may be too high
         share = np.clip(known["below"], 0.05, 0.95)
         # The remembered run was ten times as long, and adds a tenth to the variance.
         error = np.sqrt(1.1 * share * (1 - share) / ess)

@@ -52,6 +52,15 @@ DATA = DATA.assign(
     gappy=DATA["count"].where(_row % 7 > 0),
     patchy=DATA["x"].where(_row % 7 > 0),
     unknown=np.nan,
+    spelt=np.array(["A", "A ", "a", ""])[_row % 4],
+    numerals=np.array(["1.5", "2", "10", "n/a"])[_row % 4],
+    yyyymm=np.array([201911, 201912, 202001])[_row % 3],
+    lon=_row % 3 * 1.0,
+    lat=_row // 12 + 50.0,
+    r=np.array(list("ab"))[_row % 2],
+    serial=_row + 1000,
+    long_id=2.0**60 * (1 + _row % 3),
+    detected=np.where(DATA["y"], "Detected", "Not detected"),
 )
 #: New rows with fitted labels, times and places, whose predictions involve no random numbers.
 NEW = DATA[3:9].assign(x=lambda d: d["x"] / 2, z=2.0, far=520.0)
@@ -140,13 +149,13 @@ CASES = {
     ),
     "multiscale_gp": _glmm("hits ~ multiscale_gp(east, north)", trials=DATA["n"].to_numpy()),
     "times": _glmm("count ~ rw2(year) + ar1(year) + seasonal(year, 3) + rw1(month)", "poisson"),
-    "kinds_of_time": _glmm(
-        "y ~ rw1(date) + rw1(zoned) + rw1(period) + rw1(band) + rw1(grade) + rw1(half, step=0.25)"
-    ),
-    "kinds_of_label": _glmm(
-        "y ~ (1 | month) + (1 | date) + (1 | zoned) + (1 | period) + (1 | lag) + (1 | band) + (1 | grade)"
-        " + (1 | half) + (1 | code) + (1 | flag) + (1 | year)",
-        data=DATA.set_axis(pd.MultiIndex.from_arrays([DATA["g"], _row])),
+    "dates_as_times": _glmm("y ~ rw1(date) + rw1(zoned) + rw1(period)"),
+    "other_times": _glmm("y ~ rw1(band) + rw1(grade) + rw1(half, step=0.25)"),
+    "dates_as_labels": _glmm("y ~ (1 | month) + (1 | date) + (1 | zoned)"),
+    "spans_as_labels": _glmm("y ~ (1 | period) + (1 | lag) + (1 | band)"),
+    "numbers_as_labels": _glmm("y ~ (1 | half) + (1 | code) + (1 | year)"),
+    "other_labels": _glmm(
+        "y ~ (1 | grade) + (1 | flag)", data=DATA.set_axis(pd.MultiIndex.from_arrays([DATA["g"], _row]))
     ),
     "yes_no": _glmm("answer ~ x", data=DATA.set_axis(pd.date_range(datetime.date(2020, 1, 1), periods=N))),
     "two_labels": _glmm("outcome ~ x", success="dead"),
@@ -197,6 +206,24 @@ CASES = {
     "pitman_yor": _modules(gibbous.PitmanYor(1, 0.3), moves="gibbs", powers=[1, 0.5, 0.5, 1, 0.2]),
     "nggp": _modules(gibbous.NGGP(1, 0.4, 1)),
     "python_module": _modules(gibbous.DirichletProcess(1), written=True),
+}
+#: What 0.1.0 fitted, and later releases may refuse or read otherwise. Only format 1 has files of these.
+FORMAT_1_CASES = {
+    "old_spellings": _glmm("y ~ spelt + (1 | spelt:kind) + (1 | long_id)"),
+    "old_numerals": _glmm("detected ~ numerals + (1 | spelt)"),
+    "old_times_and_degrees": _glmm("y ~ rw1(yyyymm) + gp(lon, lat)"),
+    "old_shared_names": _glmm("count ~ 0 + g + (1 | g) + (1 | r)", "neg_binomial_2"),
+    "old_aliased_columns": _glmm("y ~ x + I(2 * x) + level + g * kind + I(0 * x)"),
+    "old_splines": _glmm("y ~ cr(x, df=3) + cc(z, df=3) + center(far) + standardize(n) + Q('half')"),
+    "old_contrasts": _glmm(
+        "y ~ C(kind, contr.poly) + C(g, contr.helmert) + C(area, contr.diff) + C(year, contr.SAS)"
+    ),
+    "old_expressions": _glmm(
+        "y ~ I(month.dt.month) + I(kind.isin(['u'])) + I(z.between(1, 2)) + np.where(x > 0, x, 0)"
+        " + I(flag.astype(int) * n)"
+    ),
+    "old_algebra": _glmm("y ~ (x + z + kind) ** 2 - x:z + g / half"),
+    "ppmx_of_counts_and_ids": _ppmx("count", ["serial", "spelt", "numerals"]),
 }
 
 
@@ -255,6 +282,10 @@ def posterior_draws(name, fit):
     draws = dict(zip(model.param_names, model.draws.T, strict=True))
     links = model.predict_draws(scale="link", exclude=skipped)[:, :4]
     draws |= {f"link of row {k}": column for k, column in enumerate(links.T)}
-    if (unseen := _new_rows(name, UNSEEN)) is not None and name not in ("factors", "ppmx_binomial"):
+    if (
+        (unseen := _new_rows(name, UNSEEN)) is not None
+        and name not in ("factors", "ppmx_binomial")
+        and not name.startswith("old_")
+    ):
         draws["link of an unseen row"] = model.predict_draws(unseen, "link", exclude=skipped)[:, 0]
     return pd.DataFrame(draws)

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import datetime
 import math
+import re
+import uuid
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -15,8 +19,12 @@ from numpy.typing import NDArray
 
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import Record, record_of
+from gibbous.saving.stand_ins import StandIn, StandIns
 
 _ARRAY_KINDS = "biufmM"
+_HOLDING_LABELS = (pd.Index, pd.Series, pd.Categorical)
+#: Values that their own text describes exactly.
+_WRITTEN: dict[str, type] = {"decimal": Decimal, "fraction": Fraction, "uuid": uuid.UUID, "complex": complex}
 
 
 class Encoder:
@@ -25,10 +33,18 @@ class Encoder:
     def __init__(self) -> None:
         self.arrays: list[NDArray[Any]] = []
         self._numbers: dict[int, int] = {}
+        self._stand_ins = StandIns()
 
     def encode(self, value: Any) -> Any:
+        encoded = self._encode(value, False)
+        self._stand_ins.put_in_order()
+        return encoded
+
+    def _encode(self, value: Any, is_label: bool) -> Any:
         if isinstance(value, np.datetime64):
             value = pd.Timestamp(value)
+        elif isinstance(value, np.timedelta64):
+            value = pd.Timedelta(value)
         elif isinstance(value, np.generic):
             value = value.item()
         if value is None or isinstance(value, bool | int | str):
@@ -36,24 +52,42 @@ class Encoder:
         if isinstance(value, float):
             return value if math.isfinite(value) else {"float": str(value)}
         if isinstance(value, list):
-            return [self.encode(item) for item in value]
+            return [self._encode(item, is_label) for item in value]
         if isinstance(value, np.ndarray) and value.dtype.kind in _ARRAY_KINDS:
             if self._numbers.setdefault(id(value), len(self.arrays)) == len(self.arrays):
                 self.arrays.append(value)
             return {"array": self._numbers[id(value)]}
         if isinstance(value, Plain):
             saved = record_of(value)
-            return {"record": [saved.tag, {name: self.encode(item) for name, item in saved.fields.items()}]}
-        kind, content = _take_apart(value)
-        return {kind: self.encode(content)}
+            return {
+                "record": [
+                    saved.tag,
+                    {name: self._encode(item, False) for name, item in saved.fields.items()},
+                ]
+            }
+        if parts := _take_apart(value):
+            return {parts[0]: self._encode(parts[1], is_label or isinstance(value, _HOLDING_LABELS))}
+        if is_label and isinstance(value, Hashable):
+            return {"stand_in": self._stand_ins.of(value)}
+        raise TypeError(
+            f"a {type(value).__name__} cannot be saved: a saved fit holds only data, not {value!r}"
+        )
 
 
-def _take_apart(value: Any) -> tuple[str, list[Any]]:
+def _take_apart(value: Any) -> tuple[str, list[Any]] | None:
+    """A value's kind, and the arguments from which `_BUILDERS` makes it again."""
+    for kind, cls in _WRITTEN.items():
+        if isinstance(value, cls):
+            return kind, [str(value)]
     if value is pd.NA or value is pd.NaT:
         return "missing", []
     match value:
         case tuple():
             return "tuple", list(value)
+        case frozenset():
+            return "frozenset", list(value)
+        case bytes():
+            return "bytes", [value.hex()]
         case dict():
             return "dict", [list(item) for item in value.items()]
         case slice() | range():
@@ -61,13 +95,19 @@ def _take_apart(value: Any) -> tuple[str, list[Any]]:
         case np.ndarray():
             return "objects", [list(value.shape), value.ravel().tolist()]
         case pd.Timestamp():
-            return "timestamp", [value.isoformat(), value.tz and _zone_name(value)]
+            return "timestamp", [value.isoformat(), value.tz and _zone_name(value.tz)]
         case datetime.datetime():
             return _take_apart(pd.to_datetime(value))
         case datetime.date():
             return "date", [value.isoformat()]
-        case pd.Timedelta():
-            return "timedelta", [value.isoformat()]
+        case datetime.time():
+            return "time", [value.isoformat()]
+        case datetime.timedelta():
+            return "timedelta", [pd.Timedelta(value).isoformat()]
+        case pd.arrays.DatetimeArray() if value.tz is not None:
+            return "zoned_times", [pd.DatetimeIndex(value).tz_convert(None).to_numpy(), _zone_name(value.tz)]
+        case pd.arrays.PeriodArray():
+            return "periods", [np.asarray(value.astype(np.int64)), value.dtype.name]
         case pd.Period():
             return "period", [value.ordinal, value.freqstr]
         case pd.Interval():
@@ -87,13 +127,16 @@ def _take_apart(value: Any) -> tuple[str, list[Any]]:
     if type(value).__module__.startswith("scipy.sparse"):
         rows = value.tocsr()
         return "sparse", [rows.data, rows.indices, rows.indptr, list(rows.shape)]
-    raise TypeError(f"a {type(value).__name__} cannot be saved: a saved fit holds only data, not {value!r}")
+    return None
 
 
-def _zone_name(time: pd.Timestamp) -> str:
-    name = str(time.tz)
+def _zone_name(zone: datetime.tzinfo) -> str:
+    """A fixed offset, or a name in the time zone database. dateutil gives the path of that name's file."""
+    offset = zone.utcoffset(None)
+    name = str(zone if offset is None else datetime.timezone(offset))
+    name = re.sub(r"tzfile\('(?:.*zoneinfo/)?(.*)'\)", r"\1", name)
     try:
-        time.tz_convert(name)
+        pd.Timestamp(0, tz=name)
     except (KeyError, ValueError):
         raise TypeError(
             f"the time zone {name} cannot be saved; convert the dates to a named one such as 'Europe/London'"
@@ -102,7 +145,7 @@ def _zone_name(time: pd.Timestamp) -> str:
 
 
 def _values_of(column: pd.Index[Any] | pd.Series[Any]) -> Any:
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype | pd.DatetimeTZDtype | pd.PeriodDtype):
         return column.array
     plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in _ARRAY_KINDS
     return column.to_numpy() if plain else column.tolist()
@@ -157,6 +200,13 @@ def _build_frame(columns: list[Any], index: pd.Index[Any], names: pd.Index[Any])
 
 
 _BUILDERS: dict[str, Any] = {
+    **_WRITTEN,
+    "stand_in": StandIn,
+    "bytes": bytes.fromhex,
+    "frozenset": lambda *items: frozenset(items),
+    "time": datetime.time.fromisoformat,
+    "zoned_times": lambda utc, zone: pd.DatetimeIndex(utc, tz="UTC").tz_convert(zone).array,
+    "periods": lambda ordinals, dtype: pd.arrays.PeriodArray(ordinals, dtype=dtype),
     "tuple": lambda *items: items,
     "dict": lambda *items: dict(items),
     "slice": slice,
