@@ -1,12 +1,12 @@
 #include <cmath>
 #include <map>
 
-#include "check.hpp"
 #include "gibbous/partition/modules/categorical.hpp"
 #include "gibbous/partition/modules/spatial.hpp"
 #include "gibbous/partition/sample_partitions.hpp"
 #include "gibbous/partition/summaries/estimates.hpp"
 #include "gibbous/partition/summaries/new_items.hpp"
+#include "testing.hpp"
 
 using namespace gibbous;
 
@@ -29,26 +29,28 @@ struct Exposed : ContinuosCovariatesModule {
   void check_helpers() const {
     const ClusterStats two = compute_cluster_statistics(Eigen::VectorXi{{0, 2}});
     const ClusterStats three = compute_cluster_statistics(Eigen::VectorXi{{0, 2, 3}});
-    CHECK(two.n == 2 && two.mean() == 34 && two.scatter() == 242);
-    CHECK_NEAR(compute_predictive_NN(two, 52),
-               compute_log_marginal_likelihood_NN(three) - compute_log_marginal_likelihood_NN(two), 1e-12);
-    CHECK_NEAR(compute_predictive_NNIG(two, 52),
-               compute_log_marginal_likelihood_NNIG(three) - compute_log_marginal_likelihood_NNIG(two),
-               1e-12);
-    CHECK_NEAR(compute_log_predictive_likelihood(two, 52),
-               compute_log_marginal_likelihood(three) - compute_log_marginal_likelihood(two), 1e-12);
+    REQUIRE((two.n == 2 && two.mean() == 34 && two.scatter() == 242));
+    REQUIRE_NEAR(compute_predictive_NN(two, 52),
+                 compute_log_marginal_likelihood_NN(three) - compute_log_marginal_likelihood_NN(two), 1e-12);
+    REQUIRE_NEAR(compute_predictive_NNIG(two, 52),
+                 compute_log_marginal_likelihood_NNIG(three) - compute_log_marginal_likelihood_NNIG(two),
+                 1e-12);
+    REQUIRE_NEAR(compute_log_predictive_likelihood(two, 52),
+                 compute_log_marginal_likelihood(three) - compute_log_marginal_likelihood(two), 1e-12);
     const ClusterStats plain{2, 23.0 + 45, 23.0 * 23 + 45 * 45};
-    CHECK_NEAR(compute_log_marginal_likelihood(plain), compute_log_marginal_likelihood(two), 1e-12);
-    CHECK_NEAR(compute_log_predictive_likelihood(plain, 52), compute_log_predictive_likelihood(two, 52),
-               1e-12);
+    REQUIRE_NEAR(compute_log_marginal_likelihood(plain), compute_log_marginal_likelihood(two), 1e-12);
+    REQUIRE_NEAR(compute_log_predictive_likelihood(plain, 52), compute_log_predictive_likelihood(two, 52),
+                 1e-12);
     ClusterStats shifted;
     for (const double x : {23.0, 45.0}) shifted.add(1e9 + x);
-    CHECK(shifted.scatter() == 242 && data.get_cluster_size(1) == 2);
-    CHECK(Bv == B * v && log_v_plus_nB[3] == std::log(v + 3 * B) && lgamma_nu_n[3] == std::lgamma(nu + 1.5));
-    CHECK(log_B == std::log(B) && log_v == std::log(v) && lgamma_nu == std::lgamma(nu) &&
-          nu_logS0 == nu * std::log(S0));
-    CHECK_NEAR(const_term, -0.9189385332046727, 1e-15);
-    CHECK_THROWS(compute_cluster_statistics(Eigen::VectorXi{{4}}), "observation index 4");
+    REQUIRE((shifted.scatter() == 242 && data.get_cluster_size(1) == 2));
+    REQUIRE(
+        (Bv == B * v && log_v_plus_nB[3] == std::log(v + 3 * B) && lgamma_nu_n[3] == std::lgamma(nu + 1.5)));
+    REQUIRE((log_B == std::log(B) && log_v == std::log(v) && lgamma_nu == std::lgamma(nu) &&
+             nu_logS0 == nu * std::log(S0)));
+    REQUIRE_NEAR(const_term, -0.9189385332046727, 1e-15);
+    REQUIRE_THROWS_WITH(compute_cluster_statistics(Eigen::VectorXi{{4}}),
+                        doctest::Contains("observation index 4"));
   }
 };
 
@@ -61,7 +63,7 @@ struct Doubled : ContinuosCovariatesModule {
     return 2 * Base::compute_similarity_cls(k, old);
   }
   double compute_similarity_obs(int i, int k) const override {
-    CHECK(data.label(i) == -1);
+    REQUIRE(data.label(i) == -1);
     return factor_ * Base::compute_similarity_obs(i, k);
   }
   Eigen::VectorXd compute_similarity_obs(int i) const override {
@@ -99,32 +101,32 @@ double distance(const PartitionDraws& draws, Data& data, const Module& module) {
 
 }  // namespace
 
-TEST(every_predictive_is_a_ratio_of_marginals) {
+TEST_CASE("every predictive is a ratio of marginals") {
   const Data data(kPairs);
   for (const bool fixed_v : {true, false}) Exposed(data, kAges, fixed_v, 40, 900, 150, 2, 30).check_helpers();
 }
 
-TEST(providers_are_read_at_each_use) {
+TEST_CASE("providers are read at each use") {
   const Data data(kPairs);
   Eigen::VectorXi old{{1, 1, 0, 0}};
   ContinuosCovariatesModule module(data, kAges, true, 40, 900, 150, 1, 1, &old);
-  CHECK(module.compute_similarity_cls(0, true) == module.compute_similarity_cls(1));
+  REQUIRE(module.compute_similarity_cls(0, true) == module.compute_similarity_cls(1));
   old = kPairs;
-  CHECK(module.compute_similarity_cls(0, true) == module.compute_similarity_cls(0));
+  REQUIRE(module.compute_similarity_cls(0, true) == module.compute_similarity_cls(0));
   const Module::ClusterMembers members{{7, {3, 2}}};
   module.set_old_cluster_members_provider(&members);
-  CHECK(module.compute_similarity_cls(7, true) == module.compute_similarity_cls(1));
-  CHECK_THROWS(module.compute_similarity_cls(0, true), "no old cluster 0");
+  REQUIRE(module.compute_similarity_cls(7, true) == module.compute_similarity_cls(1));
+  REQUIRE_THROWS_WITH(module.compute_similarity_cls(0, true), doctest::Contains("no old cluster 0"));
 }
 
-TEST(a_module_may_outlive_its_data) {
+TEST_CASE("a module may outlive its data") {
   auto data = std::make_unique<Data>(kPairs);
   const BinaryCovariatesModule module(*data, kPairs);
   data.reset();
-  CHECK_THROWS(module.compute_similarity_cls(0), "destroyed");
+  REQUIRE_THROWS_WITH(module.compute_similarity_cls(0), doctest::Contains("destroyed"));
 }
 
-TEST(a_users_overrides_are_sampled_exactly_by_each_move) {
+TEST_CASE("a users overrides are sampled exactly by each move") {
   for (const bool gibbs : {true, false}) {
     for (const double factor : {2.0, 1.0}) {
       Data data(kPairs);
@@ -133,13 +135,13 @@ TEST(a_users_overrides_are_sampled_exactly_by_each_move) {
       options.gibbs = gibbs;
       options.split_merge = !gibbs;
       const auto draws = sample_partitions(data, {&module}, DirichletProcess(1), run_of(15'000, 2), options);
-      CHECK(data.get_allocations() == kPairs);
-      CHECK((distance(draws, data, module) < 0.025) == (factor == 2));
+      REQUIRE(data.get_allocations() == kPairs);
+      REQUIRE((distance(draws, data, module) < 0.025) == (factor == 2));
     }
   }
 }
 
-TEST(many_clusters_on_threads_then_summaries_and_prediction) {
+TEST_CASE("many clusters on threads then summaries and prediction") {
   constexpr int n = 300;
   Rng rng(1);
   Eigen::VectorXd x(n + 1), y(n + 1);
@@ -158,13 +160,13 @@ TEST(many_clusters_on_threads_then_summaries_and_prediction) {
   RegressionModule response(data, y.head(n), x.head(n), 1, 0, 10, 2, 0.02);
   const auto draws =
       sample_partitions(data, {&place, {&kind, 0.5}, &neighbours, &response}, NGGP(1, 0.5, 1), run_of(30, 2));
-  CHECK(std::holds_alternative<DrawMatrix<std::int16_t>>(draws.labels));
+  REQUIRE(std::holds_alternative<DrawMatrix<std::int16_t>>(draws.labels));
 
   Workers workers(2);
   const Eigen::VectorXi estimate = point_estimate(draws.labels, {}, workers);
-  CHECK(estimate.head(150) == estimate.tail(150) && estimate.maxCoeff() == 149);
-  CHECK(coclustering(draws.labels, workers)(3, 153) > 0.7);
-  CHECK_NEAR(membership(draws.labels, estimate, workers).sum(), n, 1e-9);
+  REQUIRE((estimate.head(150) == estimate.tail(150) && estimate.maxCoeff() == 149));
+  REQUIRE(coclustering(draws.labels, workers)(3, 153) > 0.7);
+  REQUIRE_NEAR(membership(draws.labels, estimate, workers).sum(), n, 1e-9);
 
   const Data longer(Eigen::VectorXi::Constant(n + 1, -1));
   ContinuosCovariatesModule all_places(longer, x, true, 75, 2000, 1e-8);
@@ -173,16 +175,16 @@ TEST(many_clusters_on_threads_then_summaries_and_prediction) {
       longer, {&all_places}, NGGP(1, 0.5, 1), draws.labels, draws.traces.col(PartitionDraws::log_u)};
   const auto predicted =
       predict_items(model, estimate, &all_responses, draws.traces.rightCols(1), 3, 0, workers);
-  CHECK_NEAR(predicted.mean[0], 0, 0.3);
-  CHECK(predicted.membership(0, estimate[0]) > 0.7);
-  CHECK(draw_companions(model, {0}, 0, workers).maxCoeff() % 150 == 0);
+  REQUIRE_NEAR(predicted.mean[0], 0, 0.3);
+  REQUIRE(predicted.membership(0, estimate[0]) > 0.7);
+  REQUIRE(draw_companions(model, {0}, 0, workers).maxCoeff() % 150 == 0);
 }
 
-TEST(bad_arguments) {
+TEST_CASE("bad arguments") {
   Data data(kPairs), other(kPairs);
   BinaryCovariatesModule module(other, kPairs);
-  CHECK_THROWS(sample_partitions(data, {&module}), "another Data");
-  CHECK_THROWS(sample_partitions(other, {&module, &module}), "again");
-  CHECK_THROWS(sample_partitions(other, {Similarity(&module, -1)}), "power");
-  CHECK_THROWS(ContinuosCovariatesModule(data, kAges.head(3), true), "3 items");
+  REQUIRE_THROWS_WITH(sample_partitions(data, {&module}), doctest::Contains("another Data"));
+  REQUIRE_THROWS_WITH(sample_partitions(other, {&module, &module}), doctest::Contains("again"));
+  REQUIRE_THROWS_WITH(sample_partitions(other, {Similarity(&module, -1)}), doctest::Contains("power"));
+  REQUIRE_THROWS_WITH(ContinuosCovariatesModule(data, kAges.head(3), true), doctest::Contains("3 items"));
 }
