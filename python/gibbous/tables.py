@@ -76,7 +76,7 @@ class Table:
 
     def aligned(self, values: Any, name: str) -> Any:
         """Values for each row, in the rows' order: a pandas object is joined by its index."""
-        index = index_of(values)
+        index = None if isinstance(values, Mapping) else index_of(values)
         if index is None or index.equals(self.index):
             return values
         if not self.has_index:
@@ -122,7 +122,9 @@ def holds_numbers(values: pd.Series[Any]) -> bool:
 
 
 def index_of(values: Any) -> pd.Index[Any] | None:
-    return values.index if isinstance(values, pd.Series | pd.DataFrame) else None
+    """That of a pandas object, or of the first in a dict."""
+    parts = values.values() if isinstance(values, Mapping) else [values]
+    return next((part.index for part in parts if isinstance(part, pd.Series | pd.DataFrame)), None)
 
 
 def require_one_index(indexes: Mapping[str, pd.Index[Any] | None]) -> pd.Index[Any] | None:
@@ -188,9 +190,8 @@ def _snapshot(data: Any, name: str) -> Any:
 
 
 def _has_index(data: Any) -> bool:
-    return any(
-        index_of(part) is not None for part in (data.values() if isinstance(data, Mapping) else [data])
-    )
+    """A frame with no columns stands for the rows of a fit to arrays."""
+    return index_of(data) is not None and len(data.keys()) > 0
 
 
 def _frame_of(columns: Mapping[Any, Any], name: str) -> pd.DataFrame:

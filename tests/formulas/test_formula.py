@@ -262,9 +262,7 @@ def test_names_with_spaces(fixed):
     )
 
 
-@pytest.mark.parametrize(
-    ("no", "yes"), [("N", "Y"), ("no", "Yes"), ("control", "case"), ("Not seen", "seen")]
-)
+@pytest.mark.parametrize(("no", "yes"), [("N", "Y"), ("no", "Yes"), ("control", "case"), ("unfit", "fit")])
 def test_a_yes_no_response(no, yes):
     data = DATA.assign(answer=np.where(DATA["y"], yes, no))
     fit = quick("answer ~ x", data)

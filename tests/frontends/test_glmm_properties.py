@@ -36,12 +36,19 @@ ODD_VALUES = st.sampled_from([0, 1, -1, 0.5, 1e9, 1e-300, 1e300, np.nan, np.inf,
 FAMILIES = st.sampled_from(["binomial", "poisson", "neg_binomial_2"])
 
 
-def fit_or_refuse(formula, data, family):
+def _name_taken(summand):
+    return "g" if "| g" in summand else summand
+
+
+def fit_or_refuse(formula, data, family, *, is_valid):
+    """Valid input must be fitted. Anything else may be refused instead."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The negative binomial's size")
         try:
             fit = quick(formula, data, family, n_iter=10, n_chains=1)
         except (ValueError, TypeError):
+            if is_valid:
+                raise
             return
     assert np.isfinite(fit.draws).all()
     assert repr(fit)
@@ -51,7 +58,14 @@ def fit_or_refuse(formula, data, family):
 @seeded
 @given(st.lists(st.sampled_from(PIECES), max_size=8), st.sampled_from(["y ~ ", "y ~ x + ", ""]))
 def test_any_formula(pieces, start):
-    fit_or_refuse(start + "".join(pieces), DATA, "binomial")
+    is_valid = bool(start) and len(pieces) == 1 and pieces[0] in SUMMANDS and pieces != ["0"]
+    fit_or_refuse(start + "".join(pieces), DATA, "binomial", is_valid=is_valid)
+
+
+@seeded
+@given(st.lists(st.sampled_from(SUMMANDS), min_size=1, max_size=4, unique_by=_name_taken), FAMILIES)
+def test_any_sum_of_terms_is_fitted(summands, family):
+    fit_or_refuse("y ~ z + " + " + ".join(summands), DATA, family, is_valid=True)
 
 
 @seeded
@@ -65,7 +79,7 @@ def test_any_table(summands, family, n_rows, changes):
     columns = DATA[:n_rows].to_dict("list")
     for name, count, value in changes:
         columns[name][:count] = [value] * min(count, n_rows)
-    fit_or_refuse("y ~ " + " + ".join(summands), pd.DataFrame(columns), family)
+    fit_or_refuse("y ~ " + " + ".join(summands), pd.DataFrame(columns), family, is_valid=False)
 
 
 def test_any_damage_to_a_file(tmp_path):

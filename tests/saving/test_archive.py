@@ -124,7 +124,6 @@ def test_the_users_code_is_refused_by_name(right, message, tmp_path):
         "z.to_csv('marker')",
         "I([open('marker', 'w') for _ in [1]])",
         "log(z.__class__)",
-        """scale(z + ('"' == 1))""",
     ],
 )
 def test_an_edited_formula_is_not_run(right, edit, tmp_path, monkeypatch):

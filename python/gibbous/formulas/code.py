@@ -130,12 +130,6 @@ class Code:
                 fault = f"uses {node.id}"
             elif isinstance(node, ast.Call) and not isinstance(node.func, ast.Name | ast.Attribute):
                 fault = "calls the result of an expression"
-            elif (
-                isinstance(node, ast.Call)
-                and getattr(node.func, "id", "I") != "I"
-                and '"' in ast.unparse(node)
-            ):
-                fault = "passes a function some text that has a quotation mark in it"
             if fault:
                 raise ValueError(f"a saved formula cannot hold {self.text}, which {fault}; make it a column")
 

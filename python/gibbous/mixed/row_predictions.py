@@ -10,6 +10,7 @@ import pandas as pd
 
 from gibbous import _core
 from gibbous.checks import Floats, Ints, as_floats, as_number, interval_ends, one_of, require_rows
+from gibbous.labels import factorize
 from gibbous.mixed import families
 from gibbous.mixed.rows import Chunk, Parameters, Rows, map_chunks
 from gibbous.sampling.convergence import column_summaries
@@ -37,9 +38,7 @@ class Groups:
         labels, codes = _group_rows(table, by)
         if weights is None:
             weights = np.ones(len(table))
-        weights = as_floats(
-            table[weights] if isinstance(weights, str) else weights, "weights", length=len(table)
-        )
+        weights = as_floats(table.column_of(weights, "weights"), "weights")
         require_rows(weights >= 0, "weights", "not be negative", weights)
         if aggregate != "sum":
             totals = np.bincount(codes, weights, len(labels))
@@ -56,14 +55,19 @@ def _group_rows(table: Table, by: Any) -> tuple[pd.Index[Any], Ints]:
     if isinstance(by, str) or (
         isinstance(by, list | tuple) and by and all(isinstance(name, str) and name in table for name in by)
     ):
-        keys = [table.complete(name) for name in names]
+        keys = {name: table[name] for name in names}
     else:
-        keys = [as_series(by, "by")]
-        if len(keys[0]) != len(table):
-            raise ValueError(f"by must name columns or have a label for each of the {len(table):,} rows")
-        require_rows(keys[0].notna().to_numpy(), "by", "not be missing")
-    grouped = keys[0].groupby(keys, observed=True, sort=True)
-    return grouped.size().index, np.asarray(grouped.ngroup(), np.int64)
+        by = table.aligned(by, "by")
+        keys = {getattr(by, "name", None): as_series(by, "by")}
+    if any(len(key) != len(table) for key in keys.values()):
+        raise ValueError(f"by must name columns or have a label for each of the {len(table):,} rows")
+    read = [factorize(key, "by" if name not in table else f"column {name!r}") for name, key in keys.items()]
+    if len(read) == 1:
+        return read[0][1].rename(*keys), read[0][0]
+    codes = np.zeros(len(table), np.int64)
+    for own, labels in read:
+        _, first, codes = np.unique(codes * len(labels) + own, return_index=True, return_inverse=True)
+    return pd.MultiIndex.from_arrays([labels[own[first]] for own, labels in read], names=list(keys)), codes
 
 
 @dataclass(frozen=True)
