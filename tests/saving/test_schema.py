@@ -4,6 +4,7 @@
 added to, but a change to one needs a new format number and an upgrade.
 """
 
+import re
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,17 @@ def schema_text():
 
 def test_the_records_are_those_written_down():
     assert schema_text() == WRITTEN.read_text()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_every_record_is_in_some_saved_case(tmp_path):
+    from saved_cases import CASES  # not on the path when this file is run as a script
+
+    seen = set()
+    for make in CASES.values():
+        make().save(tmp_path / "fit")
+        seen |= set(re.findall(rb'"record": \["(\w+)"', (tmp_path / "fit").read_bytes()))
+    assert schema().keys() - {tag.decode() for tag in seen} <= {"lkj_prior"}  # a term keeps only its eta
 
 
 def test_an_attribute_without_a_field_is_not_lost_in_silence():

@@ -4,6 +4,7 @@ import datetime
 import enum
 import ipaddress
 import uuid
+from collections import namedtuple
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 Colour = enum.Enum("Colour", "RED GREEN BLUE")
+Cell = namedtuple("Cell", "row column")
 Size = enum.StrEnum("Size", "LARGE MEDIUM SMALL")
 
 
@@ -32,9 +34,11 @@ LABELS = {
     "long_integer": [2**70, 2**70 + 1, 2**71],
     "bool": [False, True, True],
     "tuple": [("a", 1), ("a", 2), ("b", 1)],
+    "named_tuple": [Cell(1, 2), Cell(1, 3), Cell(2, 1)],
     "set": pd.Categorical.from_codes([0, 1, 2], pd.Index([frozenset(s) for s in ("ab", "bc", "c")])),
     "date": _DAYS.date,
     "timedelta": pd.to_timedelta([-90, 0, 1], unit="min"),
+    "timedelta_objects": pd.to_timedelta([1, 2, 3], unit="h").astype(object),
     "zoned": _DAYS.tz_localize("Europe/Paris"),
     "fixed_offset": _DAYS.tz_localize(datetime.timezone(datetime.timedelta(hours=-3.5), "local")),
     "period": pd.period_range("2020", periods=3, freq="Q"),

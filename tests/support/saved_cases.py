@@ -72,6 +72,7 @@ _SCOPE = {"W": PATH, "knots": [0.0], "k": 10, "ln": np.log, "np": np, "gibbous":
 _X = np.column_stack([np.ones(N), DATA["x"]])
 _AREAS = {"adjacency": np.eye(5, k=1) + np.eye(5, k=-1), "spatial_idx": _row % 5 + 1}
 _COORDS = DATA[["east", "north"]].to_numpy()
+_POINTS = DATA[["x", "z"]].to_numpy().T
 _FIRM = gibbous.prior_half_normal(0.7)
 
 
@@ -205,6 +206,8 @@ CASES = {
     "dirichlet_process": _modules(gibbous.DirichletProcess(2)),
     "pitman_yor": _modules(gibbous.PitmanYor(1, 0.3), moves="gibbs", powers=[1, 0.5, 0.5, 1, 0.2]),
     "nggp": _modules(gibbous.NGGP(1, 0.4, 1)),
+    "finite_mixtures": lambda: _modules(gibbous.MixtureOfFiniteMixtures(4))(),
+    "distances": _ppmx(None, ["x"], distances=np.hypot(*(_POINTS[:, :, None] - _POINTS[:, None]))),
     "python_module": _modules(gibbous.DirichletProcess(1), written=True),
 }
 #: What 0.1.0 fitted, and later releases may refuse or read otherwise. Only format 1 has files of these.

@@ -59,13 +59,11 @@ class Encoder:
             return {"array": self._numbers[id(value)]}
         if isinstance(value, Plain):
             saved = record_of(value)
-            return {
-                "record": [
-                    saved.tag,
-                    {name: self._encode(item, False) for name, item in saved.fields.items()},
-                ]
-            }
-        if parts := _take_apart(value):
+            # A field that is a tuple may hold labels, as a response's two levels are.
+            fields = {key: self._encode(item, type(item) is tuple) for key, item in saved.fields.items()}
+            return {"record": [saved.tag, fields]}
+        is_named_tuple = is_label and hasattr(value, "_fields")  # a plain tuple would print otherwise
+        if not is_named_tuple and (parts := _take_apart(value)):
             return {parts[0]: self._encode(parts[1], is_label or isinstance(value, _HOLDING_LABELS))}
         if is_label and isinstance(value, Hashable):
             return {"stand_in": self._stand_ins.of(value)}
@@ -148,7 +146,17 @@ def _values_of(column: pd.Index[Any] | pd.Series[Any]) -> Any:
     if isinstance(column.dtype, pd.CategoricalDtype | pd.DatetimeTZDtype | pd.PeriodDtype):
         return column.array
     plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in _ARRAY_KINDS
-    return column.to_numpy() if plain else column.tolist()
+    return column.to_numpy() if plain or _holds_objects(column) else column.tolist()
+
+
+def _holds_objects(values: Any) -> bool:
+    """Such values keep their dtype. Text is left to pandas, whose versions differ on it."""
+    is_object = getattr(values, "dtype", None) == np.dtype(object)
+    return is_object and pd.api.types.infer_dtype(values) != "string"
+
+
+def _dtype_of(values: Any) -> Any:
+    return object if _holds_objects(values) else None
 
 
 class Decoder:
@@ -195,7 +203,9 @@ def _build_sparse(data: Any, indices: Any, indptr: Any, shape: list[int]) -> Any
 
 
 def _build_frame(columns: list[Any], index: pd.Index[Any], names: pd.Index[Any]) -> pd.DataFrame:
-    frame = pd.DataFrame({k: pd.Series(values, index=index) for k, values in enumerate(columns)}, index=index)
+    frame = pd.DataFrame(
+        {k: pd.Series(values, index, _dtype_of(values)) for k, values in enumerate(columns)}, index=index
+    )
     return frame.set_axis(names, axis=1)
 
 
@@ -220,8 +230,8 @@ _BUILDERS: dict[str, Any] = {
     "missing": lambda: None,
     "multi_index": lambda *levels: pd.MultiIndex.from_arrays(levels),
     "categorical": lambda codes, levels, ordered: pd.Categorical.from_codes(codes, levels, ordered),
-    "index": lambda values, name: pd.Index(values, name=name, tupleize_cols=False),
-    "series": lambda values, index, name: pd.Series(values, index=index, name=name),
+    "index": lambda values, name: pd.Index(values, _dtype_of(values), name=name, tupleize_cols=False),
+    "series": lambda values, index, name: pd.Series(values, index, _dtype_of(values), name),
     "frame": _build_frame,
     "sparse": _build_sparse,
 }
