@@ -4,7 +4,6 @@
 #include "gibbous/fields/areal.hpp"
 #include "gibbous/fields/random_effects.hpp"
 #include "gibbous/fields/temporal.hpp"
-#include "gibbous/mixed/fixed_effects.hpp"
 #include "interrupts.hpp"
 #include "vectors.hpp"
 
@@ -90,11 +89,6 @@ void bind_inspection(py::module_& module) {
 }  // namespace
 
 void bind_fields(py::module_& module) {
-  py::class_<Normal>(module, "Normal").def(py::init<double, double>());
-  py::classh<FixedEffects, Term>(module, "FixedEffects")
-      .def(py::init<std::string, Eigen::MatrixXd, const std::vector<std::optional<Normal>>&>())
-      .def_property_readonly("prior_sd", &FixedEffects::prior_sd)
-      .def_property_readonly("level", &FixedEffects::level);
   def_term<RandomIntercept, int, Prior>(module, "random_intercept");
   def_term<RandomSlopes, int, Eigen::MatrixXd, std::vector<Prior>, double>(module, "random_slopes");
   def_term<RW1, int, Prior>(module, "rw1");

@@ -34,6 +34,7 @@ from gibbous.partition.processes import MixtureOfFiniteMixtures as MixtureOfFini
 from gibbous.partition.processes import PitmanYor as PitmanYor
 from gibbous.partition.sampling import sample_partitions as sample_partitions
 from gibbous.plots.maps import plot_map as plot_map
+from gibbous.priors import PriorWarning as PriorWarning
 from gibbous.priors import prior_beta as prior_beta
 from gibbous.priors import prior_exponential as prior_exponential
 from gibbous.priors import prior_gamma as prior_gamma
@@ -42,6 +43,7 @@ from gibbous.priors import prior_half_normal as prior_half_normal
 from gibbous.priors import prior_lkj as prior_lkj
 from gibbous.priors import prior_log_normal as prior_log_normal
 from gibbous.priors import prior_normal as prior_normal
+from gibbous.priors import prior_pc as prior_pc
 from gibbous.priors import prior_uniform as prior_uniform
 from gibbous.sampling import convergence as convergence
 from gibbous.sampling.convergence import ConvergenceWarning as ConvergenceWarning

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +15,10 @@ from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
 _TITLES = {"half_cauchy": "HalfCauchy", "half_normal": "HalfNormal", "log_normal": "LogNormal"}
+
+
+class PriorWarning(UserWarning):
+    """The prior alone decides some parameter, or the data contradict a prior."""
 
 
 def _number(name: str, value: object) -> float:
@@ -62,29 +65,7 @@ class Prior(Plain):
 
     def draw(self, size: int, rng: np.random.Generator) -> NDArray[np.float64]:
         """Independent draws of the value."""
-        distribution = self._distribution()
-        with np.errstate(divide="ignore"):
-            ends = np.sort(np.array(self.support) ** self.power)
-        in_upper_tail = distribution.cdf(ends[0]) > 0.5
-        first, last = distribution.sf(ends[::-1]) if in_upper_tail else distribution.cdf(ends)
-        drawn = (distribution.isf if in_upper_tail else distribution.ppf)(rng.uniform(first, last, size))
-        return np.asarray(drawn.clip(*ends) ** (1 / self.power))
-
-    def _distribution(self) -> Any:
-        from scipy import stats
-
-        given = self.parameters
-        match self.kind:
-            case "half_cauchy":
-                return stats.halfcauchy(scale=given["scale"])
-            case "half_normal":
-                return stats.halfnorm(scale=given["scale"])
-            case "exponential" | "gamma":
-                return stats.gamma(given.get("shape", 1), scale=1 / given["rate"])
-            case "log_normal":
-                return stats.lognorm(given["log_sd"], scale=math.exp(given["log_mean"]))
-        width = given["upper"] - given["lower"]
-        return stats.beta(given.get("a", 1), given.get("b", 1), given["lower"], width)
+        return self.build().quantile(rng.random(size))
 
     def describe(self, name: str) -> str:
         """A line such as "1 / sigma^2 ~ Gamma(shape=1, rate=0.01)"."""
@@ -171,8 +152,15 @@ def prior_half_normal(scale: float) -> Prior:
 
 
 def prior_exponential(rate: float) -> Prior:
-    """Mean 1 / rate. For P(value > u) = p, the rate is -log(p) / u."""
+    """Mean 1 / rate."""
     return _prior("exponential", rate=rate)
+
+
+def prior_pc(upper: float, probability: float) -> Prior:
+    """The penalised-complexity prior of a scale: exponential, with P(sigma > upper) = probability."""
+    if not 0 < _number("probability", probability) < 1:
+        raise ValueError(f"a prior's probability must lie between 0 and 1, not {probability!r}")
+    return prior_exponential(-math.log(probability) / as_number(upper, "a prior's upper", positive=True))
 
 
 def prior_gamma(shape: float, rate: float) -> Prior:

@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import gibbous
-from gibbous import _core, terms
+from gibbous import terms
 from gibbous.frontends import tulpa_gibbs as gibbs
 from gibbous.frontends import tulpa_specs as specs
 
@@ -22,29 +22,34 @@ def areal(kind):
     return tulpa_priors({"type": kind, "adjacency": RING, "spatial_idx": TIME + 1})
 
 
+def tulpa_trend(kind):
+    return specs.temporal_blocks(gibbous.temporal_multiscale(TIME, trend=kind))[0].term
+
+
 def on_power(distribution, power):
     return lambda value: distribution.logpdf(value**power) + (power - 1) * np.log(value)
 
 
 GP_SCALE = stats.expon(scale=-1 / np.log(0.01)).logpdf
-HALF_NORMAL, HALF_CAUCHY = stats.halfnorm(scale=2.5).logpdf, stats.halfcauchy().logpdf
+HALF_NORMAL, OF_FIVE = stats.halfnorm(scale=2.5).logpdf, stats.halfnorm(scale=5 / 6).logpdf
 FLAT, POSITIVE = np.zeros_like, (0, np.inf)
 DEFAULTS = {
-    "intercept": (terms.RandomIntercept(TIME).priors["sigma"], stats.halfcauchy(scale=2.5).logpdf, POSITIVE),
+    "intercept": (terms.RandomIntercept(TIME).priors["sigma"], OF_FIVE, POSITIVE),
     "slope": (
-        terms.RandomSlopes(TIME, 10 * TIME).priors["sigma[x[1]]"],
-        stats.halfcauchy(scale=2.5 / np.std(10 * TIME, ddof=1)).logpdf,
+        terms.RandomSlopes(TIME, TIME / 10).priors["sigma[x[1]]"],
+        stats.halfnorm(scale=5 / 6 / np.std(TIME / 10, ddof=1)).logpdf,
         POSITIVE,
     ),
-    "icar": (terms.ICAR(TIME, RING).priors["sigma"], HALF_NORMAL, POSITIVE),
-    "leroux": (terms.Leroux(TIME, RING).priors["sigma"], HALF_NORMAL, POSITIVE),
+    "icar": (terms.ICAR(TIME, RING).priors["sigma"], OF_FIVE, POSITIVE),
+    "leroux": (terms.Leroux(TIME, RING).priors["sigma"], OF_FIVE, POSITIVE),
     "leroux rho": (terms.Leroux(TIME, RING).priors["rho"], FLAT, (0, 1)),
-    "gp": (terms.GP(COORDS).priors["sigma"], HALF_NORMAL, POSITIVE),
-    "rw1": (terms.RW1(TIME).priors["sigma"], HALF_CAUCHY, POSITIVE),
-    "rw2": (terms.RW2(TIME).priors["sigma"], HALF_CAUCHY, POSITIVE),
-    "seasonal": (terms.Seasonal(TIME).priors["sigma"], HALF_CAUCHY, POSITIVE),
-    "ar1": (terms.AR1(TIME).priors["sigma"], HALF_CAUCHY, POSITIVE),
+    "gp": (terms.GP(COORDS).priors["sigma"], stats.halfnorm(scale=4 / 6).logpdf, POSITIVE),
+    "rw1": (terms.RW1(TIME).priors["sigma"], OF_FIVE, POSITIVE),
+    "rw2": (terms.RW2(TIME).priors["sigma"], OF_FIVE, POSITIVE),
+    "seasonal": (terms.Seasonal(TIME, 20).priors["sigma"], HALF_NORMAL, POSITIVE),
+    "ar1": (terms.AR1(TIME).priors["sigma"], OF_FIVE, POSITIVE),
     "ar1 rho": (terms.AR1(TIME).priors["rho"], FLAT, (-1, 1)),
+    "tulpa trend": (tulpa_trend("rw1").priors["sigma"], stats.halfcauchy().logpdf, POSITIVE),
     "tulpa r": (gibbs._SIZE_PRIOR, stats.gamma(1, scale=10).logpdf, (0.1, 500)),
     "tulpa icar": (areal("icar")["sigma"], on_power(stats.gamma(1, scale=100), -2), POSITIVE),
     "tulpa rsr": (areal("rsr")["sigma"], on_power(stats.gamma(1, scale=100), -2), POSITIVE),
@@ -100,34 +105,19 @@ def test_draws(prior, log_density, support):
 
 
 def test_descriptions():
+    assert repr(tulpa_trend("rw2").slope) == "Normal(mean=0, sd=1.581)"
     assert areal("icar")["sigma"].describe("s") == "1 / s^2 ~ Gamma(shape=1, rate=0.01)"
     assert gibbs._SIZE_PRIOR.describe("r") == "r ~ Gamma(shape=1, rate=0.1), 0.1 <= r <= 500"
     assert repr(gibbous.prior_normal([0, 1], 2)) == "Normal(mean=[0, 1], sd=2)"
 
 
-def coefficient_covariance(X, prior=None):
-    built = terms.FixedEffects(X, prior=prior).build()
-    root = np.array(
-        [_core.term_report(built, [], x) for x in np.diag(_core.term_precision(built, [])[0] ** -0.5)]
-    )
-    return root.T @ root
+def test_quantiles_far_in_a_tail():
+    built = gibbous.prior_half_normal(1).truncated(12, 13).build()
+    assert built.quantile([0.1, 0.9]) == pytest.approx(stats.truncnorm(12, 13).ppf([0.1, 0.9]))
 
 
-@pytest.mark.parametrize("level", [np.ones((6, 1)), np.full((6, 1), -5.0), np.eye(3)[[0, 1, 2, 0, 1, 1]]])
-def test_the_default_prior_on_eta_ignores_units_and_origins(level):
-    x = np.array([0.3, -1, 2, 0.5, 0.1, -0.7])
-    standard = (x - x.mean()) / x.std(ddof=1)
-    expected = 100 * np.sign(level) @ np.sign(level).T + 2.5**2 * np.outer(standard, standard)
-    for column in (x, 2020 + x, 1e-6 * x):
-        X = np.column_stack([column, level])
-        np.testing.assert_allclose(X @ coefficient_covariance(X) @ X.T, expected, atol=1e-6)
-
-
-def test_a_prior_for_one_coefficient_is_on_it_as_reported():
-    X = np.column_stack([np.ones(4), [5.0, 6, 7, 9]])
-    for column in (0, 1):
-        covariance = coefficient_covariance(X, {f"beta[{column + 1}]": gibbous.prior_normal(0, 3)})
-        assert covariance[column, column] == pytest.approx(9)
+def test_a_pc_prior_has_its_stated_tail():
+    assert gibbous.prior_pc(2, 0.05).build().cdf(2) == pytest.approx(0.95)
 
 
 @pytest.mark.parametrize(
@@ -139,6 +129,7 @@ def test_a_prior_for_one_coefficient_is_on_it_as_reported():
         (lambda: gibbous.prior_uniform(0, 1).truncated(2, 3), ValueError, "no mass"),
         (lambda: gibbous.prior_normal(np.nan), ValueError, "mean must be finite"),
         (lambda: gibbous.prior_normal(0, [1, -1]), ValueError, "sd must be positive"),
+        (lambda: gibbous.prior_pc(1, 1), ValueError, "between 0 and 1"),
         (lambda: gibbous.prior_lkj(0), ValueError, "eta must be positive"),
         (lambda: terms.RW1(TIME, priors={"rho": gibbous.prior_beta(1, 1)}), ValueError, "no parameter 'rho'"),
         (lambda: terms.RW1(TIME, priors=gibbous.prior_uniform(-1, 1)), ValueError, "between 0 and inf"),

@@ -18,7 +18,8 @@ def errors(fit):
 def test_the_default_prior_against_quadrature(family):
     """With separated data the prior decides, so this also finds a prior that is not the stated one."""
     x, y = np.array([10.0, 10, 14, 14]), np.array([0, 0, 1, 1])
-    fit = gibbous.glmm("y ~ x", {"x": x, "y": y}, family, seed=1, n_iter=5000)
+    with pytest.warns(gibbous.PriorWarning, match="separated"):
+        fit = gibbous.glmm("y ~ x", {"x": x, "y": y}, family, seed=1, n_iter=5000)
     level, slope = np.meshgrid(np.linspace(-25, 25, 501), np.linspace(-7, 7, 501))
     eta = level[..., None] + slope[..., None] * (x - x.mean())
     likelihood = stats.bernoulli(special.expit(eta)) if family == "binomial" else stats.poisson(np.exp(eta))
@@ -27,7 +28,7 @@ def test_the_default_prior_against_quadrature(family):
         weight = likelihood.pmf(y).prod(axis=-1) * stats.norm(0, 10).pdf(level) * stats.norm(0, sd).pdf(slope)
         return abs(fit.coef()["x"] - np.average(slope, weights=weight)) / errors(fit)["x"]
 
-    assert z_of_slope(2.5 / x.std(ddof=1)) < 4 < z_of_slope(2.5)
+    assert z_of_slope(2.5 * np.sqrt(2) / 4) < 4 < z_of_slope(2.5)
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(1, 2020), (1e-6, 0), (1e6, 5e6)])

@@ -128,6 +128,7 @@ def problems(draw):
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=150)
 @given(problems())
+@pytest.mark.filterwarnings("ignore::gibbous.PriorWarning")
 def test_awkward_models_give_finite_fits(problem):
     assert np.isfinite(fit(**problem).draws).all()
 

@@ -84,10 +84,10 @@ def test_stored_scales_are_those_of_the_natural_parameters():
     spatial, temporal = areal("bym2"), temporal_multiscale(TIME)
     stored = fit(family="neg_binomial_2", spatial=spatial, temporal=temporal)
     same = [
-        terms.RandomIntercept(GROUP),
-        terms.BYM2(UNIT, gibbous.Graph(PATH, range(1, 6))),
-        terms.RW1(TIME),
-        terms.AR1(TIME),
+        terms.RandomIntercept(GROUP, priors=gibbous.prior_half_cauchy(2.5)),
+        terms.BYM2(UNIT, gibbous.Graph(PATH, range(1, 6)), priors=gibbous.prior_half_normal(2.5)),
+        terms.RW1(TIME, priors=gibbous.prior_half_cauchy(1)),
+        terms.AR1(TIME, priors=gibbous.prior_half_cauchy(1)),
     ]
     size_prior = gibbous.prior_gamma(1, 0.1).truncated(0.1, 500)
     sampler = gibbous.PolyaGammaGibbs(

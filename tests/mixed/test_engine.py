@@ -75,7 +75,7 @@ def test_a_scale_with_a_long_tail_towards_zero_matches_quadrature():
     sampler = gibbous.PolyaGammaGibbs(
         "binomial",
         np.ones((6, 1)),
-        [RandomIntercept(np.arange(6), name="g")],
+        [RandomIntercept(np.arange(6), name="g", priors=gibbous.prior_half_cauchy(2.5))],
         y=y,
         trials=trials,
         beta_prior=gibbous.prior_normal(0, 2),
@@ -127,7 +127,7 @@ def test_pairs_of_binary_rows_match_quadrature(moves):
 
 def test_separated_groups_reach_the_tail_of_the_scales_prior():
     y = np.resize([0, 4, 4], 30)
-    term = RandomIntercept(np.arange(30), name="g")
+    term = RandomIntercept(np.arange(30), name="g", priors=gibbous.prior_half_cauchy(2.5))
     sampler = gibbous.PolyaGammaGibbs(
         "binomial",
         np.ones((30, 1)),
@@ -150,6 +150,7 @@ def test_separated_groups_reach_the_tail_of_the_scales_prior():
     assert largest_z(fit, "g.sigma", np.exp(log_sigma), marginal - 0.5 * log_sigma) > 8
 
 
+@pytest.mark.filterwarnings("ignore:The data contradict the prior")
 def test_rare_events_mix_at_the_defaults():
     x = np.repeat(np.linspace(-2, 2, 200), 500)
     y = np.isin(np.arange(100_000), [7, 31_000, 52_000, 80_000, 99_000])

@@ -170,7 +170,7 @@ def test_many_rows_take_bounded_memory_and_keep_their_order(fit):
 
 def test_prior_predictive_draws_follow_the_priors():
     eta = quick("y ~ x", {"x": [4.0, 5, 6], "y": [0, 1, 1]}).prior_predictive(4000, "link")
-    assert [eta[:, 1].std(), (eta[:, 2] - eta[:, 1]).std()] == pytest.approx([10, 2.5], rel=0.05)
+    assert [eta[:, 1].std(), (eta[:, 2] - eta[:, 1]).std()] == pytest.approx([10, 5], rel=0.05)
     counts = quick("count ~ x + (1 | g) + rw1(year)", DATA, "neg_binomial_2").prior_predictive()
     assert counts.shape == (1000, len(DATA))
     assert (counts >= 0).all()

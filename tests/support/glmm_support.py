@@ -33,8 +33,10 @@ def survey(n=120, seed=0):
 
 
 def quick(formula, data, family="binomial", **options):
-    """A run too short to converge, for tests of what is done with the draws."""
+    """A run too short to converge, often on too few rows to decide anything,
+    for tests of what is done with the draws."""
     settings = {"n_iter": 120, "n_chains": 2, "n_threads": 1, "seed": 1, "scope": {"W": PATH}} | options
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", gibbous.ConvergenceWarning)
+        warnings.simplefilter("ignore", gibbous.PriorWarning)
         return gibbous.glmm(formula, data, family, **settings)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, spatial
+from scipy import linalg, sparse, spatial
 
 import gibbous
 from gibbous import terms
@@ -74,10 +74,18 @@ def fixed_effects():
 
 
 def unit_free_fixed_effects():
-    uncentre = np.eye(3)
-    uncentre[0, 1:] = -X[:, 1:].mean(axis=0)
-    root = uncentre * [10, *(2.5 / X[:, 1:].std(axis=0, ddof=1))]
+    """The level is at the columns' means, and the slopes are independent once the columns are made so."""
+    root = np.linalg.inv(np.linalg.qr(X)[1]) * [10 * np.sqrt(N_ROWS), *[5 * np.sqrt(N_ROWS - 1)] * 2]
     return Case(terms.FixedEffects(X), lambda hyper: root @ root.T, X, (X,))
+
+
+def sparse_fixed_effects():
+    """An intercept and 35 dummies, under priors of their own."""
+    level = np.arange(N_ROWS) * 7 % 36
+    design, sd = np.eye(36)[level], np.linspace(0.2, 0.6, 36)
+    design[:, 0] = 1
+    term = terms.FixedEffects(sparse.csc_array(design), prior=gibbous.prior_normal(0.1, sd))
+    return Case(term, lambda hyper: np.diag(sd**2), design, (design,), 0.1)
 
 
 def random_intercept():
@@ -191,6 +199,7 @@ def gp(nu, nn):
 CASES = {
     "fixed": fixed_effects(),
     "unit_free": unit_free_fixed_effects(),
+    "sparse_fixed": sparse_fixed_effects(),
     "intercept": random_intercept(),
     "slopes": random_slopes(correlated=True),
     "uncorrelated_slopes": random_slopes(correlated=False),

@@ -176,7 +176,8 @@ def test_bym2_scale_on_a_graph_with_wide_supernodes():
 
 def test_leroux_determinant_over_the_whole_range_of_rho():
     edges = lattice(12)
-    built = terms.Leroux([0], gibbous.Graph.from_edges(edges, ids=range(145))).build()
+    graph = gibbous.Graph.from_edges(edges, ids=range(145))
+    built = terms.Leroux([0], graph, priors=gibbous.prior_half_normal(1)).build()
     eigenvalues = np.linalg.eigvalsh(laplacian(edges, 145))
     eigenvalues[:2] = 0
     for rho in 1 / (1 + np.exp(np.linspace(-34, 34, 57))):

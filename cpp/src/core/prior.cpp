@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
+#include <unsupported/Eigen/SpecialFunctions>
 
 #include "core/checks.hpp"
 
@@ -64,6 +66,45 @@ Prior Prior::truncated(double lower, double upper) const {
   cut.upper_ = std::min(upper, upper_);
   require(cut.lower_ < cut.upper_, "the prior has no mass between ", lower, " and ", upper);
   return cut;
+}
+
+double Prior::tail(double point, bool above) const {
+  if (point <= from_ || point >= to_) return (point <= from_) == above;
+  constexpr double kRoot2 = std::numbers::sqrt2;
+  switch (kind_) {
+    case Kind::half_cauchy:
+      return 2 * std::numbers::inv_pi * std::atan(above ? first_ / point : point / first_);
+    case Kind::half_normal:
+      return above ? std::erfc(point / first_ / kRoot2) : std::erf(point / first_ / kRoot2);
+    case Kind::gamma:
+      return above ? Eigen::numext::igammac(first_, second_ * point)
+                   : Eigen::numext::igamma(first_, second_ * point);
+    case Kind::log_normal:
+      return std::erfc((above ? 1 : -1) * (std::log(point) - first_) / second_ / kRoot2) / 2;
+    case Kind::beta:
+      return above ? Eigen::numext::betainc(second_, first_, (to_ - point) / (to_ - from_))
+                   : Eigen::numext::betainc(first_, second_, (point - from_) / (to_ - from_));
+  }
+  return 0;
+}
+
+double Prior::cdf(double value) const {
+  const auto point = [&](double at) { return std::pow(at, power_); };
+  // Differences are taken in the nearer tail, where a truncated prior's little mass does not round away.
+  const bool above = tail(point(power_ > 0 ? lower_ : upper_), true) < 0.5;
+  const double start = tail(point(lower_), above);
+  return (tail(point(std::clamp(value, lower_, upper_)), above) - start) /
+         (tail(point(upper_), above) - start);
+}
+
+double Prior::quantile(double probability) const {
+  require(probability >= 0 && probability <= 1, "a probability lies between 0 and 1, not ", probability);
+  double low = -700, high = 700;
+  while (high - low > 1e-12) {
+    const double middle = (low + high) / 2;
+    (cdf(constrain(middle)) < probability ? low : high) = middle;
+  }
+  return std::clamp(constrain(high), lower_, upper_);
 }
 
 Prior::Map Prior::map() const {

@@ -7,6 +7,7 @@ from collections import ChainMap, Counter
 from collections.abc import Mapping
 from typing import Any
 
+from gibbous import default_priors
 from gibbous.checks import FAMILIES, one_of
 from gibbous.formulas import syntax
 from gibbous.formulas.design import Design
@@ -43,7 +44,7 @@ def glmm(
     family: "binomial", "neg_binomial_2" or "poisson".
     trials: a column's name, one number, or a number for each row. Without it a binomial response is 0/1.
     beta_prior: a normal prior on the coefficients as they are reported, in place of the unit-free default.
-    priors: by the name of a term (a prior for its scale, or a dict by parameter), of a coefficient, or "r".
+    priors: by any row of `summary()`, or by a term's name (a prior for its scale, or a dict by parameter).
     success: the label that counts as 1 in a yes/no response.
     store: by the name of a term, False to keep none of its effects, or k to keep every k-th draw of them.
     scope: values for the formula's names that are not columns; by default the caller's variables.
@@ -68,24 +69,25 @@ def glmm(
     response = Response.learn(parts.response, family, trials, success, source)
 
     unused = dict(priors or {})
-    size_prior = unused.pop("r", None) if family == "neg_binomial_2" else None
-    builder, offsets = _build_terms(parts, source, scope, unused, beta_prior)
-    for key in unused:
-        known = [
-            n for term in builder.terms for n in ([term.name] if term.summary_names else term.column_names())
-        ]
-        one_of(key, "name in priors", known)
-        raise TypeError(
-            f"the prior of the coefficient {key} must be prior_normal(mean, sd), not {unused[key]!r}"
-        )
+    matrix = design_matrix(parts.fixed, source, table)
+    builder = Builder(source, scope, unused, matrix.array())
+    design = Design(" ".join(formula.split()), source, response, _offsets(parts, builder), builder.readers)
+    offset = design.offset(table)
+    size_prior = (
+        unused.pop("r", None)
+        if family == "neg_binomial_2" and not isinstance(unused.get("r"), Mapping)
+        else None
+    )
+    with default_priors.for_predictor(offset=offset):
+        _add_terms(builder, parts, matrix.names, beta_prior)
+    _require_clear_names(builder, priors or {}, ["r"] * (size_prior is not None))
 
-    design = Design(" ".join(formula.split()), source, response, offsets, builder.readers)
     y, sizes = (response.read(source, table), trials) if response.trials is True else design.outcomes(table)
     model = Model(
         family,
         y,
         sizes,
-        design.offset(table),
+        offset,
         builder.terms,
         size_prior,
         names=(response.text, trials if isinstance(trials, str) else "trials", "the offset"),
@@ -94,30 +96,54 @@ def glmm(
     return sample(model, settings, Columns.choose(model, store), design)
 
 
-def _build_terms(
-    parts: syntax.Parts, source: Source, scope: Mapping[str, Any], priors: dict[str, Any], beta_prior: Any
-) -> tuple[Builder, list[str]]:
-    """The terms, fixed effects first, and the text of each offset."""
-    matrix = design_matrix(parts.fixed, source, source.table)
-    X, names = matrix.array(), matrix.names
-    builder, offsets = Builder(source, scope, priors, X), []
-    own = {name: priors.pop(name) for name in names if isinstance(priors.get(name), Normal)}
+def _offsets(parts: syntax.Parts, builder: Builder) -> list[str]:
+    """The text of each offset."""
+    offsets = []
+    for term in parts.terms:
+        if isinstance(term, syntax.Special) and term.function == "offset":
+            call = Call.parse(term, builder)
+            if len(call.positional) != 1 or call.keywords:
+                raise ValueError(f"{term.text} must hold one expression, such as offset(log(exposure))")
+            offsets += call.positional
+    return offsets
+
+
+def _add_terms(builder: Builder, parts: syntax.Parts, coefficients: list[str], beta_prior: Any) -> None:
+    """The fixed effects, and then the other terms."""
+    priors = builder.priors
+    own = {name: priors.pop(name) for name in coefficients if isinstance(priors.get(name), Normal)}
     if own and beta_prior is not None:
         raise ValueError(
             f"beta_prior covers every coefficient, so priors cannot also have {next(iter(own))!r}"
         )
-    if names:
-        builder.keep(FixedEffects(X, names=names, prior=own or beta_prior), [Matrix(parts.fixed)])
+    if coefficients:
+        builder.keep(FixedEffects(builder.X, coefficients, own or beta_prior), [Matrix(parts.fixed)])
     uses = Counter(term.group for term in parts.terms if isinstance(term, syntax.Bar))
     for term in parts.terms:
         if isinstance(term, syntax.Bar):
             builder.add_bars(term, shared=uses[term.group] > 1)
-            continue
-        call = Call.parse(term, builder)
-        if call.function != "offset":
-            SPECIAL_TERMS[call.function](call)
-        elif len(call.positional) == 1 and not call.keywords:
-            offsets += call.positional
-        else:
-            raise ValueError(f"{term.text} must hold one expression, such as offset(log(exposure))")
-    return builder, offsets
+        elif term.function != "offset":
+            SPECIAL_TERMS[term.function](Call.parse(term, builder))
+
+
+def _require_clear_names(builder: Builder, priors: Mapping[str, Any], of_family: list[str]) -> None:
+    """Each key of `priors`, and each parameter's name, must stand for one thing. `of_family` lists the keys
+    that went to the family's own parameters."""
+    coefficients = [name for term in builder.terms if term.is_fixed for name in term.column_names()]
+    others = [term for term in builder.terms if not term.is_fixed]
+    for key, prior in builder.priors.items():
+        one_of(key, "name in priors", coefficients + [term.name for term in others])
+        raise TypeError(f"the prior of the coefficient {key} must be prior_normal(mean, sd), not {prior!r}")
+    for term in others:
+        rename = "give the term another name, as in (1 | g, name='group')"
+        if term.name in of_family and not any(key.startswith(f"{term.name}.") for key in priors):
+            raise ValueError(
+                f"{term.name!r} in priors could be the family's parameter or the term; write "
+                f"'{term.name}.sigma' for the term, or {rename}"
+            )
+        alike = {name for name in coefficients if name.startswith((f"{term.name}[", f"{term.name}."))}
+        if alike and (shared := sorted(alike.intersection(term.column_names()))):
+            raise ValueError(
+                f"{shared[0]} would name both a coefficient and a parameter of the term {term.name}; "
+                f"drop one of them, or {rename}"
+            )

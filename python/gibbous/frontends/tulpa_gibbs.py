@@ -81,7 +81,14 @@ def tulpa_gibbs(
     if fields or model.has_size:
         _require_intercept(fixed.X, "a spatial or temporal field" if fields else "the negative binomial")
     _core.check_draws_fit(settings.to_core(), 8 * model.n_columns)  # before naming millions of columns
-    return sample(model, settings, _lay_out(model, fixed.names, groups, fields))
+    return sample(model, settings, _lay_out(model, fixed.names, groups, fields), argument=_argument_for)
+
+
+def _argument_for(term: str, parameter: str) -> str:
+    """The argument that sets a term's priors."""
+    if term in ("trend", "seasonal", "short_term"):
+        return "the priors of temporal="
+    return {"beta": "beta_prior=", "re": "prior_sigma_scale="}.get(term, "the priors of spatial=")
 
 
 def _require_intercept(X: Floats, because: str) -> None:

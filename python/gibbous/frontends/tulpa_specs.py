@@ -13,11 +13,22 @@ from gibbous import terms
 from gibbous.checks import Floats, as_positions, one_of
 from gibbous.graphs import Graph, as_graph
 from gibbous.labels import match
-from gibbous.priors import Prior, prior_exponential, prior_gamma
+from gibbous.priors import (
+    Prior,
+    prior_exponential,
+    prior_gamma,
+    prior_half_cauchy,
+    prior_half_normal,
+    prior_normal,
+    prior_uniform,
+)
 from gibbous.terms.base import Priors, Term, with_scale_prior
 
 _AREAL_SCALE = prior_gamma(1, 0.01).on_power(-2)
 _GP_SCALE = prior_exponential(-math.log(0.01))  # P(sigma > 1) = 0.01
+_BYM2_SCALE = prior_half_normal(2.5)
+_TEMPORAL_SCALE = prior_half_cauchy(1)
+_RANGE_BOUNDS = {"whole": (0.01, 10), "local": (0.01, 1), "regional": (1, 10)}  # times the sites' spread
 
 _AREAL_KEYS = ["adjacency", "spatial_idx"], ["priors"]
 _GP_KEYS = ["coords"], ["cov", "nu", "nn", "lonlat", "range", "priors"]
@@ -128,7 +139,9 @@ def spatial_blocks(spec: Any, X: Floats | None) -> list[Block]:
         return [_areal_block(kind, given, X)]
     priors = given.pop("priors", None)
     if kind != "multiscale_gp":
-        field = terms.GP(**given, name="gp", priors=with_scale_prior(priors, _GP_SCALE))
+        field = terms.GP(
+            **given, default_range=_range_prior, name="gp", priors=with_scale_prior(priors, _GP_SCALE)
+        )
         return [Block(field, [("log_sigma2_gp", "log_square"), ("log_phi_gp", "log")], ["gp_w"])]
     own = dict(priors) if isinstance(priors, Mapping) else {"local": priors, "regional": priors}
     own |= {key: with_scale_prior(own.get(key), _GP_SCALE) for key in ("local", "regional")}
@@ -138,8 +151,12 @@ def spatial_blocks(spec: Any, X: Floats | None) -> list[Block]:
             [(f"log_sigma2_{field.name}", "log_square"), (f"log_phi_{field.name}", "log")],
             [field.name],
         )
-        for field in terms.multiscale_gp(**given, priors=own)
+        for field in terms.multiscale_gp(**given, default_range=_range_prior, priors=own)
     ]
+
+
+def _range_prior(sites: Floats, spread: float, part: str = "whole") -> Prior:
+    return prior_uniform(*(spread * bound for bound in _RANGE_BOUNDS[part]))
 
 
 def _areal_block(kind: str, given: dict[str, Any], X: Floats | None) -> Block:
@@ -147,7 +164,9 @@ def _areal_block(kind: str, given: dict[str, Any], X: Floats | None) -> Block:
     length = None if X is None else len(X)
     unit = as_positions(given["spatial_idx"], "spatial_idx", graph.n_nodes, length=length) + 1
     if kind == "bym2":
-        field = terms.BYM2(unit, graph, parts=True, name="spatial", priors=given.get("priors"))
+        field = terms.BYM2(
+            unit, graph, parts=True, name="spatial", priors=with_scale_prior(given.get("priors"), _BYM2_SCALE)
+        )
         summaries = [("log_sigma_spatial", "log"), ("logit_rho_bym2", "logit")]
         return Block(field, summaries, ["phi_spatial", "theta_spatial"])
     options: dict[str, Any] = {
@@ -189,7 +208,11 @@ def temporal_blocks(spec: Any) -> list[Block]:
         raise TypeError(f"temporal priors must be a dict such as {{'trend': prior}}, not {priors!r}")
 
     def make(kind: Any, name: str, *arguments: Any) -> Any:
-        return kind(given["time"], *arguments, step=given.get("step"), name=name, priors=priors.get(name))
+        own = with_scale_prior(priors.get(name), _TEMPORAL_SCALE)
+        term = kind(given["time"], *arguments, step=given.get("step"), name=name, priors=own)
+        if kind is terms.RW2 and not (isinstance(own, Mapping) and "slope" in own):
+            term.slope = prior_normal(0, 2.5 / term.grid.positions.std(ddof=1))
+        return term
 
     blocks = []
     if trend in ("rw1", "rw2"):

@@ -57,7 +57,7 @@ class Columns(Plain):
         rates = np.ones(model.n_columns, np.int64)
         for name, choice in (store or {}).items():
             span, term = model.span(name), model.term(name)
-            if not term.summary_names:
+            if term.is_fixed:
                 raise ValueError("the fixed effects are always stored")
             rate = int(choice) if isinstance(choice, bool) else as_integer(choice, f"store[{name!r}]")
             rates[span.stop - term.n_effects : span.stop] = rate
@@ -149,7 +149,9 @@ class Draws(Plain):
         """The fixed effects and the hyperparameters, on their natural scales, and their names."""
         blocks, names = [], []
         for term in self.model.terms:
-            shown = [f"{term.name}.{key}" for key in term.summary_names] or term.column_names()
+            shown = (
+                term.column_names() if term.is_fixed else [f"{term.name}.{key}" for key in term.summary_names]
+            )
             start = self.model.span(term.name).start
             blocks.append(self.natural(slice(start, start + len(shown))))
             names += shown

@@ -40,7 +40,7 @@ def groups(draws: Draws, per_row: dict[str, Floats]) -> tuple[Groups, dict[str, 
     for name, column in zip(names, values[rows].T, strict=True):
         add(name, column)
     for term in terms:
-        if term.summary_names:
+        if not term.is_fixed:
             key = add(term.name, term.effects(draws.of(term, rows)))
             dims[key], coords[f"{key}.level"] = [f"{key}.level"], _coordinate(term.labels)
     result = {"posterior": posterior, "observed_data": {"y": _whole(model.y[observed])}}

@@ -58,3 +58,11 @@ def draw_response(
             mean = np.minimum(mean, 1e300) * (rng.standard_gamma(size, mean.shape) / size)
     huge = mean > LARGEST_COUNT
     return np.where(huge, mean, rng.poisson(np.where(huge, 0, mean)))
+
+
+def open_sides(family: str, y: Floats, trials: Floats | None, offset: Floats | None) -> Floats:
+    """For each row, 1 if its likelihood rises for ever with eta, -1 if it does so as eta falls, 0 if it has a
+    peak, and NaN if it is flat."""
+    most = np.inf if family != "binomial" else 1 if trials is None else trials
+    flat = np.isnan(y) | (most == 0) | (offset is not None and np.isneginf(offset))
+    return np.where(flat, np.nan, 1.0 * (y == most) - (y == 0))

@@ -16,6 +16,7 @@ from gibbous.mixed.cautions import warn_about
 from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
 from gibbous.mixed.predicting_fit import Predictive
+from gibbous.mixed.prior_cautions import Argument, in_priors, warn_about_priors
 from gibbous.mixed.risk_groups import RiskPartitionFit
 from gibbous.mixed.row_predictions import Describer
 from gibbous.plots import mixed as plots
@@ -24,7 +25,6 @@ from gibbous.sampling.control import MOST_ITERATIONS, Control
 from gibbous.sampling.convergence import diagnostics_table, summary_table
 from gibbous.saving import archive
 from gibbous.saving.records import record
-from gibbous.terms import FixedEffects
 from gibbous.terms.base import Term
 
 
@@ -62,8 +62,12 @@ class Fit(Predictive):
         return {term.name: term for term in self._draws.model.terms}
 
     def __getitem__(self, name: str) -> Floats:
-        """The draws of one of `param_names`."""
-        return self.draws[:, self.param_names.index(one_of(name, "parameter", self.param_names))]
+        """The draws of one of `param_names`, or of a row of `summary`."""
+        if isinstance(name, str) and name in self.param_names:
+            return self.draws[:, self.param_names.index(name)]
+        values, names = self._draws.headline()
+        one_of(name, "parameter", dict.fromkeys(self.param_names + names))
+        return values[:, names.index(name)]
 
     __iter__ = None  # indexing by name does not make a fit a sequence
 
@@ -79,7 +83,7 @@ class Fit(Predictive):
             return summary_table(np.exp(values), names, level)
 
     def _coefficients(self) -> tuple[Floats, list[str]]:
-        fixed = [term for term in self.terms.values() if isinstance(term, FixedEffects)]
+        fixed = [term for term in self.terms.values() if term.is_fixed]
         blocks = [self.draws[:, :0], *(self._draws.of(term, slice(None)) for term in fixed)]
         return np.hstack(blocks), [name for term in fixed for name in term.column_names()]
 
@@ -212,10 +216,17 @@ class Fit(Predictive):
         return printout.describe(self._draws, self.control, self._design, self.summary())
 
 
-def sample(model: Model, control: Control, columns: Columns, design: Design | None = None) -> Fit:
-    """Runs the chains, and warns if they have not converged or r sits at a bound."""
+def sample(
+    model: Model,
+    control: Control,
+    columns: Columns,
+    design: Design | None = None,
+    argument: Argument = in_priors,
+) -> Fit:
+    """Runs the chains, and warns of poor convergence and of doubtful priors, which `argument` sets."""
     fit = running.run(model, control, columns, lambda draws: Fit(draws, control, design))
     warn_about(fit._draws, control.n_threads)
+    warn_about_priors(fit._draws, argument)
     return fit
 
 

@@ -69,7 +69,7 @@ class Model(Plain):
                 )
             if term.name in seen:
                 raise ValueError(f"two terms are named {term.name!r}; give one another name")
-            if self.has_size and not term.summary_names and "r" in term.column_names():
+            if self.has_size and term.is_fixed and "r" in term.column_names():
                 raise ValueError("r is the negative binomial's size; give the fixed effect 'r' another name")
             seen.add(term.name)
 

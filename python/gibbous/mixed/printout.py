@@ -26,7 +26,7 @@ def describe(draws: Draws, control: Control, design: Design | None, summary: pd.
     missing = f", {n_missing:,} with a missing response (predicted, not fitted)" if n_missing else ""
     head.append(f"Rows: {model.n_rows:,}{missing}")
     head += design.response.describe() if design else []
-    if sizes := [f"{term.name} ({term.n_effects:,})" for term in model.terms if term.summary_names]:
+    if sizes := [f"{term.name} ({term.n_effects:,})" for term in model.terms if not term.is_fixed]:
         head.append(f"Terms (effects): {', '.join(sizes)}")
     chains = f"{len(draws.lengths)} chain{'s' * (len(draws.lengths) > 1)}"
     thin = f", thinned by {control.thin}" if control.thin > 1 else ""

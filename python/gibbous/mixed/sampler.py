@@ -11,6 +11,7 @@ from gibbous.checks import Floats, as_floats, as_integer
 from gibbous.mixed.draws import Columns
 from gibbous.mixed.fit import Fit, sample
 from gibbous.mixed.model import Model
+from gibbous.mixed.prior_cautions import in_terms
 from gibbous.priors import Normal, Prior
 from gibbous.sampling.control import MOST_ITERATIONS, Control, resolve_seed
 from gibbous.terms import FixedEffects
@@ -108,4 +109,4 @@ class PolyaGammaGibbs:
     def run(self, *, store: Mapping[str, bool | int] | None = None, **control: Any) -> Fit:
         """Runs independent chains from dispersed starts. It neither reads nor changes `state`."""
         settings = Control.parse(control, seed=self._seed)
-        return sample(self._model, settings, Columns.choose(self._model, store))
+        return sample(self._model, settings, Columns.choose(self._model, store), argument=in_terms)

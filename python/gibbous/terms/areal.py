@@ -2,32 +2,37 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gibbous import _core
+from gibbous import _core, default_priors
 from gibbous.checks import Floats, as_flag, as_floats
 from gibbous.graphs import Graph, as_graph
 from gibbous.labels import shown
-from gibbous.priors import Prior, prior_beta, prior_half_normal, prior_uniform
+from gibbous.priors import Prior, prior_beta, prior_uniform
 from gibbous.saving.records import record
-from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up
+from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up, sets_scale
 from gibbous.terms.fixed import as_design
 
 
-@record(None, "graph codes")
+@record(None, "graph codes weight_unit")
 class ArealTerm(Term):
     """A term with one effect for each node of its graph, whether or not the node has rows."""
 
     def __init__(self, unit: Any, graph: Any, name: str, priors: Priors, **defaults: Prior) -> None:
         self.graph = as_graph(graph).identified_by(unit, name)
         self.codes = self.graph.locate(unit, name)
-        super().__init__(
-            name, len(self.codes), choose_priors(name, priors, sigma=prior_half_normal(2.5), **defaults)
-        )
+        self.weight_unit = 1.0
+        if not sets_scale(priors) and (self.graph.weights != 1).any():
+            # The default prior is for weights near one. A user's own is for the weights as they stand.
+            self.weight_unit = float(self.graph.weights.mean())
+            self.graph = _reweighted(self.graph, 1 / self.weight_unit)
+        sigma = default_priors.scale(self.graph.n_nodes)
+        super().__init__(name, len(self.codes), choose_priors(name, priors, sigma=sigma, **defaults))
 
     @property
     def labels(self) -> pd.Index[Any]:
@@ -41,12 +46,20 @@ class ArealTerm(Term):
         notes = [f"islands, each with an independent effect: {shown(islands, 20)}"] if islands else []
         if (sizes > 1).sum() > 1:
             notes.append(f"the graph has {(sizes > 1).sum()} connected components of two or more areas")
+        if self.weight_unit != 1:
+            notes.insert(0, f"sigma is for those weights divided by their mean, {self.weight_unit:.4g}")
         if empty:
             notes.append(f"areas without rows: {shown(empty)}")
-        return [f"{self.name}: {note}" for note in self.graph.notes() + notes]
+        return [f"{self.name}: {note}" for note in _reweighted(self.graph, self.weight_unit).notes() + notes]
 
     def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
         return look_up(self.effects(draws), self.graph.locate(new[0], self.name) if new else self.codes)
+
+
+def _reweighted(graph: Graph, factor: float) -> Graph:
+    graph = copy.copy(graph)
+    graph.weights = factor * graph.weights
+    return graph
 
 
 def _laplacian_solver(graph: Graph) -> Callable[[float, Floats | float, Floats], Floats]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,16 @@ Predictor: TypeAlias = Callable[[Span], Floats]
 _SCALE_POWERS = {"tau": -2, "sigma2": 2}
 
 
+class Pattern(NamedTuple):
+    """Values on the rows that a term can add. If other columns can add them too, only the priors share them
+    out."""
+
+    title: str  #: such as "the slope of rw2_year"
+    values: Floats
+    #: Whether it is usual to have the very same column elsewhere, as in year + rw1(year).
+    may_repeat: bool = False
+
+
 @record(None, "name n_rows priors")
 class Term(Plain, ABC):
     """One additive part of the linear predictor.
@@ -36,6 +46,8 @@ class Term(Plain, ABC):
     then its effects. Below, `draws` is a matrix of such rows.
     """
 
+    #: Whether its effects are the coefficients of the model, which `summary` and `coef` report.
+    is_fixed = False
     name: str
     n_rows: int
     #: The hyperpriors, in the order of the summaries.
@@ -85,9 +97,17 @@ class Term(Plain, ABC):
         """A line for each prior."""
         return [prior.describe(f"{self.name}.{key}") for key, prior in self.priors.items()]
 
+    def priors_as_reported(self) -> dict[str, Prior]:
+        """The priors that are on a summary itself, by its name."""
+        return self.priors
+
     def notes(self) -> list[str]:
         """What the printout should tell the user, such as which areas are islands."""
         return []
+
+    def pattern(self) -> Pattern | None:
+        """What the data must be able to tell apart from the rest of the model, if anything."""
+        return None
 
     @abstractmethod
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
@@ -147,11 +167,17 @@ def choose_priors(name: str, given: Priors, /, **defaults: Any) -> dict[str, Any
     return defaults | chosen
 
 
+def sets_scale(given: Priors) -> bool:
+    if isinstance(given, Mapping):
+        return not given.keys().isdisjoint(["sigma", *_SCALE_POWERS])
+    return given is not None
+
+
 def with_scale_prior(given: Priors, scale: Prior) -> Priors:
     """`given`, with `scale` as the prior of sigma unless it has one."""
-    if isinstance(given, Mapping) and given.keys().isdisjoint(["sigma", *_SCALE_POWERS]):
-        return {**given, "sigma": scale}
-    return scale if given is None else given
+    if sets_scale(given):
+        return given
+    return {**given, "sigma": scale} if isinstance(given, Mapping) else scale
 
 
 def look_up(effects: Floats, codes: Codes, beyond: Callable[[Codes], Floats] | None = None) -> Predictor:
@@ -183,13 +209,3 @@ def keyed_normals(seed: int, keys: Codes, *shape: int) -> Floats:
         block = np.random.default_rng([seed, stream]).standard_normal((per_stream, *shape))
         values[members] = block[keys[members] % per_stream]
     return np.moveaxis(values, 0, -1)
-
-
-def spread(column: Floats) -> float:
-    """The standard deviation (n - 1 divisor), or 0 if the values differ by no more than rounding."""
-    width = np.ptp(column) if len(column) else 0
-    return (
-        float(width * np.std(column / width, ddof=1))
-        if width > 1e-14 * np.abs(column).max(initial=0)
-        else 0.0
-    )

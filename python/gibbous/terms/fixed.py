@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from gibbous import _core
+from gibbous import _core, default_priors
 from gibbous.checks import Floats, as_floats, one_of, require_rows
 from gibbous.labels import as_ids
 from gibbous.priors import Normal, as_normal
 from gibbous.saving.records import record
+from gibbous.sparse_columns import SparseColumns
 from gibbous.tables import Table
 from gibbous.terms.base import Predictor, Term
 
 LARGEST_VALUE = 1e100  # so that sums of squares stay finite
+_MOST_DENSIFIED = 32  # columns
 
 
 def as_design(X: Any, name: str = "X", columns: list[str] | None = None) -> tuple[Floats, list[str] | None]:
@@ -54,14 +58,33 @@ def name_columns(names: Sequence[str] | None, count: int, stem: str) -> list[str
     return list(map(str, names))
 
 
-@record("fixed_effects", "X names given")
+def _as_fixed_design(
+    X: Any, columns: list[str] | None = None
+) -> tuple[Floats | SparseColumns, list[str] | None]:
+    """Like `as_design`, but a wide matrix that comes sparse stays so."""
+    if not (hasattr(X, "tocsc") and X.ndim == 2 and X.shape[1] > _MOST_DENSIFIED):
+        return as_design(X, columns=columns)
+    sparse = SparseColumns.of_scipy(X)
+    if columns is not None and sparse.shape[1] != len(columns):
+        raise ValueError(f"X has {sparse.shape[1]} columns, but the fit has {len(columns)}")
+    if (wrong := np.flatnonzero(~(np.abs(sparse.values) <= LARGEST_VALUE))).size:
+        raise ValueError(
+            f"X must be finite and at most {LARGEST_VALUE:g} in size, but row {sparse.rows[wrong[0]]} "
+            f"(counting from 0) has {sparse.values[wrong[0]]}"
+        )
+    return sparse, None
+
+
+@record("fixed_effects", "design names given mean mixing sd level location centre")
 class FixedEffects(Term):
-    """X beta.
+    """X beta. X may be a SciPy sparse matrix; a factor of many levels costs what a random intercept does.
 
     `prior` is a normal prior on the coefficients as they are reported, or a dict of such priors by column.
-    The default does not depend on the columns' units or origins: N(0, (2.5 / sd(x))^2) for a slope, and
-    N(0, 10^2) for the intercept (or each of a full set of dummies) at the covariates' means.
+    The others get `default_priors.coefficients`. Either way beta = mean + mixing x,
+    for independent x ~ N(0, sd^2).
     """
+
+    is_fixed = True
 
     def __init__(
         self,
@@ -71,24 +94,29 @@ class FixedEffects(Term):
         *,
         name: str = "beta",
     ) -> None:
-        matrix, own_names = as_design(X)
-        if matrix.size == 0:
+        matrix, own_names = _as_fixed_design(X)
+        if 0 in matrix.shape:
             raise ValueError(f"X must have at least one row and one column, but its shape is {matrix.shape}")
-        super().__init__(name, len(matrix), {})
-        self.X = matrix.copy()
+        super().__init__(name, matrix.shape[0], {})
+        self.design = matrix.copy() if isinstance(matrix, np.ndarray) else matrix
         self.names = name_columns(own_names if names is None else names, matrix.shape[1], "beta")
-        self.given: dict[str, tuple[float, float]] = {}
-        if isinstance(prior, Mapping) and all(isinstance(own, Normal | Mapping) for own in prior.values()):
-            for column, own in prior.items():
-                mean, sd = as_normal(own, f"the prior of {column}").for_columns(1)
-                self.given[one_of(column, "fixed effect", self.names)] = (float(mean[0]), float(sd[0]))
-        elif prior is not None:
-            mean, sd = as_normal(prior).for_columns(len(self.names))
-            self.given = dict(zip(self.names, zip(mean.tolist(), sd.tolist(), strict=True), strict=True))
+        self.given = _priors_by_column(prior, self.names)
+        self.mean, self.mixing, self.sd, self.level = default_priors.coefficients(
+            self.columns(), [self.given.get(name) for name in self.names]
+        )
+        self.location = default_priors.location()
+        self.centre = "centres"  # of the covariates: where the level's prior applies
 
-    def build(self) -> _core.FixedEffects:
-        priors = [_core.Normal(*self.given[name]) if name in self.given else None for name in self.names]
-        return _core.FixedEffects(self.name, self.X, priors)
+    @property
+    def X(self) -> Any:
+        """The design: an array, or a SciPy sparse one if it is wide and mostly zeros."""
+        return _for_products(self.design)
+
+    def columns(self) -> SparseColumns:
+        return SparseColumns.of_array(self.design) if isinstance(self.design, np.ndarray) else self.design
+
+    def build(self) -> _core.Term:
+        return _core.fixed_effects(self.name, self.columns().parts, self.mean, self.mixing.parts, self.sd)
 
     @property
     def labels(self) -> pd.Index[Any]:
@@ -101,21 +129,76 @@ class FixedEffects(Term):
     def effect_names(self) -> list[str]:
         return list(self.names)
 
+    def prior_sd(self, counted: NDArray[np.bool_] | bool = True) -> Floats:
+        """Each coefficient's prior sd, from the entries of `mixing` that are `counted`."""
+        shares = self.mixing.values * self.sd[self.mixing.columns] * counted
+        sd = np.zeros(self.n_effects)
+        np.hypot.at(sd, self.mixing.rows, shares)
+        return sd
+
     def describe_priors(self) -> list[str]:
-        built, lines = self.build(), {}
-        for name, sd, level in zip(self.names, built.prior_sd, built.level, strict=True):
-            where = " at the covariates' means" if level and not built.level.all() else ""
-            lines[name] = f"~ Normal(mean={self.given.get(name, (0,))[0]:.4g}, sd={sd:.4g}){where}"
-        if len(lines) > 1 and len(set(lines.values())) == 1:
-            return [f"each coefficient {lines[self.names[0]]}"]
-        return [f"{name} {line}" for name, line in lines.items()]
+        """Each coefficient's marginal prior, and the level's where the covariates are at their centres."""
+        in_level = self.level != 0
+        means, of_others = (
+            np.where(in_level, self.location * self.level, self.mean),
+            ~in_level[self.mixing.rows],
+        )
+        others_moved = np.bincount(self.mixing.columns, of_others)
+        sds = self.prior_sd(of_others | (others_moved[self.mixing.columns] == 0))
+        where = "" if self.level.all() else f" at the covariates' {self.centre}"
+        stated = [
+            f"~ Normal(mean={mean + 0:.4g}, sd={sd:.4g}){where * level}"
+            for mean, sd, level in zip(means.tolist(), sds.tolist(), in_level.tolist(), strict=True)
+        ]
+        if len(stated) > 1 and len(set(stated)) == 1:
+            lines = [f"each coefficient {stated[0]}"]
+        else:
+            lines = []
+            for prior, alike in groupby(zip(stated, self.names, strict=True), lambda pair: pair[0]):
+                names = [name for _, name in alike]
+                names = names if len(names) <= 12 else [f"each of {names[0]} to {names[-1]}"]
+                lines += [f"{name} {prior}" for name in names]
+        return lines
+
+    def notes(self) -> list[str]:
+        moved = np.bincount(self.mixing.columns, (self.level[self.mixing.rows] == 0) | self.level.all())
+        if moved.max() < 2:
+            return []
+        return [
+            f"{self.name}: the priors listed are marginal; a factor's coefficients share its reference "
+            "level, and a covariate is freed of the columns before it"
+        ]
 
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        built = self.build()
-        latent = rng.standard_normal((n_draws, self.n_effects)) / np.sqrt(_core.term_precision(built, [])[0])
-        return np.reshape([_core.term_report(built, [], x) for x in latent], latent.shape)
+        values = self.sd[:, None] * rng.standard_normal((len(self.sd), n_draws))
+        return np.asarray(self.mean + (self.mixing.for_products() @ values).T)
 
     def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
-        X = as_design(new[0], columns=self.names)[0] if new else self.X
-        coefficients = np.ascontiguousarray(draws)
-        return lambda rows: (X[rows] @ coefficients.T).T
+        X = _for_products(_as_fixed_design(new[0], self.names)[0] if new else self.design)
+        coefficients = np.ascontiguousarray(draws).T
+        if not isinstance(X, np.ndarray):
+            coefficients = np.ascontiguousarray(coefficients)
+        return lambda rows: (X[rows] @ coefficients).T
+
+
+def _for_products(design: Floats | SparseColumns) -> Any:
+    return design if isinstance(design, np.ndarray) else design.for_products()
+
+
+def _priors_by_column(
+    prior: Normal | Mapping[str, Any] | None, names: list[str]
+) -> dict[str, tuple[float, float]]:
+    """The mean and sd of each coefficient that has a prior of its own."""
+    if prior is None:
+        return {}
+    if isinstance(prior, Mapping) and all(isinstance(own, Normal | Mapping) for own in prior.values()):
+        known, given = set(names), {}
+        for column, own in prior.items():
+            mean, sd = as_normal(own, f"the prior of {column}").for_columns(1)
+            given[column if column in known else one_of(column, "fixed effect", names)] = (
+                mean.item(),
+                sd.item(),
+            )
+        return given
+    mean, sd = as_normal(prior).for_columns(len(names))
+    return dict(zip(names, zip(mean.tolist(), sd.tolist(), strict=True), strict=True))

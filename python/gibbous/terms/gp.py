@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gibbous import _core
+from gibbous import _core, default_priors
 from gibbous.checks import Floats, Ints, as_floats, as_integer, one_of
-from gibbous.priors import Prior, prior_half_normal, prior_uniform
+from gibbous.priors import Prior, prior_uniform
 from gibbous.saving.records import record
 from gibbous.terms.base import Predictor, Priors, Span, Term, choose_priors, look_up
 from gibbous.terms.coordinates import in_degrees, points_of, warn_of_other_units
@@ -44,8 +45,8 @@ class GP(Term):
     `coords` has a row for each row of data, and one to three columns; with `lonlat`, longitude and latitude
     in degrees, and distances are chordal kilometres. Columns that are named like degrees need `lonlat` to be
     True or False. Rows at one location share a value. `cov` is "exponential", or "matern" with `nu` 0.5, 1.5
-    or 2.5. `range` gives the bounds of a uniform prior, in the units of distance; by default they are
-    `relative_range` times the locations' spread.
+    or 2.5. `range` gives the bounds of a uniform prior, in the units of distance; without it the
+    range's prior is `default_range` of the locations and their spread.
     """
 
     def __init__(
@@ -57,7 +58,7 @@ class GP(Term):
         nn: int = 15,
         lonlat: bool | None = None,
         range: Any = None,
-        relative_range: tuple[float, float] = (0.01, 10),
+        default_range: Callable[[Floats, float], Prior] = default_priors.gp_range,
         name: str = "gp",
         priors: Priors = None,
     ) -> None:
@@ -87,14 +88,15 @@ class GP(Term):
         as_integer(min(self.nn, len(self.sites) - 1), "nn", 1, MOST_NEIGHBOURS)
         self.nn = min(self.nn, MOST_NEIGHBOURS)
 
-        bounds = as_floats(extent * np.array(relative_range) if range is None else range, "range")
-        if len(bounds) != 2 or not 0 <= bounds[0] < bounds[1]:
-            raise ValueError(f"the range of {name} must be two increasing distances, not {range!r}")
-        if range is not None and isinstance(priors, Mapping) and "range" in priors:
+        if range is None:
+            distance = default_range(self.sites, extent)
+        elif isinstance(priors, Mapping) and "range" in priors:
             raise ValueError(f"{name} has both bounds and a prior for its range; give one of them")
-        chosen = choose_priors(
-            name, priors, sigma=prior_half_normal(2.5), range=prior_uniform(*bounds.tolist())
-        )
+        elif len(bounds := as_floats(range, "range")) == 2 and 0 <= bounds[0] < bounds[1]:
+            distance = prior_uniform(*bounds.tolist())
+        else:
+            raise ValueError(f"the range of {name} must be two increasing distances, not {range!r}")
+        chosen = choose_priors(name, priors, sigma=default_priors.scale(len(self.sites)), range=distance)
         super().__init__(name, len(points), chosen)
 
     def build(self) -> _core.Term:
@@ -149,16 +151,17 @@ def multiscale_gp(
     cov: str = "exponential",
     nu: float = 1.5,
     lonlat: bool | None = None,
+    default_range: Callable[..., Prior] = default_priors.gp_range,
     name: str = "gp",
     priors: Prior | Mapping[str, Priors] | None = None,
 ) -> list[GP]:
-    """Two fields, named name_local and name_regional, with ranges below and above the locations' spread.
+    """Two fields, named name_local and name_regional, whose priors favour a short and a long range.
 
     `priors` is one prior for both scales, or {"local": ..., "regional": ...}.
     """
     fields = {
-        "local": (nn_local, range_local, (0.01, 1.0)),
-        "regional": (nn_regional, range_regional, (1.0, 10.0)),
+        "local": (nn_local, range_local),
+        "regional": (nn_regional, range_regional),
     }
     own = priors if isinstance(priors, Mapping) else dict.fromkeys(fields, priors)
     for key in own:
@@ -171,9 +174,9 @@ def multiscale_gp(
             nn=nn,
             lonlat=lonlat,
             range=bounds,
-            relative_range=relative,
+            default_range=partial(default_range, part=key),
             name=f"{name}_{key}",
             priors=own.get(key),
         )
-        for key, (nn, bounds, relative) in fields.items()
+        for key, (nn, bounds) in fields.items()
     ]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous import _core
+from gibbous import _core, default_priors
 from gibbous.checks import Floats, Ints, one_of
 from gibbous.graphs import as_graph
 from gibbous.labels import factorize, match
@@ -18,7 +18,6 @@ from gibbous.partition.new_items import NewItems, extended_model
 from gibbous.partition.posterior import TRACES, PartitionDraws, PartitionPosterior
 from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
 from gibbous.partition.recipes import build_all
-from gibbous.priors import prior_half_cauchy
 from gibbous.sampling.control import Control, resolve_threads
 from gibbous.saving.records import record
 from gibbous.tables import Table
@@ -52,7 +51,9 @@ class Partition(Term):
         priors: Priors = None,
     ) -> None:
         self.codes, self.units = factorize(unit, name, sort=False)
-        super().__init__(name, len(self.codes), choose_priors(name, priors, sigma=prior_half_cauchy(2.5)))
+        super().__init__(
+            name, len(self.codes), choose_priors(name, priors, sigma=default_priors.cluster_scale())
+        )
         self.process = as_process(process)
         self.moves = one_of(moves, f"moves of {name}", ("automatic", "exact", "weights"))
         table = Table({} if covariates is None else covariates, "covariates")

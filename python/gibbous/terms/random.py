@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous import _core
+from gibbous import _core, default_priors
 from gibbous.checks import Floats, Ints, as_flag, as_floats
 from gibbous.labels import as_ids, factorize, match, shown
-from gibbous.priors import Prior, prior_half_cauchy, prior_lkj
+from gibbous.priors import Prior, prior_lkj
 from gibbous.saving.records import record
-from gibbous.terms.base import Predictor, Priors, Term, choose_priors, keyed_normals, look_up, spread
+from gibbous.terms.base import Pattern, Predictor, Priors, Term, choose_priors, keyed_normals, look_up
 from gibbous.terms.fixed import as_design, name_columns
 
 MOST_COLUMNS = 16
@@ -36,7 +36,8 @@ class RandomIntercept(Term):
 
     def __init__(self, group: Any, *, levels: Any = None, name: str = "group", priors: Priors = None) -> None:
         self.codes, self.levels = _number_groups(group, levels, name)
-        super().__init__(name, len(self.codes), choose_priors(name, priors, sigma=prior_half_cauchy(2.5)))
+        sigma = default_priors.scale(int(np.count_nonzero(np.bincount(self.codes))))
+        super().__init__(name, len(self.codes), choose_priors(name, priors, sigma=sigma))
 
     def build(self) -> _core.Term:
         return _core.random_intercept(self.name, self.codes, len(self.levels), self.priors["sigma"].build())
@@ -44,6 +45,11 @@ class RandomIntercept(Term):
     @property
     def labels(self) -> pd.Index[Any]:
         return self.levels
+
+    def pattern(self) -> Pattern:
+        """Arbitrary effects, which are the same for any two terms that group the rows alike."""
+        effects = np.random.default_rng(0).standard_normal(self.n_effects)
+        return Pattern(f"{self.name}.sigma", effects[pd.factorize(self.codes)[0]])
 
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
         sigma = self._draw_hyperparameters(n_draws, rng)
@@ -62,8 +68,8 @@ class RandomSlopes(Term):
     False.
 
     `priors` takes "sigma" for every scale, "sigma[column]" for one, and "cor" for an LKJ prior. By default
-    a scale is half-Cauchy(2.5 / sd(x)) and the correlations LKJ(2). With a correlated intercept, the priors
-    are on the effects at the columns' means; what is reported belongs to the columns as given.
+    a scale has `default_priors.slope_scale` and the correlations LKJ(2). With a correlated intercept, the
+    priors are on the effects at the columns' means; what is reported belongs to the columns as given.
     """
 
     def __init__(
@@ -88,8 +94,9 @@ class RandomSlopes(Term):
         self.Z = self._with_intercept(matrix, len(self.codes))
 
         scales = [f"sigma[{column}]" for column in self.names]
+        n_groups = int(np.count_nonzero(np.bincount(self.codes)))
         defaults: dict[str, Any] = {
-            key: prior_half_cauchy(2.5 / (spread(column) or 1))
+            key: default_priors.slope_scale(n_groups, column)
             for key, column in zip(scales, self.Z.T, strict=True)
         }
         if as_flag(correlated, "correlated") and len(scales) > 1:
@@ -100,6 +107,11 @@ class RandomSlopes(Term):
             priors = dict.fromkeys(scales, priors["sigma"]) | {
                 k: v for k, v in priors.items() if k != "sigma"
             }
+        if isinstance(priors, Mapping):  # a row of the summary, such as "cor[x,z]", stands for them all
+            pairs = {f"cor[{first},{second}]" for first, second in combinations(self.names, 2)}
+            if len({repr(prior) for key, prior in priors.items() if key in pairs or key == "cor"}) > 1:
+                raise ValueError(f"the correlations of {name} share one prior, but several are given")
+            priors = {"cor" if key in pairs else key: prior for key, prior in priors.items()}
         chosen = choose_priors(name, priors, **defaults)
         self.lkj_eta: float = chosen.pop("cor").eta if "cor" in chosen else 0.0
         super().__init__(name, len(self.codes), chosen)
@@ -130,6 +142,9 @@ class RandomSlopes(Term):
         return [
             f"{self.name}[{level},{column}]" for level in self.levels.astype(str) for column in self.names
         ]
+
+    def priors_as_reported(self) -> dict[str, Prior]:
+        return dict(list(self.priors.items())[bool(self.lkj_eta and self.intercept) :])
 
     def describe_priors(self) -> list[str]:
         if not self.lkj_eta:

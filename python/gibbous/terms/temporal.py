@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous import _core
+from gibbous import _core, default_priors
 from gibbous.checks import Floats, Ints, as_integer
-from gibbous.priors import Normal, prior_half_cauchy, prior_normal, prior_uniform
+from gibbous.priors import Normal, prior_uniform
 from gibbous.saving.records import record
-from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up, spread
+from gibbous.terms.base import Pattern, Predictor, Priors, Term, choose_priors, look_up
 from gibbous.terms.season_checks import require_sure_step
 from gibbous.terms.time_grid import MOST_TIMES, TimeGrid
 
@@ -29,7 +29,8 @@ class TemporalTerm(Term):
         self.grid = TimeGrid(time, step, name, keep_to_clock=self.keeps_to_clock)
         if self.grid.size < self.fewest_times:
             raise ValueError(f"{name} needs at least {self.fewest_times} times, but has {self.grid.size}")
-        chosen = choose_priors(name, priors, sigma=prior_half_cauchy(1), **self._other_priors())
+        sigma = default_priors.scale(self.n_effects)
+        chosen = choose_priors(name, priors, sigma=sigma, **self._other_priors())
         super().__init__(name, len(self.grid.positions), chosen)
 
     def _other_priors(self) -> dict[str, Any]:
@@ -91,6 +92,9 @@ class RW1(Series):
     def build(self) -> _core.Term:
         return _core.rw1(self.name, self.grid.positions, self.grid.size, self.priors["sigma"].build())
 
+    def pattern(self) -> Pattern:
+        return Pattern(f"the trend of {self.name}", self.grid.positions.astype(np.float64), may_repeat=True)
+
     def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
         sigma = self._draw_hyperparameters(n_draws, rng)
         return np.hstack(
@@ -106,7 +110,7 @@ class RW1(Series):
 class RW2(Series):
     """A walk with second differences N(0, sigma^2) that is orthogonal to every straight line, plus a line.
 
-    The line's slope per step has the prior "slope", by default N(0, (2.5 / sd(time))^2).
+    The line's slope per step has the prior "slope", by default a covariate's.
     """
 
     fewest_times = 3
@@ -117,13 +121,16 @@ class RW2(Series):
         self.slope: Normal = Normal(*slope.for_columns(1))
 
     def _other_priors(self) -> dict[str, Any]:
-        return {"slope": prior_normal(0, 2.5 / spread(self.grid.positions.astype(np.float64)))}
+        return {"slope": default_priors.slope(self.grid.positions.astype(np.float64))}
 
     def build(self) -> _core.Term:
         sigma = self.priors["sigma"].build()
         return _core.rw2(
             self.name, self.grid.positions, self.grid.size, self.slope.mean[0], self.slope.sd[0], sigma
         )
+
+    def pattern(self) -> Pattern:
+        return Pattern(f"the slope of {self.name}", self.grid.positions.astype(np.float64))
 
     def describe_priors(self) -> list[str]:
         return [*super().describe_priors(), f"{self.name}.slope ~ {self.slope!r}, per step"]

@@ -25,6 +25,10 @@ class Prior {
   double lower() const { return lower_; }
   double upper() const { return upper_; }
 
+  /// The probability of a smaller value, and its inverse.
+  double cdf(double value) const;
+  double quantile(double probability) const;
+
   /// The value at a point of the real line: lower + exp(free), or a logistic curve between finite bounds.
   /// Between positive bounds far apart it is exp(free), which keeps the ridge of a scale and a range
   /// straight; points outside the bounds then have no density.
@@ -40,6 +44,8 @@ class Prior {
  private:
   enum class Kind { half_cauchy, half_normal, gamma, log_normal, beta };
   Prior(Kind kind, double first, double second, double from, double to);
+  /// The distribution's mass below `point`, or above it, before any power or truncation.
+  double tail(double point, bool above) const;
 
   Kind kind_;
   double first_, second_;  // the distribution's parameters

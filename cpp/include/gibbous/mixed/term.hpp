@@ -65,6 +65,10 @@ class Term {
   virtual void report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
                       std::span<double> effects) const;
 
+  /// Terms that are independent a priori, and whose values and hyperparameters, in turn, are this one's. The
+  /// sampler may draw them in different blocks.
+  virtual std::vector<const Term*> parts() const { return {this}; }
+
   /// A term whose units fall into clusters returns one chain's allocation; see allocation.hpp.
   virtual std::unique_ptr<Allocation> make_allocation(Rng& /*rng*/) const { return nullptr; }
   virtual bool has_allocation() const { return false; }

@@ -76,14 +76,17 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
     : cells(model, merge_rows) {
   std::vector<PlacedTerm> shared, sparse, allocated;
   for (const auto& term : model.terms) {
-    const TermStructure& structure = term->structure();
     terms.push_back(
         {term.get(), static_cast<int>(hyperparameters.size()), n_latent, term->summary_names().size()});
-    hyperparameters.insert(hyperparameters.end(), structure.hyperparameters.begin(),
-                           structure.hyperparameters.end());
-    n_latent += structure.size();
-    if (structure.n_sparse == 0) n_shared += structure.size();
-    (structure.n_sparse == 0 ? shared : term->has_allocation() ? allocated : sparse).push_back(terms.back());
+    for (const Term* part : term->parts()) {
+      const TermStructure& structure = part->structure();
+      auto& alike = structure.n_sparse == 0 ? shared : part->has_allocation() ? allocated : sparse;
+      alike.push_back({part, static_cast<int>(hyperparameters.size()), n_latent, terms.back().n_summaries});
+      hyperparameters.insert(hyperparameters.end(), structure.hyperparameters.begin(),
+                             structure.hyperparameters.end());
+      n_latent += structure.size();
+      if (structure.n_sparse == 0) n_shared += structure.size();
+    }
   }
   if (model.family == Family::neg_binomial_2) hyperparameters.push_back({"r", model.size_prior, 5});
 

@@ -1,0 +1,34 @@
+// The default priors of scales, and the sizes that the default priors of coefficients are made from. Python's
+// defaults call these. bench/default_priors.py is the study that they were chosen on.
+#pragma once
+
+#include <Eigen/Core>
+
+#include "gibbous/core/prior.hpp"
+
+namespace gibbous {
+
+/// Prior standard deviations, in units of the linear predictor.
+struct DefaultSd {
+  static constexpr double kLevel = 10;    ///< of the predictor at the covariates' centres
+  static constexpr double kEffect = 2.5;  ///< of one level of a factor, about the other levels
+  static constexpr double kSlope = 5;     ///< of the change over one column_spread() of a covariate
+};
+
+/// The scale of the half-normal prior on the sd of `n_levels` effects: n_levels / 6, from 0.5 to 2.5. Few
+/// effects cannot rule out a huge sd, which would make a new effect's exponential absurd, so the prior must.
+double default_scale(double n_levels);
+inline Prior default_scale_prior(double n_levels) { return Prior::half_normal(default_scale(n_levels)); }
+
+struct ColumnSpread {
+  double width;  ///< positive
+  bool skewed;   ///< whether a quarter of the distinct values crowd into an eighth of their sd
+  double crowd;  ///< if so, the middle of that quarter
+};
+
+/// A typical step in a covariate. It is the sd of the distinct values, so that a rare value counts as much as
+/// a common one; for two values their distance, and for one its size. For a skewed column it is four times
+/// the width of the crowded quarter, since the data may show a steep slope there.
+ColumnSpread column_spread(Eigen::VectorXd column);
+
+}  // namespace gibbous
