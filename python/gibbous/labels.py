@@ -106,6 +106,13 @@ def require_not_numbers(column: pd.Series[Any], name: str, *, codes: bool = Fals
     )
 
 
+def as_text(labels: pd.Index[Any]) -> list[str]:
+    """How labels are spelt in the names of parameters. Bytes, such as binary IDs, need not be UTF-8."""
+    if labels.dtype == object:
+        return [x.decode(errors="backslashreplace") if isinstance(x, bytes) else str(x) for x in labels]
+    return list(labels.astype(str).tolist())
+
+
 def shown(labels: list[Any], most: int = 8) -> str:
     """The first few labels, for a message."""
     more = f" and {len(labels) - most:,} more" if len(labels) > most else ""

@@ -12,7 +12,7 @@ import pandas as pd
 from gibbous import _core, default_priors
 from gibbous.checks import Floats, as_flag, as_floats
 from gibbous.graphs import Graph, as_graph
-from gibbous.labels import shown
+from gibbous.labels import as_text, shown
 from gibbous.priors import Prior, prior_beta, prior_uniform
 from gibbous.saving.records import record
 from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up, sets_scale
@@ -143,7 +143,7 @@ class BYM2(ArealTerm):
 
     def effect_names(self) -> list[str]:
         stems = [f"{self.name}.phi", f"{self.name}.theta"] if self.parts else [self.name]
-        return [f"{stem}[{label}]" for stem in stems for label in self.labels.astype(str).tolist()]
+        return [f"{stem}[{label}]" for stem in stems for label in as_text(self.labels)]
 
     def effects(self, draws: Floats) -> Floats:
         return self._add_parts(draws) if self.parts else super().effects(draws)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from gibbous import _core
 from gibbous.checks import Floats, Ints
+from gibbous.labels import as_text
 from gibbous.priors import LKJ, Normal, Prior
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
@@ -83,7 +84,7 @@ class Term(Plain, ABC):
         return len(self.summary_names) + self.n_effects
 
     def effect_names(self) -> list[str]:
-        return [f"{self.name}[{label}]" for label in self.labels.astype(str).tolist()]
+        return [f"{self.name}[{label}]" for label in as_text(self.labels)]
 
     def column_names(self) -> list[str]:
         """Such as ["county.sigma", "county[Ashe]", ...]."""

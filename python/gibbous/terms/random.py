@@ -11,7 +11,7 @@ import pandas as pd
 
 from gibbous import _core, default_priors
 from gibbous.checks import Floats, Ints, as_flag, as_floats
-from gibbous.labels import as_ids, factorize, match, shown
+from gibbous.labels import as_ids, as_text, factorize, match, shown
 from gibbous.priors import Prior, prior_lkj
 from gibbous.saving.records import record
 from gibbous.terms.base import Pattern, Predictor, Priors, Term, choose_priors, keyed_normals, look_up
@@ -139,9 +139,7 @@ class RandomSlopes(Term):
         return len(self.levels) * len(self.names)
 
     def effect_names(self) -> list[str]:
-        return [
-            f"{self.name}[{level},{column}]" for level in self.levels.astype(str) for column in self.names
-        ]
+        return [f"{self.name}[{level},{column}]" for level in as_text(self.levels) for column in self.names]
 
     def priors_as_reported(self) -> dict[str, Prior]:
         return dict(list(self.priors.items())[bool(self.lkj_eta and self.intercept) :])
