@@ -63,7 +63,7 @@ def judged(what):
 def formula(data):
     with judged(data):
         parts = gibbous.formulas.syntax.parse("y ~ " + data.decode(errors="replace"), ["rw1"])
-        gibbous.formulas.syntax.expansion(parts.fixed)
+        gibbous.formulas.algebra.expand(parts.fixed)
     text = "y ~ " * (len(data) % 8 > 0) + "".join(WORDS[byte % len(WORDS)] for byte in data[:16])
     with judged(text):
         fit = quick(text, DATA, n_iter=2, n_chains=1)

@@ -17,7 +17,13 @@ import pandas as pd
 import gibbous
 from gibbous.sampling.convergence import warn_unless_converged
 
-IMPORT = "import time, numpy, pandas; t = time.process_time(); import {}; print(time.process_time() - t)"
+AFTER_PANDAS = "import time, numpy, pandas; t = time.process_time(); {}; print(time.process_time() - t)"
+COLD = {
+    "import gibbous": "import gibbous",
+    "and a small fit with a factor": "import gibbous; i = numpy.arange(200); "
+    "gibbous.glmm('y ~ x * C(k) + (1 | g)', dict(y=i % 5 < 2, x=i % 7, k=i % 3, g=i // 20), seed=1)",
+    "import formulaic": "import formulaic",
+}
 
 
 @contextmanager
@@ -39,10 +45,10 @@ def simulate(n_rows, n_groups, rng):
 
 def main():
     warnings.simplefilter("ignore")
-    for module in ("gibbous", "formulaic"):
-        command = [sys.executable, "-c", IMPORT.format(module)]
+    for label, program in COLD.items():
+        command = [sys.executable, "-W", "ignore", "-c", AFTER_PANDAS.format(program)]
         seconds = min(float(subprocess.check_output(command)) for _ in range(2))
-        print(f"{f'import {module}, after NumPy and pandas':58} {seconds:7.3f} CPU s")
+        print(f"{f'{label}, after NumPy and pandas':58} {seconds:7.3f} CPU s")
 
     rng = np.random.default_rng(1)
     formula, data = "y ~ x * kind + (1 | g)", simulate(10_000, 1000, rng)
