@@ -18,6 +18,7 @@ from gibbous.mixed.fit import Fit, sample
 from gibbous.mixed.model import Model
 from gibbous.priors import Normal, Prior, as_normal, prior_gamma, prior_half_cauchy
 from gibbous.sampling.control import Control
+from gibbous.tables import index_of, require_one_index
 
 _SIZE_PRIOR = prior_gamma(1, 0.1).truncated(0.1, 500)
 
@@ -63,6 +64,10 @@ def tulpa_gibbs(
         The prior of the negative binomial's r; Gamma(1, 0.1) within [0.1, 500] by default.
     """
     settings = Control.parse(control, n_chains=1, n_threads=1, verbose=False)
+    by_row = {"y": y, "n_trials": n_trials, "X": X, "group": group, "offset": offset}
+    for spec in (spec for spec in (spatial, temporal) if isinstance(spec, Mapping)):
+        by_row |= {key: spec.get(key) for key in ("spatial_idx", "coords", "time") if key in spec}
+    require_one_index({name: index_of(values) for name, values in by_row.items()})
     y = as_counts(y, "y")
     fixed = terms.FixedEffects(X, prior=as_normal({} if beta_prior is None else beta_prior))
     if fixed.n_rows != len(y):

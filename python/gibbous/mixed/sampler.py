@@ -14,6 +14,7 @@ from gibbous.mixed.model import Model
 from gibbous.mixed.prior_cautions import in_terms
 from gibbous.priors import Normal, Prior
 from gibbous.sampling.control import MOST_ITERATIONS, Control, resolve_seed
+from gibbous.tables import index_of, require_one_index
 from gibbous.terms import FixedEffects
 from gibbous.terms.base import Term
 
@@ -50,6 +51,9 @@ class PolyaGammaGibbs:
         if not isinstance(terms, list | tuple):
             raise TypeError(f"terms must be a list of terms from gibbous.terms, not {terms!r}")
         every: list[Term] = list(terms) if X is None else [FixedEffects(X, prior=beta_prior), *terms]
+        indexes = {term.name: term.row_index for term in every if isinstance(term, Term)}
+        given = {"y": y, "trials": trials, "offset": offset}
+        self._index = require_one_index(indexes | {name: index_of(values) for name, values in given.items()})
         if y is None:
             y = np.full(getattr(every[0], "n_rows", 1) if every else 1, np.nan)
         self._model = Model(family, y, trials, offset, every, size_prior, moves)
@@ -90,12 +94,14 @@ class PolyaGammaGibbs:
 
     def set_response(self, y: Any) -> None:
         """Replaces y, in which NaN is a missing value. The state and the tuning stay."""
+        require_one_index({"the model's rows": self._index, "y": index_of(y)})
         model = self._with(as_floats(y, "y", length=self._model.n_rows, finite=False), self._model.offset)
         self._kernel.set_response(model.y)
         self._model = model
 
     def set_offset(self, offset: Any) -> None:
         """Replaces the offset. The state and the tuning stay."""
+        require_one_index({"the model's rows": self._index, "offset": index_of(offset)})
         model = self._with(self._model.y, np.zeros(self._model.n_rows) if offset is None else offset)
         assert model.offset is not None
         self._kernel.set_offset(model.offset)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from gibbous.labels import as_text
 from gibbous.priors import LKJ, Normal, Prior
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
+from gibbous.tables import index_of, require_one_index
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 #: A prior for `sigma`, or priors by parameter. "tau" (1 / sigma^2) and "sigma2" may stand in for "sigma".
@@ -26,6 +29,8 @@ Span: TypeAlias = slice | Ints
 #: Maps rows to the term's share of their linear predictor: a new array, draws by rows.
 Predictor: TypeAlias = Callable[[Span], Floats]
 
+#: What constructors call their arguments that have a value for each row.
+_BY_ROW = ("group", "unit", "time", "coords", "x", "X", "covariates", "by")
 _SCALE_POWERS = {"tau": -2, "sigma2": 2}
 
 
@@ -53,6 +58,18 @@ class Term(Plain, ABC):
     n_rows: int
     #: The hyperpriors, in the order of the summaries.
     priors: dict[str, Prior]
+
+    def __new__(cls, *args: Any, **options: Any) -> Self:
+        """Checks that the pandas objects among the arguments with a value for each row share an index."""
+        term = super().__new__(cls)
+        given = dict(zip(list(inspect.signature(cls.__init__).parameters)[1:], args, strict=False)) | options
+        term.row_index = require_one_index({key: index_of(given.get(key)) for key in _BY_ROW})
+        return term
+
+    @cached_property
+    def row_index(self) -> pd.Index[Any] | None:
+        """The index that the term's data came with, if any. It is not saved."""
+        return None
 
     def __init__(self, name: str, n_rows: int, priors: dict[str, Prior]) -> None:
         if not isinstance(name, str) or not name:
