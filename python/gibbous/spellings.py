@@ -12,9 +12,11 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 _NUMERAL = re.compile(r"[+-]?[0-9]{1,30}(\.[0-9]{0,30})?(e\+[0-9]{1,2})?")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_DURATION = re.compile(r"[0-9]{1,4} days( [0-9]{2}:[0-9]{2}:[0-9]{2})?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 _TRUTHS = {"true": 1, "false": 0}
 
@@ -47,7 +49,7 @@ def meaning(label: Any) -> Hashable:
         return int(label)
     if isinstance(label, float):
         return _decimal_of(label)
-    if isinstance(label, datetime.datetime):
+    if isinstance(label, datetime.datetime | datetime.timedelta):
         return label
     text = folded(label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label))
     if (number := number_in(text)) is not None:
@@ -55,6 +57,8 @@ def meaning(label: Any) -> Hashable:
     if _ISO_DATE.match(text):
         with suppress(ValueError):
             return datetime.datetime.fromisoformat(text.upper())
+    if _DURATION.fullmatch(text):
+        return pd.Timedelta(text)
     return _TRUTHS.get(text, text)
 
 

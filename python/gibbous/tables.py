@@ -48,6 +48,10 @@ class Table:
 
     def __getitem__(self, column: Any) -> pd.Series[Any]:
         if column not in self:
+            if isinstance(column, str) and column in self.index.names:
+                raise ValueError(
+                    f"{column!r} is in the index of {self.name}; reset_index() makes it a column"
+                )
             one_of(column, f"{self.name} column", self.columns)
         if column not in self._read:
             if self._counts[column] > 1:

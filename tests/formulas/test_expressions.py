@@ -114,6 +114,8 @@ def test_brackets_in_bars_are_the_formulas(given, same):
         ("y ~ I(!flag)", "~ for !"),
         ("y ~ x + x^2", r"I\(x \*\* 2\)"),
         ("y ~ log(z)**2", r"I\(log\(z\) \*\* 2\)"),
+        ("y ~ (0 + x)", "outside the brackets"),
+        ("y ~ I(area >= 'island')", "ordered=True"),
         ("y ~ x > 0", r"I\(x > 0\)"),
         ("y ~ x / 10", r"inside I\(\)"),
         ("y ~ I(n > 9 & flag)", "before it compares"),
@@ -134,6 +136,11 @@ def test_brackets_in_bars_are_the_formulas(given, same):
 def test_other_spellings_are_refused_with_ours(formula, message):
     with pytest.raises(ValueError, match=message):
         quick(formula, DATA)
+
+
+@pytest.mark.parametrize("name", ["x.1", "depth.in", "X..cover", "Length.", "yield"])
+def test_names_that_r_makes_need_no_backticks(name):
+    assert value_of(f"I(2 * {name})", {name: [1, 2]}) == [2, 4]
 
 
 def test_an_offset_as_an_argument():

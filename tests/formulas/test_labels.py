@@ -77,6 +77,7 @@ def test_spellings_are_checked_in_every_term(place):
         (["2023-05-01", "2023-05-02"], [DAY.date(), datetime.date(2023, 5, 2)]),
         (pd.period_range("2023-05", periods=2, freq="M"), ["2023-05", "2023-06"]),
         ([uuid.UUID(int=1), uuid.UUID(int=2)], [str(uuid.UUID(int=k)) for k in (1, 2)]),
+        (pd.to_timedelta([1, 2], "D"), ["1 days", "2 days 00:00:00"]),
         ([10**18, 10**18 + 1], [str(10**18), str(10**18 + 1)]),
     ],
     ids=lambda labels: repr(labels[0])[:20],

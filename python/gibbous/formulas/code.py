@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import keyword
 import re
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
@@ -26,17 +27,20 @@ _NODES = (
     *(ast.BinOp, ast.operator, ast.UnaryOp, ast.unaryop, ast.Compare, ast.cmpop),
 )
 _DEEPEST_TREE = 120
+_WORD = re.compile(rf"{QUOTED}|(?<![\w.])[^\W\d][\w.]*")
+#: Python's words that have no use in an expression, and so can only be columns.
+_FREE_WORDS = ("yield", "class", "return", "pass", "import", "global", "break", "from", "with", "del", "try")
 
 
 class Use(NamedTuple):
     """A name in an expression, and the part that it plays there.
 
     A "function" is called, or is `np`. A "lookup" is read whole, as in `g.map(lookup)` or `knots=lookup`.
-    "labels" are C()'s, and a "compared" value is set beside the `constants`.
+    "labels" are C()'s, and a value is "compared" (==) or "ranked" (<) with the `constants`.
     """
 
     name: str
-    role: Literal["value", "function", "lookup", "labels", "compared"]
+    role: Literal["value", "function", "lookup", "labels", "compared", "ranked"]
     constants: tuple[Any, ...] = ()
     #: With the word after its dot, if it has one.
     dotted: str | None = None
@@ -57,7 +61,7 @@ class Code:
     @classmethod
     def parse(cls, text: str, columns: Container[str] | None = None) -> Code:
         """In the text, `body.mass` and Q("body mass") are names too, if they are among the `columns`."""
-        source = re.sub(QUOTED, lambda m: f" {_alias(m[0][1:-1])} " if m[0][0] == "`" else m[0], text).strip()
+        source = _WORD.sub(lambda found: _as_python(found[0]), text).strip()
         try:
             tree = ast.parse(source, mode="eval")
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
@@ -145,6 +149,14 @@ def _text_in(columns: Mapping[str, Any]) -> str:
     return ""
 
 
+def _as_python(word: str) -> str:
+    """An alias for a name that Python cannot read: one in backticks, or such as yield, x.1 or depth.in."""
+    if word[0] in "`'\"":
+        return f" {_alias(word[1:-1])} " if word[0] == "`" else word
+    is_python = all(part.isidentifier() and not keyword.iskeyword(part) for part in word.split(".")[1:])
+    return word if is_python and word not in _FREE_WORDS else f" {_alias(word)} "
+
+
 def _alias(name: str) -> str:
     return f"_quoted_{name.encode().hex()}_"
 
@@ -186,8 +198,9 @@ def _uses(tree: ast.AST) -> Iterator[tuple[ast.Name, Use]]:
                 roles |= {owner: ("compared", _constants(first)), first: ("lookup",)}
             case ast.Call(ast.Attribute(_, "map" | "replace"), [first]):
                 roles[first] = ("lookup",)
-            case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
-                roles |= {left: ("compared", _constants(right)), right: ("compared", _constants(left))}
+            case ast.Compare(left, [comparison], [right]):
+                role = "compared" if isinstance(comparison, ast.Eq | ast.NotEq) else "ranked"
+                roles |= {left: (role, _constants(right)), right: (role, _constants(left))}
             case ast.Subscript(ast.Attribute(owner, "loc" | "iloc" | "at")):
                 roles[owner] = ("lookup",)
             case ast.Subscript(owner, ast.Name()):

@@ -1,7 +1,8 @@
-"""Makes a column of new rows the kind of column that was fitted, so that an expression treats both alike."""
+"""Columns inside expressions: new rows take the fitted rows' type, and comparisons must be able to hold."""
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -74,3 +75,15 @@ def require_comparable(column: pd.Series[Any], constants: tuple[Any, ...], name:
         (code,), _ = match([constant], known, f"the comparison with {name}")
         if code < len(labels):
             raise ValueError(f"{name} has {labels[code]!r}, but is compared with {constant!r} instead")
+
+
+def require_ranked(column: pd.Series[Any], constants: tuple[Any, ...], name: str) -> None:
+    """Raises if `stage >= 'mid'` would go by the alphabet, which is right only for ISO dates."""
+    if pd.api.types.infer_dtype(column) != "string":
+        return
+    for word in (constant for constant in constants if isinstance(constant, str)):
+        if not re.fullmatch(r"[0-9]{4}-[0-9]{2}.*", word):
+            raise ValueError(
+                f"{name} is text, so its order beside {word!r} would be the alphabet's; make it numbers, or "
+                "a pd.Categorical(..., categories=[...], ordered=True)"
+            )

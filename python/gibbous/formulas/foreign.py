@@ -28,6 +28,7 @@ _OPERATORS = {
     r"%%": "% for %%",
     r"&&|\|\|": "& and | for && and ||",
     r"!(?!=)": "~ for !",
+    r"^[\w.]+:[\w.]+$": "a column that joins the two; a:b joins groups only after a bar",
     r"\$": "the column's name alone for data$column",
 }
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -26,6 +26,7 @@ from gibbous.labels import as_ids, factorize, match_known, require_not_numbers, 
 from gibbous.tables import Table, holds_numbers
 
 _MOST_FACTORS = 10
+_NUMBER = re.compile(r"[0-9.]+")
 
 #: Some variables to multiply, each with whether it goes without the column that the intercept stands for.
 Block: TypeAlias = dict[str, bool]
@@ -49,12 +50,29 @@ def variables_in(text: str) -> list[str]:
 
 def _products(text: str) -> list[algebra.Product]:
     """The intercept, unless it is taken out, then main effects, then interactions by their order."""
-    return sorted(algebra.expand(f"1 + {text}", _spelt), key=len)
+    return sorted(algebra.expand(f"1 + {text}", _spelt), key=lambda product: len(_variables(product)))
+
+
+def _variables(keys: Iterable[str]) -> frozenset[str]:
+    """Less any constant, as in `2:x`."""
+    return frozenset(key for key in keys if not _NUMBER.fullmatch(key))
+
+
+def _refuse_misleading(text: str, products: list[algebra.Product]) -> None:
+    syntax.refuse_powers_of_one_term(text)
+    for number in filter(_NUMBER.fullmatch, itertools.chain(*products)):
+        raise ValueError(
+            f"{number} is not a term; write arithmetic inside I(), and such a name in `backticks`"
+        )
+    for _, summand in syntax.split(text, ("+", "-")):
+        function, inside = syntax.called(summand) or (None, "")
+        if function == "" and () not in algebra.expand(f"1 + {inside}"):
+            raise ValueError(f"to leave out the intercept, write 0 or - 1 outside the brackets of {summand}")
 
 
 def _spelt(text: str) -> str:
-    if re.fullmatch(r"[0-9.]+", text):
-        raise ValueError(f"{text} is not a term; write arithmetic inside I(), and such a name in `backticks`")
+    if _NUMBER.fullmatch(text):
+        return text
     if name := syntax.as_name(text) or (re.fullmatch(r"[\w.]+", text) and text):
         return name if syntax.as_name(name) == name else f"`{name}`"
     in_braces = text[0] == "{" and text[-1] == "}"
@@ -156,6 +174,8 @@ def _learn(text: str, source: Source) -> _Variable:
 def _as_factor(values: pd.Series[Any], name: str, is_learning: bool) -> Factor:
     if values.dtype.kind in "mM" or isinstance(values.dtype, pd.PeriodDtype):
         raise TypeError(f"column {name!r} holds times; make it a number, or use C() or a term such as rw1")
+    if values.dtype.kind == "c":
+        raise TypeError(f"{name} must hold real numbers, not complex ones")
     if is_learning:
         require_not_numbers(values, name)
     return Factor(values)
@@ -170,7 +190,7 @@ def _as_stored(levels: pd.Index[Any], values: pd.Series[Any]) -> pd.Index[Any]:
 def _lay_out(text: str, source: Source) -> tuple[dict[str, _Variable], list[Block]]:
     products = _products(text)
     if source.is_learning:
-        syntax.refuse_powers_of_one_term(text)
+        _refuse_misleading(text, products)
     variables = {key: _learn(key, source) for key in dict.fromkeys(itertools.chain(*products))}
     blocks, dense, dummies = [], 0, 0
     for block in _full_rank_blocks(products, variables):
@@ -200,8 +220,8 @@ def _full_rank_blocks(products: list[algebra.Product], variables: Mapping[str, _
         for absent in itertools.product((False, True), repeat=len(factors)):
             left_out = set(itertools.compress(factors, absent))
             piece = {key: key in factors for key in product if key not in left_out}
-            if frozenset(piece) not in spanned:
-                spanned.add(frozenset(piece))
+            if _variables(piece) not in spanned:
+                spanned.add(_variables(piece))
                 pieces.append(piece)
         yield from _merged(pieces)
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous.formulas.transforms import BUILT_IN, call_with_state
+from gibbous.formulas.transforms import BUILT_IN, call_with_state, require_enough_values
 from gibbous.tables import LARGEST_EXACT
 
 _GROWING = {
@@ -101,6 +101,8 @@ class Program:
 
     def _call(self, site: int, function: Any, /, *args: Any, **options: Any) -> Any:
         if getattr(function, "__is_stateful_transform__", False):
+            if self.strict:
+                require_enough_values(function, *args, **options)
             return call_with_state(function, self._states.setdefault(site, {}), *args, **options)
         if any(function is ufunc for ufunc in _GROWING_UFUNCS) and not options:
             return _without_wrapping(function, *args)

@@ -19,7 +19,7 @@ import pandas as pd
 
 from gibbous.formulas import foreign
 from gibbous.formulas.code import Code, Use
-from gibbous.formulas.columns import like_fitted, require_comparable
+from gibbous.formulas.columns import like_fitted, require_comparable, require_ranked
 from gibbous.formulas.running import Program
 from gibbous.formulas.syntax import as_name
 from gibbous.formulas.transforms import BUILT_IN, FORMULAIC, NUMPY_VALUES, from_formulaic
@@ -176,7 +176,8 @@ class Source(Plain):
         if self._names_a_column(use):
             column = self.read(name, table, complete=complete)
             if table is not self.table and use.role != "labels":
-                return like_fitted(self.columns[name], column, f"column {name!r}", use.role == "compared")
+                compared = use.role in ("compared", "ranked")
+                return like_fitted(self.columns[name], column, f"column {name!r}", compared)
             return as_series(column, name).copy()
         is_ours = name in BUILT_IN or name in FORMULAIC
         if name in self.values and not (
@@ -202,7 +203,8 @@ class Source(Plain):
         is_usable = name in caller and (not called or callable(value) or isinstance(value, ModuleType))
         if (not called and name in self.table) or (per_row and self._is_column(value)):
             column = self.read(name, self.table, complete=False)
-            require_comparable(column, use.constants, f"column {name!r}")
+            check = require_ranked if use.role == "ranked" else require_comparable
+            check(column, use.constants, f"column {name!r}")
         elif (name in BUILT_IN or name in FORMULAIC) and (
             not is_usable or str(getattr(value, "__module__", "")).startswith(("formulaic", "patsy", "math"))
         ):

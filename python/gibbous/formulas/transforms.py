@@ -78,10 +78,15 @@ def call_with_state(transform: Callable[..., Any], state: dict[str, Any], *args:
         _require_at_most(len(given["knots"]), MOST_COLUMNS, "the number of knots")
     if args and transform.__module__.startswith(("formulaic", "functools")) and np.ndim(args[0]) == 1:
         args = (as_floats(args[0], "its argument", finite=False), *args[1:])
-        if transform.__name__ == "poly" and not state and not given.get("raw"):
-            _require_at_most(given.get("degree"), len(np.unique(args[0])) - 1, "for these values, the degree")
     result = transform(*args, _state=state, **options)
     return pd.Series(result) if type(result) is np.ndarray and result.ndim == 1 else result
+
+
+def require_enough_values(transform: Callable[..., Any], *args: Any, **options: Any) -> None:
+    """Past one less than the number of distinct values, an orthogonal polynomial is rounding noise."""
+    given = inspect.signature(transform).bind(*args, **options).arguments
+    if transform.__name__ == "poly" and args and not given.get("raw"):
+        _require_at_most(given.get("degree"), len(np.unique(args[0])) - 1, "for these values, the degree")
 
 
 def _require_at_most(size: Any, most: int, what: str) -> None:
