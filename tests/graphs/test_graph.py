@@ -97,7 +97,7 @@ def test_a_standardised_ring_is_symmetric_and_still_counts_as_ones():
 
 
 def test_components_match_scipy():
-    links = sparse.random_array((300, 300), density=0.003, rng=1)
+    links = sparse.random_array((300, 300), density=0.003, random_state=1)
     graph = Graph(links + links.T)
     assert np.array_equal(graph.component, csgraph.connected_components(links + links.T)[1])
 

@@ -38,7 +38,7 @@ LABELS = {
     "set": pd.Categorical.from_codes([0, 1, 2], pd.Index([frozenset(s) for s in ("ab", "bc", "c")])),
     "date": _DAYS.date,
     "timedelta": pd.to_timedelta([-90, 0, 1], unit="min"),
-    "timedelta_objects": pd.to_timedelta([1, 2, 3], unit="h").astype(object),
+    "timedelta_objects": pd.Series(pd.to_timedelta([1, 2, 3], unit="h")).astype(object),
     "zoned": _DAYS.tz_localize("Europe/Paris"),
     "fixed_offset": _DAYS.tz_localize(datetime.timezone(datetime.timedelta(hours=-3.5), "local")),
     "period": pd.period_range("2020", periods=3, freq="Q"),
