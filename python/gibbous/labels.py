@@ -48,11 +48,15 @@ def factorize(
 
 
 def as_ids(values: Any, name: str) -> pd.Index[Any]:
-    """Labels that must all differ, in their given order. They are declared, so are taken as they are."""
+    """Labels that must all differ, in their given order. They are declared, so "a" may stand beside "A"."""
     codes, distinct = factorize(values, name, sort=False, as_is=True)
     if len(distinct) < len(codes):
         repeated = codes[np.argmax(codes != np.arange(len(codes)))]
         raise ValueError(f"{name} must not repeat, but {distinct.tolist()[repeated]!r} does")
+    first: dict[str, Any] = {}
+    for label in distinct.tolist() if distinct.dtype.kind == "O" else []:
+        if (other := first.setdefault(str(label).strip(), label)) is not label:
+            raise ValueError(f"{name} has both {other!r} and {label!r}; use one spelling")
     return distinct
 
 

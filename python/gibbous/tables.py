@@ -15,6 +15,8 @@ from pandas.api.types import infer_dtype
 from gibbous.checks import Floats, as_floats, one_of, require_rows
 
 LARGEST_EXACT = 2**53  #: below this, a float holds every whole number
+#: Marks, in its `attrs`, a categorical whose levels may just be in the order that Arrow met them in.
+ORDER_OF_APPEARANCE = "order of appearance"
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 _BY_POSITION = "give them one index, or use .to_numpy() to pair the rows by position"
 _OF_A_GEOMETRY = re.compile(r"(.+?)((?:\.centroid)?\.[xyz]|\.area|\.length)")
@@ -143,7 +145,7 @@ def require_one_index(indexes: Mapping[str, pd.Index[Any] | None]) -> pd.Index[A
 
 def as_series(values: Any, name: str) -> pd.Series[Any]:
     """One column from a list, an array, or a pandas or polars Series, in the form that `Table` gives."""
-    if type(values).__module__.startswith("pyarrow") and hasattr(values, "type"):
+    if _is_arrow(values):
         values = _from_arrow(values)
     elif type(values).__module__.startswith("polars"):
         import narwhals as nw
@@ -199,7 +201,12 @@ def _has_index(data: Any) -> bool:
 
 
 def _frame_of(columns: Mapping[Any, Any], name: str) -> pd.DataFrame:
-    series = {key: as_series(values, f"{name}[{key!r}]") for key, values in columns.items()}
+    series: dict[Any, Any] = {
+        key: pd.arrays.ArrowExtensionArray(values)
+        if _is_arrow(values)
+        else as_series(values, f"{name}[{key!r}]")
+        for key, values in columns.items()
+    }
     lengths = {key: len(values) for key, values in series.items()}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the columns of {name} must have one length, but have {lengths}")
@@ -208,9 +215,16 @@ def _frame_of(columns: Mapping[Any, Any], name: str) -> pd.DataFrame:
     return frame if index is None else frame.set_axis(index)
 
 
+def _is_arrow(values: Any) -> bool:
+    return type(values).__module__.startswith("pyarrow") and hasattr(values, "type")
+
+
 def _from_arrow(column: Any) -> pd.Series[Any]:
     """A dictionary becomes a categorical in its order, and no integer goes through a float."""
-    return pd.Series(column.to_pandas(integer_object_nulls=True))
+    values = pd.Series(column.to_pandas(integer_object_nulls=True))
+    if is_categorical(values) and values.cat.categories.tolist() == values.dropna().unique().tolist():
+        values.attrs[ORDER_OF_APPEARANCE] = True
+    return values
 
 
 def _from_narwhals(column: Any) -> pd.Series[Any]:
@@ -235,7 +249,7 @@ def _plain(values: pd.Series[Any]) -> pd.Series[Any]:
     if isinstance(values.dtype, pd.ArrowDtype):
         import pyarrow as pa
 
-        values = pd.Series(_from_arrow(pa.array(values)), name=values.name)
+        values = _from_arrow(pa.array(values))
     if values.dtype.name == "geometry":
         import geopandas
 

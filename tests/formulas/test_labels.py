@@ -94,6 +94,14 @@ def test_a_time_in_another_form_is_not_a_new_group(new):
     assert match(["new"], pd.Index([DAY]), "day")[1] == ["new"]
 
 
+def test_a_graph_has_one_spelling_of_an_area():
+    with pytest.raises(ValueError, match="'A' and 'A '"):
+        gibbous.Graph({"A": ["B"], "A ": [], "B": ["A"]})
+    with pytest.raises(ValueError, match="'B' and 'b'"):
+        gibbous.Graph.from_edges([("A", "B"), ("b", "C")])
+    assert gibbous.Graph.from_edges([("A", "a")], ids=["a", "A"]).n_nodes == 2
+
+
 def test_a_new_group_has_one_spelling_too():
     with pytest.raises(ValueError, match="'z' and 'Z'"):
         match(["a", "z", "Z"], pd.Index(["a"]), "g")
@@ -180,7 +188,8 @@ def test_words_that_leave_no_doubt(pair):
 
 @pytest.mark.parametrize("pair", [("ill", "well"), ("F", "M"), ("yes", "maybe"), ("died", "survived")])
 def test_the_alphabet_never_names_the_event(pair):
-    for y in (pair, pd.Series(pair).astype("category"), pl.Series(pair, dtype=pl.Categorical)):
+    encoded = pa.array(sorted(pair)[::-1]).dictionary_encode()
+    for y in (pair, pd.Series(pair).astype("category"), pl.Series(pair, dtype=pl.Categorical), encoded):
         with pytest.raises(ValueError, match="success="):
             event_of(y)
     assert event_of(pair, success=pair[0]) == repr(pair[0])

@@ -10,7 +10,7 @@ import pandas as pd
 from gibbous.checks import one_of
 from gibbous.labels import factorize, match, shown
 from gibbous.spellings import folded, odd_among_numbers
-from gibbous.tables import holds_numbers, is_categorical
+from gibbous.tables import ORDER_OF_APPEARANCE, holds_numbers, is_categorical
 
 _YES_TO_NO = {
     **{"y": "n", "yes": "no", "t": "f", "true": "false", "1": "0", "success": "failure", "case": "control"},
@@ -77,4 +77,5 @@ def _has_chosen_order(values: pd.Series[Any]) -> bool:
     """`astype("category")` sorts the labels, so a sorted order says nothing unless marked as ordered."""
     if not is_categorical(values):
         return False
-    return bool(values.cat.ordered) or not values.cat.categories.is_monotonic_increasing
+    by_chance = values.cat.categories.is_monotonic_increasing or ORDER_OF_APPEARANCE in values.attrs
+    return bool(values.cat.ordered) or not by_chance

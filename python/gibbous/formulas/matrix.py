@@ -22,7 +22,7 @@ from gibbous.formulas.model_matrix import Coded, ModelMatrix
 from gibbous.formulas.source import Source
 from gibbous.formulas.transforms import MOST_COLUMNS, MOST_DUMMIES
 from gibbous.formulas.values import Basis, Factor
-from gibbous.labels import as_ids, factorize, match_known, require_not_numbers, shown
+from gibbous.labels import factorize, match_known, require_not_numbers, shown
 from gibbous.tables import Table, holds_numbers
 
 _MOST_FACTORS = 10
@@ -165,7 +165,10 @@ def _learn(text: str, source: Source) -> _Variable:
             return _Numeric(text, name)
         value = _as_factor(value, name, source.is_learning)
     if value.levels is not None:
-        levels = _as_stored(as_ids(value.levels, f"the levels of {name}"), pd.Series(value.levels))
+        levels = _as_stored(
+            factorize(value.levels, f"the levels of {name}", sort=False, as_is=True)[1],
+            pd.Series(value.levels),
+        )
     else:
         levels = _as_stored(factorize(value.labels, name, as_is=not source.is_learning)[1], value.labels)
     return _Categorical(text, name, levels, value.contrasts, value.spans_intercept)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gibbous.checks import Floats, as_floats
-from gibbous.labels import as_ids, match_known
+from gibbous.labels import factorize, match_known
 from gibbous.tables import as_series
 
 _ROWS_TRIED = 16
@@ -77,7 +77,7 @@ def as_column(value: Value, text: str) -> pd.Series[Any]:
         return value
     if value.levels is None:
         return value.labels.rename(text)
-    levels = as_ids(value.levels, f"the levels of {text}")
+    levels = factorize(value.levels, f"the levels of {text}", sort=False, as_is=True)[1]
     codes = match_known(value.labels, levels, text, "hold only its levels", missing=True)
     return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=True), name=text)
 

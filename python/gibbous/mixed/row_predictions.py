@@ -38,7 +38,8 @@ class Groups:
         labels, codes = _group_rows(table, by)
         if weights is None:
             weights = np.ones(len(table))
-        weights = as_floats(table.column_of(weights, "weights"), "weights")
+        weights = table[weights] if isinstance(weights, str) else table.aligned(weights, "weights")
+        weights = as_floats(weights, "weights", length=len(table))
         require_rows(weights >= 0, "weights", "not be negative", weights)
         if aggregate != "sum":
             totals = np.bincount(codes, weights, len(labels))
