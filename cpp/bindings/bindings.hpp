@@ -19,6 +19,7 @@ void bind_graph(py::module_& module);
 void bind_fields(py::module_& module);
 
 void bind_partition_modules(py::module_& module);
+void bind_gaussian_modules(py::module_& module);
 void bind_partitions(py::module_& module);
 
 }  // namespace gibbous::python

@@ -17,5 +17,6 @@ PYBIND11_MODULE(_core, module) {
   bind_fields(module);
 
   bind_partition_modules(module);
+  bind_gaussian_modules(module);
   bind_partitions(module);
 }

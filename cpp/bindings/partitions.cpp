@@ -76,11 +76,11 @@ void bind_partitions(py::module_& module) {
   module.def(
       "predict_items",
       [](const Data& data, const PoweredModules& covariates, const Process& process, const py::array& labels,
-         const Eigen::VectorXd& log_u, const Eigen::VectorXi& reference, const RegressionModule* response,
-         const DrawMatrix<double>& coefficients, int n_simulations, std::uint64_t seed, int n_threads) {
+         const Eigen::VectorXd& log_u, const Eigen::VectorXi& reference, Module* response,
+         const DrawMatrix<double>& parameters, int n_simulations, std::uint64_t seed, int n_threads) {
         const ExtendedModel model{data, to_similarities(covariates), process, view(labels), log_u};
         PartitionPrediction result = call_interruptibly(n_threads, [&](Workers& workers) {
-          return predict_items(model, reference, response, coefficients, n_simulations, seed, workers);
+          return predict_items(model, reference, response, parameters, n_simulations, seed, workers);
         });
         return py::make_tuple(std::move(result.membership), std::move(result.mean), std::move(result.sd),
                               std::move(result.log_density), std::move(result.simulated));

@@ -28,6 +28,8 @@
 #include "gibbous/partition/module.hpp"
 #include "gibbous/partition/modules/categorical.hpp"
 #include "gibbous/partition/modules/distance.hpp"
+#include "gibbous/partition/modules/local_regression.hpp"
+#include "gibbous/partition/modules/multivariate.hpp"
 #include "gibbous/partition/modules/predictive_table.hpp"
 #include "gibbous/partition/modules/regression.hpp"
 #include "gibbous/partition/modules/spatial.hpp"

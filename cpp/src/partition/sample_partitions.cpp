@@ -6,6 +6,7 @@
 
 #include "core/checks.hpp"
 #include "partition/moves/moves.hpp"
+#include "partition/moves/parameters.hpp"
 
 namespace gibbous {
 namespace {
@@ -44,26 +45,6 @@ class LabelStore {
   std::mutex mutex_;
 };
 
-Eigen::VectorXd all_parameters(const std::vector<Similarity>& modules) {
-  Eigen::VectorXd all;
-  for (const Similarity& similarity : modules) {
-    const Eigen::VectorXd values = similarity.module->parameters();
-    if (values.size() == 0) continue;
-    all.conservativeResize(all.size() + values.size());
-    all.tail(values.size()) = values;
-  }
-  return all;
-}
-
-void set_all_parameters(const std::vector<Similarity>& modules, const Eigen::VectorXd& all) {
-  Eigen::Index used = 0;
-  for (const Similarity& similarity : modules) {
-    const Eigen::Index count = similarity.module->parameters().size();
-    if (count > 0) similarity.module->set_parameters(all.segment(used, count));
-    used += count;
-  }
-}
-
 struct Run {
   const PartitionOptions& options;
   const PartitionState& given;
@@ -89,9 +70,14 @@ class PartitionChain final : public Chain {
                                                           : start.allocations);
     scorer_.set_log_u(start.log_u);
     set_all_parameters(modules, start.parameters);
+    if (run.options.disperse && !resumed && start.parameters.size() > 0)
+      grow_clusters(scorer_, rng_, workers);
     for (int item = 0; item < data.get_n(); ++item) {
       workers.checkpoint();
       if (data.label(item) < 0) gibbs_update(scorer_, item, rng_);
+    }
+    if (resumed) {
+      for (const Similarity& similarity : modules) similarity.module->resume(rng_);
     }
     split_merge_.tune(scorer_);
   }
@@ -158,9 +144,6 @@ PartitionDraws sample_partitions(Data& data, const std::vector<Similarity>& modu
   require(options.gibbs || options.split_merge, "at least one move is needed");
   require(options.rounds >= 1, "rounds must be at least 1, not ", options.rounds);
   const PartitionState given{data.get_allocations(), 0, all_parameters(modules)};
-  for (const auto& [module, power] : modules) {
-    require(power == 1 || module->parameters().size() == 0, "a module with parameters cannot have a power");
-  }
   PartitionDraws draws;
   require(options.starts.empty() || std::ssize(options.starts) == control.n_chains, "starts has ",
           options.starts.size(), " states for ", control.n_chains, " chains");
@@ -192,10 +175,14 @@ PartitionDraws sample_partitions(Data& data, const std::vector<Similarity>& modu
   const auto restore = [&] {
     data.set_allocations(given.allocations);
     set_all_parameters(modules, given.parameters);
+    for (const auto& [module, power] : modules) {
+      if (power != 1) module->temper(1);
+    }
   };
   try {
+    const std::vector<Similarity> own = tempered(modules);
     draws.recorded = run_chains(in_turn, [&](int index, Rng rng, Workers& workers) {
-      return std::make_unique<PartitionChain>(nullptr, data, modules, process, run, index, rng, workers);
+      return std::make_unique<PartitionChain>(nullptr, data, own, process, run, index, rng, workers);
     });
   } catch (...) {
     restore();

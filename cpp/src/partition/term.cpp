@@ -16,10 +16,6 @@ PartitionTerm::PartitionTerm(std::string name, std::vector<int> unit_of_row, con
   check_modules(units, modules);
   prior_ = std::make_shared<ClonedModel>(units, modules);
   require(prior_->complete, "the modules of ", this->name(), " must all have a clone");
-  for (const Similarity& similarity : modules) {
-    require(similarity.module->parameters().size() == 0, "the modules of ", this->name(),
-            " must have no parameters");
-  }
   const int n_units = units.get_n();
   for (std::size_t row = 0; row < unit_of_row.size(); ++row) {
     require(unit_of_row[row] >= 0 && unit_of_row[row] < n_units, "unit_of_row[", row, "] is ",

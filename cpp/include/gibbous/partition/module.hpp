@@ -14,6 +14,8 @@
 
 namespace gibbous {
 
+class ResponseModel;
+
 /// Override the three compute_similarity methods. The samplers unassign an item before they score it.
 /// To keep running statistics, call follow(data) and override the hooks of Data::Follower.
 class Module : public Data::Follower {
@@ -55,6 +57,22 @@ class Module : public Data::Follower {
   virtual void resample(Rng& /*rng*/) {}
   virtual Eigen::VectorXd parameters() const { return {}; }
   virtual void set_parameters(const Eigen::VectorXd& /*values*/) {}
+  /// Called once a stored draw's labels and parameters are set, to draw again what a draw does not hold, such
+  /// as a variable for each item.
+  virtual void resume(Rng& /*rng*/) {}
+  /// A power would change the law that resample() must draw from. So a module with parameters can have one
+  /// only by taking it over, and returning true: each item's likelihood is then raised to it, inside the
+  /// marginal.
+  virtual bool temper(double /*power*/) { return false; }
+
+  /// A module that samples an item's missing values would hold it in its cluster by them. So the samplers
+  /// also unassign such an item and release it: its gains then have those values integrated out, and the
+  /// module draws them from `rng` when the item is next assigned.
+  virtual bool has_gaps(int /*item*/) const { return false; }
+  virtual void release(int /*item*/, Rng& /*rng*/) {}
+
+  /// Not null if the module holds a response that can be predicted.
+  virtual const ResponseModel* as_response() const { return nullptr; }
 
  protected:
   /// The members of a cluster of the old state of `n_items` items.

@@ -34,6 +34,17 @@ void RegressionModule::set_parameters(const Eigen::VectorXd& beta) {
   rebuild();
 }
 
+void RegressionModule::locate(int item, std::span<double> locations) const {
+  const double shared = shift(item);
+  for (int k = 0; k <= data.get_K(); ++k) locations[k] = shared + cluster_predictive(k).location;
+}
+
+ResponseModel::Noise RegressionModule::noise(int cluster) const {
+  const Predictive density = cluster_predictive(cluster);
+  const double freedom = -2 * density.exponent - 1;
+  return {1 / std::sqrt(freedom * density.curvature), freedom};
+}
+
 void RegressionModule::resample(Rng& rng) {
   const Eigen::Index p = beta_.size();
   if (p == 0) return;

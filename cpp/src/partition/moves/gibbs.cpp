@@ -15,7 +15,36 @@ void gibbs_update(Scorer& scorer, int item, Rng& rng) {
 void gibbs_scan(Scorer& scorer, Rng& rng, const Workers& workers) {
   for (int item = 0; item < scorer.data().get_n(); ++item) {
     workers.checkpoint();
+    if (scorer.has_gaps()) release_gaps(scorer, item, rng);
     gibbs_update(scorer, item, rng);
+  }
+}
+
+bool release_gaps(Scorer& scorer, int item, Rng& rng) {
+  const auto has_gaps = [item](const Similarity& similarity) { return similarity.module->has_gaps(item); };
+  if (std::ranges::none_of(scorer.modules(), has_gaps)) return false;
+  scorer.data().set_allocation(item, -1);
+  for (const Similarity& similarity : scorer.modules()) similarity.module->release(item, rng);
+  return true;
+}
+
+void grow_clusters(Scorer& scorer, Rng& rng, const Workers& workers) {
+  Data& data = scorer.data();
+  const int n = data.get_n(), n_seeds = std::min(n, 8 + rng.below(13));
+  std::vector<int> order(n);
+  for (int i = 0; i < n; ++i) {
+    order[i] = i;
+    std::swap(order[i], order[rng.below(i + 1)]);
+  }
+  data.set_allocations(Eigen::VectorXi::Constant(n, -1));
+  for (int next = 0; next < n; ++next) {
+    workers.checkpoint();
+    if (next < n_seeds) {
+      data.set_allocation(order[next], next);
+    } else {
+      release_gaps(scorer, order[next], rng);
+      gibbs_update(scorer, order[next], rng);
+    }
   }
 }
 

@@ -10,6 +10,14 @@ namespace gibbous {
 void gibbs_update(Scorer& scorer, int item, Rng& rng);
 void gibbs_scan(Scorer& scorer, Rng& rng, const Workers& workers);
 
+/// Unassigns the item and releases its missing values, if a module samples any. It must then be assigned
+/// again.
+bool release_gaps(Scorer& scorer, int item, Rng& rng);
+
+/// Starts a few clusters from random items, and lets the rest join in random order. Modules that learn the
+/// clusters' size from the partition need this: from a random one they would learn that there is only one.
+void grow_clusters(Scorer& scorer, Rng& rng, const Workers& workers);
+
 /// A random partition into a random number of clusters, up to twenty.
 Eigen::VectorXi dispersed_allocations(int n_items, Rng& rng);
 

@@ -6,6 +6,7 @@
 
 #include "core/checks.hpp"
 #include "core/log_gamma.hpp"
+#include "partition/moves/parameters.hpp"
 
 namespace gibbous {
 namespace {
@@ -26,6 +27,7 @@ ClonedModel::ClonedModel(const Data& original, const std::vector<Similarity>& or
     modules.emplace_back(owned.back().get(), power);
     complete = complete && owned.back() != nullptr;
   }
+  if (complete) modules = tempered(std::move(modules));
 }
 
 void check_modules(const Data& data, const std::vector<Similarity>& modules) {
@@ -51,6 +53,8 @@ Scorer::Scorer(Data& data, std::vector<Similarity> modules, const Process& proce
   check_modules(data, modules_);
   std::erase_if(modules_, [](const Similarity& similarity) { return similarity.power == 0; });
   for (const Similarity& similarity : modules_) {
+    for (int item = 0; item < data.get_n() && !has_gaps_; ++item)
+      has_gaps_ = similarity.module->has_gaps(item);
     const IncrementalModule* module = as_incremental(similarity.module);
     if (module == nullptr) {
       foreign_.push_back(similarity);

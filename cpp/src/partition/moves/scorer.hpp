@@ -39,6 +39,8 @@ class Scorer : Data::Follower {
   const std::vector<Similarity>& modules() const { return modules_; }
   /// Whether every module is an IncrementalModule that stands for itself.
   bool incremental() const { return incremental_; }
+  /// Whether a module samples a missing value of any item.
+  bool has_gaps() const { return has_gaps_; }
 
   double log_u() const { return log_u_; }
   void set_log_u(double log_u);
@@ -79,7 +81,7 @@ class Scorer : Data::Follower {
   std::vector<Similarity> modules_, others_, foreign_;  // all; incremental with no table; not incremental
   Process process_;
   int n_items_;
-  bool incremental_ = true;
+  bool incremental_ = true, has_gaps_ = false;
   double log_u_ = 0;
   std::vector<PoweredTable> normals_, students_;
   std::vector<double> log_joining_, log_weights_, scores_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "partition/moves/parameters.hpp"
 
 namespace gibbous {
 namespace {
@@ -33,6 +34,7 @@ UnitAllocation::UnitAllocation(const ClonedModel& prior, const Process& process,
       linear_(data_.get_n()),
       scratch_(effects_.size()) {
   data_.set_allocations(dispersed_allocations(data_.get_n(), rng));
+  if (all_parameters(model_.modules).size() > 0) grow_clusters(prior_, rng, uncancelled_);
   follow(data_);
 }
 
@@ -57,7 +59,10 @@ void UnitAllocation::update(UnitLikelihood& likelihood, std::span<const double> 
                             std::span<double> effects, bool warming_up, Rng& rng) {
   const double sigma = hyper[0];
   std::copy_n(effects.begin(), data_.get_K(), effects_.begin());
-  // A state does not hold the process's latent variable. After new labels a short run forgets the old one.
+  // A state holds neither the process's latent variable nor the modules' parameters. After new labels a short
+  // run forgets the old ones.
+  if (latent_is_stale_) redraw_parameters(model_.modules, false, rng);
+  for (const Similarity& similarity : model_.modules) similarity.module->resample(rng);
   for (int step = std::exchange(latent_is_stale_, false) ? 30 : 1; step > 0; --step) {
     prior_.set_log_u(prior_.process().update_latent(prior_.log_u(), data_.get_n(), data_.get_K(), rng));
   }
@@ -100,6 +105,7 @@ void UnitAllocation::update_unit(int unit, UnitLikelihood& likelihood, double si
   const int before = data_.label(unit);
   const bool alone = data_.size(before) == 1;
   const double own_effect = effects_[before];
+  if (prior_.has_gaps()) release_gaps(prior_, unit, rng);
   double* scores = prior_.score(unit).data();
   const int own = data_.label(unit), n_clusters = data_.get_K(), count = n_clusters + kCandidates;
 

@@ -1,9 +1,13 @@
 #include "gibbous/partition/summaries/new_items.hpp"
 
 #include <cmath>
-#include <limits>
+#include <numbers>
+#include <utility>
 
 #include "core/checks.hpp"
+#include "core/log_gamma.hpp"
+#include "gibbous/partition/response_model.hpp"
+#include "partition/moves/parameters.hpp"
 #include "partition/moves/scorer.hpp"
 #include "partition/summaries/draw_tables.hpp"
 
@@ -22,18 +26,34 @@ int checked_new_items(const ExtendedModel& model) {
 /// One thread's copy of the model, set to one draw after another.
 class Replay {
  public:
-  explicit Replay(const ExtendedModel& model)
+  Replay(const ExtendedModel& model, const Module* response, const DrawMatrix<double>& parameters,
+         std::uint64_t seed)
       : model_(model),
         clones_(model.data, model.covariates),
         scorer_(clones_.data, complete(clones_), model.process, model.draws.n_items() + 1),
-        labels_(Eigen::VectorXi::Constant(model.data.get_n(), -1)) {}
+        labels_(Eigen::VectorXi::Constant(model.data.get_n(), -1)),
+        response_(response ? response->clone(clones_.data) : nullptr),
+        modules_(clones_.modules),
+        parameters_(parameters),
+        seed_(seed) {
+    require(response == nullptr || response_ != nullptr, "prediction needs a response that can be cloned");
+    if (response_) modules_.emplace_back(response_.get());
+  }
 
+  const ResponseModel& response() const { return *response_->as_response(); }
   const Data& data() const { return clones_.data; }
 
   void load(Eigen::Index draw) {
     model_.draws.read(draw, labels_.data());
     clones_.data.set_allocations(labels_);
     scorer_.set_log_u(model_.log_u[draw]);
+    Rng rng(~seed_, draw);
+    if (parameters_.cols() > 0) {
+      set_all_parameters(modules_, parameters_.row(draw));
+    } else {
+      redraw_parameters(modules_, std::exchange(has_loaded_, true), rng);
+    }
+    for (const Similarity& similarity : modules_) similarity.module->resume(rng);
   }
 
   /// The probabilities of new item j's joining each cluster and, last, opening one.
@@ -56,6 +76,11 @@ class Replay {
   ClonedModel clones_;
   Scorer scorer_;
   Eigen::VectorXi labels_;
+  std::unique_ptr<Module> response_;
+  std::vector<Similarity> modules_;  // the covariates, and then the response
+  const DrawMatrix<double>& parameters_;
+  std::uint64_t seed_;
+  bool has_loaded_ = false;
 };
 
 int invert(std::span<const double> probabilities, double uniform) {
@@ -67,40 +92,53 @@ int invert(std::span<const double> probabilities, double uniform) {
 /// The Student t predictives of the response in the clusters of one draw, and variates from them.
 class ResponseMixture {
  public:
-  void load(const RegressionModule& response, int n_clusters, int n_simulations, Rng rng) {
+  void load(const ResponseModel& response, int n_clusters, int n_simulations, Rng rng) {
     parts_.clear();
-    variances_.clear();
+    locations_.resize(n_clusters + 1);
     variates_.resize(n_simulations, n_clusters + 1);
     for (int k = 0; k <= n_clusters; ++k) {
-      const Predictive& part = parts_.emplace_back(response.cluster_predictive(k));
-      const double freedom = -2 * part.exponent - 1;
-      variances_.push_back(freedom > 2 ? 1 / (part.curvature * (freedom - 2)) : INFINITY);
+      const auto [scale, freedom] = response.noise(k);
+      const double spread = freedom * scale * scale;
+      parts_.push_back({spread, -0.5 * (freedom + 1), freedom > 2 ? spread / (freedom - 2) : INFINITY,
+                        log_gamma(0.5 * (freedom + 1)) - log_gamma(0.5 * freedom) -
+                            0.5 * std::log(std::numbers::pi * spread)});
       for (int s = 0; s < n_simulations; ++s) {
         const double normal = rng.normal();
-        variates_(s, k) = part.location + normal / std::sqrt(2 * rng.gamma(freedom / 2) * part.curvature);
+        variates_(s, k) = normal * std::sqrt(spread / (2 * rng.gamma(freedom / 2)));
       }
     }
     uniforms_.clear();
     for (int s = 0; s < n_simulations; ++s) uniforms_.push_back((s + rng.uniform()) / n_simulations);
   }
 
-  /// Adds the mixture's first two moments, once moved by `shift`.
-  void add_moments(std::span<const double> weights, double shift, double& first, double& second) const {
+  /// Turns to an item, and returns its response's first two moments and the density of its own response.
+  Eigen::Array3d moments(const ResponseModel& response, int item, std::span<const double> weights) {
+    response.locate(item, locations_);
+    const double y = response.observed(item);
+    Eigen::Array3d sums(0, 0, std::isnan(y) ? y : 0);
     for (std::size_t k = 0; k < weights.size(); ++k) {
       if (weights[k] == 0) continue;
-      const double location = parts_[k].location + shift;
-      first += weights[k] * location;
-      second += weights[k] * (location * location + variances_[k]);
+      const Part& part = parts_[k];
+      const double location = locations_[k], gap = y - location;
+      sums[0] += weights[k] * location;
+      sums[1] += weights[k] * (location * location + part.variance);
+      if (std::isnan(y)) continue;
+      sums[2] += weights[k] * std::exp(part.constant + part.exponent * std::log(1 + gap * gap / part.spread));
     }
+    return sums;
   }
 
   double simulate(std::span<const double> weights, int s) const {
-    return variates_(s, invert(weights, uniforms_[s]));
+    const int k = invert(weights, uniforms_[s]);
+    return locations_[k] + variates_(s, k);
   }
 
  private:
-  std::vector<Predictive> parts_;
-  std::vector<double> variances_, uniforms_;
+  struct Part {
+    double spread, exponent, variance, constant;
+  };
+  std::vector<Part> parts_;
+  std::vector<double> locations_, uniforms_;
   DrawMatrix<double> variates_;
 };
 
@@ -116,24 +154,23 @@ struct Sums {
 }  // namespace
 
 PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::VectorXi& reference,
-                                  const RegressionModule* response, const DrawMatrix<double>& coefficients,
-                                  int n_simulations, std::uint64_t seed, Workers& workers) {
+                                  Module* response, const DrawMatrix<double>& parameters, int n_simulations,
+                                  std::uint64_t seed, Workers& workers) {
   const int n_new = checked_new_items(model), n = model.draws.n_items();
   const int n_reference = checked_reference(reference, n);
   const Eigen::Index n_draws = model.draws.n_draws();
   PartitionPrediction result;
+  require(parameters.size() == 0 || parameters.rows() == n_draws, "parameters must have a row for each draw");
   if (response != nullptr) {
-    require(response->is_on(model.data), "the response was built on another Data");
-    require(coefficients.rows() == n_draws, "coefficients must have a row for each draw");
+    check_modules(model.data, {response});
+    require(response->as_response() != nullptr, "that module holds no response");
     require(n_simulations >= 0, "n_simulations must not be negative");
     result.simulated.resize(n_draws * n_simulations, n_new);
   }
 
   std::vector<Sums> sums(kDrawBlocks, Sums(n_new, n_reference));
   workers.for_each(kDrawBlocks, [&](int block) {
-    Replay replay(model);
-    const std::unique_ptr<Module> clone = response ? response->clone(replay.data()) : nullptr;
-    auto* own_response = static_cast<RegressionModule*>(clone.get());
+    Replay replay(model, response, parameters, seed);
     ResponseMixture mixture;
     DrawMatrix<double> shares;
     auto& [membership, moments] = sums[block];
@@ -142,10 +179,7 @@ PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::Vecto
       const int n_clusters = replay.data().get_K();
       cross_tabulate(replay.data().get_allocations().data(), n_clusters, reference, n_reference, shares);
       for (int k = 0; k < n_clusters; ++k) shares.row(k) /= replay.data().size(k);
-      if (own_response) {
-        own_response->set_parameters(coefficients.row(t));
-        mixture.load(*own_response, n_clusters, n_simulations, Rng(seed, t));
-      }
+      if (response) mixture.load(replay.response(), n_clusters, n_simulations, Rng(seed, t));
       for (int j = 0; j < n_new; ++j) {
         workers.checkpoint();
         const std::span<const double> weights = replay.probabilities(j);
@@ -155,18 +189,10 @@ PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::Vecto
           membership(j, c) += share;
         }
         membership(j, n_reference) += weights.back();
-        if (!own_response) continue;
-        const double shift = own_response->shift(n + j);
-        mixture.add_moments(weights, shift, moments(j, 0), moments(j, 1));
-        for (int s = 0; s < n_simulations; ++s) {
-          result.simulated(t * n_simulations + s, j) = shift + mixture.simulate(weights, s);
-        }
-        if (std::isnan(own_response->predictive_table()->values[n + j])) {
-          moments(j, 2) = std::numeric_limits<double>::quiet_NaN();
-          continue;
-        }
-        for (int k = 0; k <= n_clusters; ++k)
-          moments(j, 2) += weights[k] * std::exp(own_response->gain(n + j, k));
+        if (!response) continue;
+        moments.row(j) += mixture.moments(replay.response(), n + j, weights);
+        for (int s = 0; s < n_simulations; ++s)
+          result.simulated(t * n_simulations + s, j) = mixture.simulate(weights, s);
       }
     }
   });
@@ -192,8 +218,9 @@ DrawMatrix<int> draw_companions(const ExtendedModel& model, const std::vector<st
   require(std::ssize(keys) == n_new, "keys must have a value for each new item");
   const Eigen::Index n_draws = model.draws.n_draws();
   DrawMatrix<int> companions(n_draws, n_new);
+  const DrawMatrix<double> no_parameters;
   workers.for_each(kDrawBlocks, [&](int block) {
-    Replay replay(model);
+    Replay replay(model, nullptr, no_parameters, seed);
     for (Eigen::Index t = block_start(block, n_draws); t < block_start(block + 1, n_draws); ++t) {
       replay.load(t);
       for (int j = 0; j < n_new; ++j) {

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "gibbous/continuos_covariate_module.hpp"
+#include "gibbous/partition/response_model.hpp"
 
 namespace gibbous {
 
 /// A Gaussian response with a regression that all clusters share: the Normal-inverse-gamma module on the
 /// residuals y - X beta. Its parameters are beta, each N(0, beta_sd^2).
-class RegressionModule final : public ContinuosCovariatesModule {
+class RegressionModule final : public ContinuosCovariatesModule, public ResponseModel {
  public:
   /// A NaN in `y` leaves the row out. `X` has no intercept: that is the cluster's mean.
   RegressionModule(const Data& data_, const Eigen::VectorXd& y, const Eigen::MatrixXd& X, double beta_sd,
@@ -22,6 +23,11 @@ class RegressionModule final : public ContinuosCovariatesModule {
 
   /// The regression's part of an item's mean.
   double shift(int item) const { return rows_.col(item).dot(beta_); }
+
+  const ResponseModel* as_response() const override { return this; }
+  double observed(int item) const override { return continuos_covariate_data[item]; }
+  void locate(int item, std::span<double> locations) const override;
+  Noise noise(int cluster) const override;
 
  private:
   Eigen::MatrixXd rows_;  // X transposed

@@ -6,7 +6,6 @@
 #include "gibbous/core/workers.hpp"
 #include "gibbous/partition/labels.hpp"
 #include "gibbous/partition/module.hpp"
-#include "gibbous/partition/modules/regression.hpp"
 #include "gibbous/partition/process.hpp"
 
 namespace gibbous {
@@ -30,14 +29,15 @@ struct PartitionPrediction {
   DrawMatrix<double> simulated;  ///< `n_simulations` responses for each draw
 };
 
-/// `coefficients` has the response's beta in each draw. All items share their random numbers, so an item's
-/// result does not depend on which others are predicted with it.
+/// `response` is null, or a module that has as_response(). `parameters` has those of the covariates and then
+/// of the response in each draw; with no columns, they are drawn again. All items share their random numbers,
+/// so an item's result does not depend on which others are predicted with it.
 PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::VectorXi& reference,
-                                  const RegressionModule* response, const DrawMatrix<double>& coefficients,
-                                  int n_simulations, std::uint64_t seed, Workers& workers);
+                                  Module* response, const DrawMatrix<double>& parameters, int n_simulations,
+                                  std::uint64_t seed, Workers& workers);
 
 /// For each draw and new item, a fitted member of a cluster drawn for it, or -1 for a new cluster.
-/// Item j draws from the stream keyed by (seed, keys[j]).
+/// Item j draws from the stream keyed by (seed, keys[j]). Any parameters of the modules are drawn again.
 DrawMatrix<int> draw_companions(const ExtendedModel& model, const std::vector<std::uint64_t>& keys,
                                 std::uint64_t seed, Workers& workers);
 
