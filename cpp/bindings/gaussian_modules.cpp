@@ -9,15 +9,20 @@ namespace gibbous::python {
 namespace {
 
 constexpr std::pair<const char*, Learned GaussianPrior::*> kLearned[] = {
-    {"pooling", &GaussianPrior::pooling}, {"B", &GaussianPrior::B}, {"slope_B", &GaussianPrior::slope_B},
-    {"independence", &GaussianPrior::independence}, {"tails", &GaussianPrior::tails}};
+    {"pooling", &GaussianPrior::pooling},
+    {"B", &GaussianPrior::B},
+    {"slope_B", &GaussianPrior::slope_B},
+    {"independence", &GaussianPrior::independence},
+    {"tails", &GaussianPrior::tails}};
 
 /// The settings by name. One that is learned is (median, log sd).
 py::dict to_settings(const GaussianPrior& prior) {
   py::dict settings;
-  for (const auto& [name, member] : kLearned) settings[name] = std::pair((prior.*member).median, (prior.*member).log_sd);
-  settings["bend_sd"] = prior.bend_sd;
+  for (const auto& [name, member] : kLearned)
+    settings[name] = std::pair((prior.*member).median, (prior.*member).log_sd);
+  settings["bend"] = prior.bend;
   settings["variance"] = prior.variance;
+  settings["cost"] = prior.cost;
   return settings;
 }
 
@@ -27,8 +32,9 @@ GaussianPrior to_prior(const py::dict& settings) {
     const auto [median, log_sd] = settings[name].cast<std::pair<double, double>>();
     prior.*member = {median, log_sd};
   }
-  prior.bend_sd = settings["bend_sd"].cast<double>();
+  prior.bend = settings["bend"].cast<double>();
   prior.variance = settings["variance"].cast<double>();
+  prior.cost = settings["cost"].cast<double>();
   return prior;
 }
 

@@ -70,8 +70,8 @@ class PartitionChain final : public Chain {
                                                           : start.allocations);
     scorer_.set_log_u(start.log_u);
     set_all_parameters(modules, start.parameters);
-    if (run.options.disperse && !resumed && start.parameters.size() > 0)
-      grow_clusters(scorer_, rng_, workers);
+    is_grown_ = run.options.disperse && !resumed && start.parameters.size() > 0;
+    if (is_grown_) grow_clusters(scorer_, rng_, workers);
     for (int item = 0; item < data.get_n(); ++item) {
       workers.checkpoint();
       if (data.label(item) < 0) gibbs_update(scorer_, item, rng_);
@@ -82,20 +82,24 @@ class PartitionChain final : public Chain {
     split_merge_.tune(scorer_);
   }
 
-  void warm_up(std::int64_t, std::int64_t) override {
-    step();
+  void warm_up(std::int64_t iteration, std::int64_t n_warmup) override {
+    // Grown clusters get time to settle on the groups before they can be merged away.
+    const bool settling = is_grown_ && run_.options.gibbs && 10 * iteration < n_warmup;
+    for (int round = 0; round < run_.options.rounds; ++round)
+      make_moves(run_.options.split_merge && !settling);
     split_merge_.tune(scorer_);
+    for (const Similarity& similarity : modules_) similarity.module->tune();
   }
 
   void step() override {
-    for (int round = 0; round < run_.options.rounds; ++round) make_moves();
+    for (int round = 0; round < run_.options.rounds; ++round) make_moves(run_.options.split_merge);
   }
 
-  void make_moves() {
+  void make_moves(bool split_merge) {
     const Data& data = scorer_.data();
     scorer_.set_log_u(scorer_.process().update_latent(scorer_.log_u(), data.get_n(), data.get_K(), rng_));
     for (const Similarity& similarity : modules_) similarity.module->resample(rng_);
-    for (int k = 0; run_.options.split_merge && k < split_merge_.n_proposals(); ++k) {
+    for (int k = 0; split_merge && k < split_merge_.n_proposals(); ++k) {
       split_merge_.propose(scorer_, rng_, workers_);
     }
     if (run_.options.gibbs) gibbs_scan(scorer_, rng_, workers_);
@@ -131,6 +135,7 @@ class PartitionChain final : public Chain {
   Run run_;
   Rng rng_;
   Workers& workers_;
+  bool is_grown_ = false;
   Eigen::VectorXi canonical_;
   std::vector<int> renamed_;
 };

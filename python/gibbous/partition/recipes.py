@@ -21,6 +21,8 @@ def _build_spatial(
 _BUILDERS: dict[str, Callable[..., _core.IncrementalModule]] = {
     "continuous": _core.ContinuosCovariatesModule,
     "regression": _core.RegressionModule,
+    "multivariate": _core.MultivariateModule,
+    "local_regression": _core.LocalRegressionModule,
     "binary": _core.BinaryCovariatesModule,
     "categorical": _core.CategoricalCovariatesModule,
     "spatial": _build_spatial,

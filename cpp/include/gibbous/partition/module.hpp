@@ -57,6 +57,8 @@ class Module : public Data::Follower {
   virtual void resample(Rng& /*rng*/) {}
   virtual Eigen::VectorXd parameters() const { return {}; }
   virtual void set_parameters(const Eigen::VectorXd& /*values*/) {}
+  /// Called after each iteration of warm-up, and never later, so that resample() may adapt its proposals.
+  virtual void tune() {}
   /// Called once a stored draw's labels and parameters are set, to draw again what a draw does not hold, such
   /// as a variable for each item.
   virtual void resume(Rng& /*rng*/) {}

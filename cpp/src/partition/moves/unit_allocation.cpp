@@ -62,7 +62,10 @@ void UnitAllocation::update(UnitLikelihood& likelihood, std::span<const double> 
   // A state holds neither the process's latent variable nor the modules' parameters. After new labels a short
   // run forgets the old ones.
   if (latent_is_stale_) redraw_parameters(model_.modules, false, rng);
-  for (const Similarity& similarity : model_.modules) similarity.module->resample(rng);
+  for (const Similarity& similarity : model_.modules) {
+    similarity.module->resample(rng);
+    if (warming_up) similarity.module->tune();
+  }
   for (int step = std::exchange(latent_is_stale_, false) ? 30 : 1; step > 0; --step) {
     prior_.set_log_u(prior_.process().update_latent(prior_.log_u(), data_.get_n(), data_.get_K(), rng));
   }

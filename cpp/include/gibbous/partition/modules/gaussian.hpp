@@ -7,7 +7,7 @@
 //   freedom coefficients           normal about shared ones, with covariance B S for the intercept and
 //   `slope_B` S for a slope
 //
-// Columns are standardised, after a learned increasing map that takes out their skew: see `bend_sd`. A
+// Columns are standardised, after a learned increasing map that takes out their skew: see `bend`. A
 // cluster's own parameters are integrated out. The shared ones (Görür and Rasmussen 2010) and each u are
 // sampled, and similarities are given their current values.
 #pragma once
@@ -24,14 +24,15 @@ struct Learned {
 
 struct GaussianPrior {
   Learned pooling{20, 1.5};  ///< as how many items C counts in each cluster's covariance
-  Learned B{10, 1};
+  Learned B = 10;
   Learned slope_B{1, 2};       ///< each predictor has its own
   Learned independence{5, 2};  ///< the larger, the weaker the correlations in C
   Learned tails{15, 1.2};      ///< t - 2. Infinity gives normal tails.
-  /// A column is mapped by the shifted logarithm whose slope falls by exp(bend) across its range, with
-  /// bend ~ N(0, bend_sd^2). A negative bend takes out skew to the left, and 0 leaves the column straight.
-  double bend_sd = 2;
+  /// A column is mapped by the shifted logarithm whose slope falls by exp(bend) across its range: a positive bend
+  /// takes out skew to the right, and a negative one to the left. Its prior is Laplace, with this mean size.
+  double bend = 0.25;
   double variance = 0;  ///< if positive, C is this times the identity, and is not learned
+  double cost = 0;      ///< taken off each cluster's log similarity
 };
 
 class GaussianModule : public IncrementalModule {
@@ -53,6 +54,7 @@ class GaussianModule : public IncrementalModule {
   std::array<double, 2> draft_gains(int item) const override;
 
   void resample(Rng& rng) override;
+  void tune() override;
   void resume(Rng& rng) override;
   /// In order: pooling, independence, tails; by given column B, then its shared coefficient; by column the
   /// bend; and the lower triangle of C, row by row.

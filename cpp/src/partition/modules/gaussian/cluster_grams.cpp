@@ -13,9 +13,10 @@ const double kLogPi = std::log(std::numbers::pi);
 
 }  // namespace
 
-ClusterGrams::ClusterGrams(const GaussianRows& rows)
+ClusterGrams::ClusterGrams(const GaussianRows& rows, double cost)
     : rows_(rows),
       shape_(rows.shape),
+      cost_(cost),
       prior_(shape_.n_packed),
       scratch_(n_entries()),
       by_count_(rows.n_items() + 2) {
@@ -138,7 +139,7 @@ double ClusterGrams::log_gamma_of(int count) const {
   ByCount& known = by_count_[count];
   if (known.gamma_version != version_) {
     known.gamma_version = version_;
-    known.log_gamma = -0.5 * shape_.power * count * n_modelled() * kLogPi;
+    known.log_gamma = -0.5 * shape_.power * count * n_modelled() * kLogPi - (count > 0) * cost_;
     for (int j = 0; j < n_modelled(); ++j) known.log_gamma += log_gamma(shape_of(count) - 0.5 * j);
   }
   return known.log_gamma;
@@ -150,7 +151,7 @@ double ClusterGrams::step_of(int count) const {
   if (known.step_version != version_) {  // all but two of the terms cancel
     const double after = shape_of(count + 1), half_d = 0.5 * n_modelled();
     known.step_version = version_;
-    known.step = log_gamma(after) - log_gamma(after - half_d) - half_d * kLogPi;
+    known.step = log_gamma(after) - log_gamma(after - half_d) - half_d * kLogPi - (count == 0) * cost_;
   }
   return known.step;
 }

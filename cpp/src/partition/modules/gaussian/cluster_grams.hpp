@@ -17,7 +17,8 @@ namespace gibbous {
 /// Values of the rows' constants are left out of everything here but the gains.
 class ClusterGrams {
  public:
-  explicit ClusterGrams(const GaussianRows& rows);
+  /// `cost` is taken off the log marginal of each cluster that is not empty.
+  ClusterGrams(const GaussianRows& rows, double cost);
 
   /// `matrix` is the prior matrix. Follow this, and any change to the Gram matrices, with factor().
   void set_prior(const Eigen::MatrixXd& matrix, double nu);
@@ -97,6 +98,7 @@ class ClusterGrams {
   const GaussianRows& rows_;
   const GramShape& shape_;
   const GramKernels& kernels_ = gram_kernels();
+  const double cost_;
   int n_clusters_ = 0;  // one more, which is empty, follows them
   std::vector<Entry> entries_;
   std::vector<int> counts_;

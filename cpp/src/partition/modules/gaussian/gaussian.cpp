@@ -24,8 +24,9 @@ const GaussianPrior& checked(const GaussianPrior& prior) {
   check(prior.slope_B, "slope_B");
   check(prior.independence, "independence");
   if (prior.tails.median != HUGE_VAL || prior.tails.log_sd != 0) check(prior.tails, "tails");
-  require(prior.bend_sd >= 0 && prior.bend_sd <= 10, "bend_sd must be from 0 to 10, not ", prior.bend_sd);
+  require(prior.bend >= 0 && prior.bend <= 10, "bend must be from 0 to 10, not ", prior.bend);
   if (prior.variance != 0) check(prior.variance, "variance");
+  require(std::abs(prior.cost) <= 1e9, "cost must be finite, not ", prior.cost);
   return prior;
 }
 
@@ -121,6 +122,12 @@ void GaussianModule::resample(Rng& rng) {
   state_->draw_clusters(data.get_K(), rng);
   state_->resample_scale_matrix(rng);
   resample_latents(true, rng);
+}
+
+void GaussianModule::tune() {
+  std::deque<Eigen::VectorXd>& past = state_->past_bends;
+  past.push_back(state_->rows.bends);
+  if (++state_->n_tunings % 2 == 0 || past.size() > 1000) past.pop_front();  // keeps the later half
 }
 
 void GaussianModule::resample_latents(bool with_tails, Rng& rng) {

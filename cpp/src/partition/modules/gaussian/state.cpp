@@ -34,6 +34,14 @@ void walk(double& value, const Learned& prior, double& current, Rng& rng, Likeli
   }
 }
 
+/// The columns whose own parameters get a step: all, or in a wide table a random run of them.
+std::vector<int> some_columns(int count, Rng& rng) {
+  constexpr int kMost = 12;
+  std::vector<int> columns(std::min(count, kMost));
+  for (int next = rng.below(count); int& column : columns) column = next++ % count;
+  return columns;
+}
+
 }  // namespace
 
 GaussianModule::State::State(const Data& data_, GaussianRows rows_, const GaussianPrior& prior_,
@@ -63,20 +71,26 @@ void GaussianModule::State::resample_collapsed(Rng& rng) {
   const auto marginal = [&] { return apply_prior(); };
   double current = marginal();
   walk(shared.pooling, prior.pooling, current, rng, marginal);
-  for (int j = 0; j < rows.shape.n_given; ++j) {
+  for (const int j : some_columns(rows.shape.n_given, rng)) {
     walk(shared.spreads[j], j == 0 ? prior.B : prior.slope_B, current, rng, marginal);
   }
   marginal();
+  if (prior.bend == 0) return;
+  bend_each(current, rng);
+  bend_together(current, rng);
+  clusters.factor();
+}
 
+void GaussianModule::State::bend_each(double& current, Rng& rng) {
   const int n_bent = rows.n_columns() - !bends_last;
-  const double widest = std::min(2.5 * prior.bend_sd, 30 / std::sqrt(rows.n_fitted));
-  for (int j = 0; j < n_bent && prior.bend_sd > 0; ++j) {
+  const double widest = std::min(3.0, 30 / std::sqrt(rows.n_fitted));
+  for (const int j : some_columns(n_bent, rng)) {
     if (!rows.maps[j].can_bend()) continue;
     const double from = rows.bends[j], to = from + random_step(widest, rng);
     rows.try_bend(j, to);
     clusters.try_column(j, labels());
     const double proposed = clusters.factor();
-    double log_ratio = proposed - current + 0.5 * (from * from - to * to) / (prior.bend_sd * prior.bend_sd);
+    double log_ratio = proposed - current + (std::abs(from) - std::abs(to)) / prior.bend;
     if (rows.is_modelled(j)) {
       log_ratio +=
           rows.shape.power * (rows.trial_log_slopes - rows.log_slopes.col(j)).head(rows.n_fitted).sum();
@@ -88,7 +102,28 @@ void GaussianModule::State::resample_collapsed(Rng& rng) {
       clusters.undo_trial(j);
     }
   }
-  clusters.factor();
+}
+
+// Columns that are nearly collinear can only bend together. The difference of two past states points along
+// such a ridge (ter Braak and Vrugt 2008).
+void GaussianModule::State::bend_together(double current, Rng& rng) {
+  const int n_past = static_cast<int>(past_bends.size()), d = n_modelled();
+  if (n_past < 2 || d < 2) return;
+  const int first = rng.below(n_past), second = rng.below(n_past);
+  const Eigen::VectorXd from = rows.bends;
+  const Eigen::VectorXd to =
+      from + random_step(3 / std::sqrt(d), rng) * (past_bends[first] - past_bends[second]);
+  const auto own_part = [&] {
+    return rows.shape.power * rows.log_slopes.topRows(rows.n_fitted).rightCols(d).sum() -
+           rows.bends.lpNorm<1>() / prior.bend;
+  };
+  const auto move_to = [&](const Eigen::VectorXd& bends) {
+    for (int j = 0; j < rows.n_columns(); ++j) rows.set_bend(j, bends[j]);
+    clusters.recount(labels(), data.get_K());
+  };
+  const double before = current + own_part();
+  move_to(to);
+  if (!rng.accept(clusters.factor() + own_part() - before)) move_to(from);
 }
 
 void GaussianModule::State::draw_clusters(int count, Rng& rng) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "gibbous/partition/modules/gaussian.hpp"
 #include "partition/modules/gaussian/cluster_grams.hpp"
 
@@ -46,14 +48,20 @@ struct GaussianModule::State {
   const GaussianPrior prior;
   GaussianRows rows;
   SharedGaussian shared;
-  ClusterGrams clusters{rows}, drafts{rows};
+  ClusterGrams clusters{rows, prior.cost}, drafts{rows, prior.cost};
   /// Side by side, a d x width matrix for each cluster that takes a row to standard normals; columns are
   /// padded.
   Eigen::MatrixXd draws;
   bool bends_last = true;  ///< false keeps the last column straight
   bool has_resumed = false;
 
+  std::deque<Eigen::VectorXd> past_bends;  ///< from warm-up
+  std::int64_t n_tunings = 0;
+
  private:
+  void bend_each(double& current, Rng& rng);
+  void bend_together(double current, Rng& rng);
+
   Eigen::MatrixXd prior_matrix_, one_draw_;
   Eigen::ArrayXd distances_, work_;
 };
