@@ -28,9 +28,10 @@ struct GaussianPrior {
   Learned slope_B{1, 2};       ///< each predictor has its own
   Learned independence{5, 2};  ///< the larger, the weaker the correlations in C
   Learned tails{15, 1.2};      ///< t - 2. Infinity gives normal tails.
-  /// A column is mapped by the shifted logarithm whose slope falls by exp(bend) across its range: a positive bend
-  /// takes out skew to the right, and a negative one to the left. Its prior is Laplace, with this mean size.
-  double bend = 0.25;
+  /// A column is mapped by the shifted logarithm whose slope falls by exp(bend) across its range: a positive
+  /// bend takes out skew to the right, and a negative one to the left. Its prior is Laplace, with this mean
+  /// size.
+  double bend = 0.2;
   double variance = 0;  ///< if positive, C is this times the identity, and is not learned
   double cost = 0;      ///< taken off each cluster's log similarity
 };
