@@ -206,6 +206,24 @@ class ContinuosCovariatesModule(IncrementalModule):
         self, data: Data, x: _Floats, fixed_v: bool, m: float, B: float, v: float, nu: float, S0: float, /
     ) -> None: ...
 
+def default_gaussian_prior() -> dict[str, Any]: ...
+
+class MultivariateModule(IncrementalModule):
+    def __init__(self, data: Data, X: _Floats, prior: dict[str, Any], n_fitted: int, /) -> None: ...
+
+class LocalRegressionModule(IncrementalModule):
+    def __init__(
+        self,
+        data: Data,
+        y: _Floats,
+        X: _Floats,
+        shared: _Floats,
+        beta_sd: float,
+        prior: dict[str, Any],
+        n_fitted: int,
+        /,
+    ) -> None: ...
+
 class RegressionModule(IncrementalModule):
     def __init__(
         self, data: Data, y: _Floats, X: _Floats, beta_sd: float, m: float, B: float, nu: float, S0: float, /
