@@ -28,10 +28,13 @@ if(NOT TARGET Eigen3::Eigen)
 endif()
 find_package(Threads REQUIRED)
 
-# Files named *.simd.cpp are compiled once per instruction set; the rest once.
+# Files named *.simd.cpp are compiled once per instruction set; the rest once. Those of the likelihoods hold a class
+# beside its kernels, and are compiled in both ways.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS cpp/src/*.simd.cpp)
 list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
+file(GLOB_RECURSE likelihoods CONFIGURE_DEPENDS cpp/src/likelihoods/*.simd.cpp)
+list(APPEND sources ${likelihoods})
 
 add_library(gibbous STATIC ${sources})
 add_library(gibbous::gibbous ALIAS gibbous)

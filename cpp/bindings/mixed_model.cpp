@@ -12,26 +12,39 @@ namespace {
 using Vector = Eigen::VectorXd;
 using State = std::pair<Vector, Vector>;
 
-template <class Enum>
-Enum parse(const char* what, const std::string& name, std::initializer_list<const char*> names) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw py::value_error("unknown " + std::string(what) + ": " + name);
-  return static_cast<Enum>(found - names.begin());
+using Terms = std::vector<std::shared_ptr<Term>>;
+using Predictors = std::vector<std::pair<std::optional<Vector>, Terms>>;
+
+Moves parse_moves(const std::string& name) {
+  if (name == "automatic") return Moves::automatic;
+  if (name == "polya_gamma") return Moves::polya_gamma;
+  if (name == "surrogate") return Moves::surrogate;
+  throw py::value_error("unknown moves: " + name);
+}
+
+MixedModel make_model(const Family& family, const Observations& observations, const Predictors& predictors) {
+  std::vector<Predictor> all;
+  for (const auto& [offset, terms] : predictors)
+    all.push_back({offset.value_or(Vector()), {terms.begin(), terms.end()}});
+  return {observations, all.at(0), family, {all.begin() + 1, all.end()}};
+}
+
+/// A row for each block: its terms, and then the numbers of WarmupReport::Block and the sweeps.
+using ReportRow = std::tuple<std::vector<std::string>, bool, bool, double, double, double, double, int>;
+
+std::vector<ReportRow> rows_of(const WarmupReport& report) {
+  std::vector<ReportRow> rows;
+  for (const auto& [terms, incomplete, rescales, share, step, trajectories, proposals] : report.blocks)
+    rows.emplace_back(terms, incomplete, rescales, share, step, trajectories, proposals, report.sweeps);
+  return rows;
 }
 
 /// Calls release the GIL, so a second Python thread must be kept out.
 class Sampler {
  public:
-  Sampler(const std::string& family, Vector y, Vector trials, Vector offset,
-          const std::vector<std::shared_ptr<Term>>& terms, const Prior& size_prior, const std::string& moves,
-          std::uint64_t seed)
-      : sampler_({parse<Family>("family", family, {"binomial", "neg_binomial_2", "poisson"}),
-                  std::move(y),
-                  std::move(trials),
-                  std::move(offset),
-                  {terms.begin(), terms.end()},
-                  size_prior},
-                 parse<Moves>("moves", moves, {"automatic", "polya_gamma", "surrogate"}), seed) {}
+  Sampler(const Family& family, const Observations& observations, const Predictors& predictors,
+          const std::string& moves, std::uint64_t seed)
+      : sampler_(make_model(family, observations, predictors), parse_moves(moves), seed) {}
 
   /// Returns call(sampler), which may read it beside other readers or else must have it to itself.
   template <class Call>
@@ -70,20 +83,24 @@ py::tuple run(Sampler& self, const Control& control, const py::object& progress,
       MixedDraws draws = sampler.run(watched, options);
       std::vector<State> last;
       for (auto& state : draws.last) last.emplace_back(std::move(state.hyper), std::move(state.latent));
+      std::vector<std::vector<ReportRow>> warmups;
+      for (const auto& report : draws.warmups) warmups.push_back(rows_of(report));
       return std::tuple(std::move(draws.values), std::move(draws.recorded), std::move(last),
-                        std::move(draws.thinned));
+                        std::move(draws.thinned), std::move(warmups));
     });
   });
 }
 
 }  // namespace
 
+void bind_likelihoods(py::module_& module);
 void bind_mixed_model(py::module_& module) {
+  bind_likelihoods(module);
   py::class_<Sampler>(module, "PolyaGammaGibbs")
-      .def(py::init<const std::string&, Vector, Vector, Vector, const std::vector<std::shared_ptr<Term>>&,
-                    const Prior&, const std::string&, std::uint64_t>(),
-           py::arg("family"), py::arg("y"), py::arg("trials"), py::arg("offset"), py::arg("terms"),
-           py::arg("size_prior"), py::arg("moves"), py::arg("seed"))
+      .def(py::init<const Family&, const Observations&, const Predictors&, const std::string&,
+                    std::uint64_t>(),
+           py::arg("family"), py::arg("observations"), py::arg("predictors"), py::arg("moves"),
+           py::arg("seed"))
       .def("run", &run, py::arg("control"), py::arg("progress"), py::arg("columns"), py::arg("starts"),
            py::arg("thinned_columns"), py::arg("thinned_every"))
       .def("warm_up",
@@ -102,12 +119,21 @@ void bind_mixed_model(py::module_& module) {
           [](Sampler& self, const State& state) {
             self.call(&PolyaGammaGibbs::set_state, MixedState{state.first, state.second});
           })
-      .def("set_response",
-           [](Sampler& self, const Vector& y) { self.call(&PolyaGammaGibbs::set_response, y); })
+      .def(
+          "set_response",
+          [](Sampler& self, const Vector& y, const std::optional<Vector>& upper) {
+            self.call(&PolyaGammaGibbs::set_response, y, upper.value_or(Vector()));
+          },
+          py::arg("y"), py::arg("upper") = py::none())
       .def("set_offset",
            [](Sampler& self, const Vector& offset) { self.call(&PolyaGammaGibbs::set_offset, offset); })
       .def("parameters", [](Sampler& self) { return self.call(&PolyaGammaGibbs::parameters); })
-      .def("linear_predictor", [](Sampler& self) { return self.call(&PolyaGammaGibbs::linear_predictor); });
+      .def(
+          "linear_predictor",
+          [](Sampler& self, int predictor) {
+            return self.call(&PolyaGammaGibbs::linear_predictor, predictor);
+          },
+          py::arg("predictor") = 0);
 }
 
 }  // namespace gibbous::python

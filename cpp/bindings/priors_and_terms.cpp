@@ -17,6 +17,7 @@ void bind_prior(py::module_& module) {
       .def_static("exponential", &Prior::exponential)
       .def_static("gamma", &Prior::gamma)
       .def_static("log_normal", &Prior::log_normal)
+      .def_static("normal", &Prior::normal)
       .def_static("uniform", &Prior::uniform)
       .def_static("beta", &Prior::beta)
       .def("on_power", &Prior::on_power)

@@ -24,7 +24,6 @@ void bind_vector_math(py::module_& module) {
   };
   bind("exp_in_place", exp_in_place);
   bind("logistic_in_place", logistic_in_place);
-  bind("softplus_in_place", softplus_in_place);
   bind("log1p_in_place", log1p_in_place);
 }
 

@@ -75,8 +75,9 @@ def largest_z(names, family, moves, *, sampled_terms=None, shift=0.0, told=lambd
     expected = statistics(family, draws, eta, y, centre, scale)
 
     built = [term.build() for term in [FIXED, *(sampled_terms or [CASES[name].term for name in names])]]
-    trials = TRIALS if family == "binomial" else np.empty(0)
-    sampler = _core.PolyaGammaGibbs(family, y[0], trials, OFFSET + shift, built, SIZE_PRIOR.build(), moves, 5)
+    observed = _core.Observations(y[0], TRIALS if family == "binomial" else None)
+    likelihood = _core.Family(family, [SIZE_PRIOR.build()])
+    sampler = _core.PolyaGammaGibbs(likelihood, observed, [(OFFSET + shift, built)], moves, 5)
     sampler.warm_up(200)
 
     def run(n_steps):

@@ -211,7 +211,6 @@ def test_bad_requests(fit, arguments, message):
     [
         ("exp", np.exp),
         ("logistic", special.expit),
-        ("softplus", lambda x: np.logaddexp(0, x)),
         ("log1p", np.log1p),
     ],
 )

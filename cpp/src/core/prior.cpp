@@ -42,6 +42,11 @@ Prior Prior::log_normal(double log_mean, double log_sd) {
   return {Kind::log_normal, log_mean, positive("log_sd", log_sd), 0, kInfinity};
 }
 
+Prior Prior::normal(double mean, double sd) {
+  require(std::isfinite(mean), "a prior's mean must be finite, not ", mean);
+  return {Kind::normal, mean, positive("sd", sd), -kInfinity, kInfinity};
+}
+
 Prior Prior::uniform(double lower, double upper) { return beta(1, 1, lower, upper); }
 
 Prior Prior::beta(double a, double b, double lower, double upper) {
@@ -65,6 +70,8 @@ Prior Prior::truncated(double lower, double upper) const {
   cut.lower_ = std::max(lower, lower_);
   cut.upper_ = std::min(upper, upper_);
   require(cut.lower_ < cut.upper_, "the prior has no mass between ", lower, " and ", upper);
+  require(kind_ != Kind::normal || (std::isinf(cut.lower_) && std::isinf(cut.upper_)),
+          "a normal prior takes no bounds");
   return cut;
 }
 
@@ -79,6 +86,8 @@ double Prior::tail(double point, bool above) const {
     case Kind::gamma:
       return above ? Eigen::numext::igammac(first_, second_ * point)
                    : Eigen::numext::igamma(first_, second_ * point);
+    case Kind::normal:
+      return std::erfc((above ? 1 : -1) * (point - first_) / second_ / kRoot2) / 2;
     case Kind::log_normal:
       return std::erfc((above ? 1 : -1) * (std::log(point) - first_) / second_ / kRoot2) / 2;
     case Kind::beta:
@@ -99,8 +108,9 @@ double Prior::cdf(double value) const {
 
 double Prior::quantile(double probability) const {
   require(probability >= 0 && probability <= 1, "a probability lies between 0 and 1, not ", probability);
-  double low = -700, high = 700;
-  while (high - low > 1e-12) {
+  const bool normal = kind_ == Kind::normal;
+  double low = normal ? first_ - 40 * second_ : -700, high = normal ? first_ + 40 * second_ : 700;
+  for (int halving = 0; halving < 51; ++halving) {
     const double middle = (low + high) / 2;
     (cdf(constrain(middle)) < probability ? low : high) = middle;
   }
@@ -108,17 +118,20 @@ double Prior::quantile(double probability) const {
 }
 
 Prior::Map Prior::map() const {
+  if (kind_ == Kind::normal) return Map::identity;
   if (upper_ == kInfinity) return Map::shifted_log;
   const bool unbounded_density = kind_ == Kind::beta && std::min(first_, second_) < 1;
   return lower_ > 0 && upper_ >= 8 * lower_ && !unbounded_density ? Map::log : Map::logistic;
 }
 
 double Prior::constrain(double free) const {
+  if (map() == Map::identity) return free;
   if (map() == Map::logistic) return lower_ + (upper_ - lower_) / (1 + std::exp(-free));
   return std::exp(free) + (map() == Map::log ? 0 : lower_);
 }
 
 double Prior::unconstrain(double value) const {
+  if (map() == Map::identity) return value;
   if (map() == Map::logistic) return std::log((value - lower_) / (upper_ - value));
   return std::log(value - (map() == Map::log ? 0 : lower_));
 }
@@ -148,6 +161,8 @@ double Prior::log_density(double free) const {
       return jacobian + (first_ - 1) * std::log(value) - second_ * value;
     case Kind::log_normal:
       return jacobian - std::log(value) - square((std::log(value) - first_) / second_) / 2;
+    case Kind::normal:
+      return -square((value - first_) / second_) / 2;
     case Kind::beta:
       return jacobian + (first_ - 1) * std::log(value - from_) + (second_ - 1) * std::log(to_ - value);
   }

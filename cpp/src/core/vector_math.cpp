@@ -8,9 +8,7 @@ void exp_in_place(std::span<double> values) { vector_math_kernels().exp(values.d
 void logistic_in_place(std::span<double> values) {
   vector_math_kernels().logistic(values.data(), std::ssize(values));
 }
-void softplus_in_place(std::span<double> values) {
-  vector_math_kernels().softplus(values.data(), std::ssize(values));
-}
+void log_in_place(std::span<double> values) { vector_math_kernels().log(values.data(), std::ssize(values)); }
 void log1p_in_place(std::span<double> values) {
   vector_math_kernels().log1p(values.data(), std::ssize(values));
 }

@@ -11,7 +11,7 @@ struct VectorMathKernels {
   using Map = void (*)(double* values, std::int64_t count);
   Map exp;
   Map logistic;
-  Map softplus;
+  Map log;
   Map log1p;
 };
 

@@ -6,7 +6,9 @@ namespace gibbous::GIBBOUS_ISA {
 namespace {
 
 GIBBOUS_INLINE Vec logistic(Vec x) { return 1 / (1 + exp(-x)); }
-GIBBOUS_INLINE Vec softplus(Vec x) { return max(Vec{}, x) + log1p(exp(-abs(x))); }
+GIBBOUS_INLINE Vec whole_log(Vec x) {
+  return x == 0 ? splat(-__builtin_inf()) : x == __builtin_inf() ? x : log(x);
+}
 
 template <Vec (*kFunction)(Vec)>
 void map(double* values, std::int64_t count) {
@@ -17,6 +19,6 @@ void map(double* values, std::int64_t count) {
 
 }  // namespace
 
-const VectorMathKernels vector_math_kernels = {map<exp>, map<logistic>, map<softplus>, map<log1p>};
+const VectorMathKernels vector_math_kernels = {map<exp>, map<logistic>, map<whole_log>, map<log1p>};
 
 }  // namespace gibbous::GIBBOUS_ISA

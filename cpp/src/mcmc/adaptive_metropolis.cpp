@@ -10,7 +10,8 @@ namespace {
 constexpr int kMostComponents = 4;
 constexpr int kMostRedraws = 20;
 
-/// A density that ends at a wall would be fitted at half its height there, unless the points go on beyond it.
+/// A density that ends abruptly at a bound would be fitted at half its height there, unless the points go on
+/// beyond it.
 Eigen::MatrixXd with_mirror_images(const Eigen::MatrixXd& points, const std::vector<Warp>& warps,
                                    const Eigen::VectorXd& scale) {
   Eigen::MatrixXd all(points.rows(), points.cols() * (1 + points.rows()));
@@ -28,7 +29,7 @@ Eigen::MatrixXd with_mirror_images(const Eigen::MatrixXd& points, const std::vec
 }
 
 /// Shrinks the correlations by `share`, so that no direction can collapse.
-Eigen::MatrixXd loosened(const Eigen::MatrixXd& covariance, double share) {
+Eigen::MatrixXd less_correlated(const Eigen::MatrixXd& covariance, double share) {
   Eigen::MatrixXd result = (1 - share) * covariance;
   result.diagonal() = covariance.diagonal().cwiseMax(1e-24);
   return result;
@@ -37,7 +38,7 @@ Eigen::MatrixXd loosened(const Eigen::MatrixXd& covariance, double share) {
 /// The points' covariance. A direction in which they have hardly moved keeps some of its former spread.
 Eigen::MatrixXd blended_covariance(const Eigen::MatrixXd& points, const Eigen::MatrixXd& former) {
   const Eigen::MatrixXd centred = points.colwise() - points.rowwise().mean();
-  return loosened(
+  return less_correlated(
       (centred.lazyProduct(centred.transpose()) + 5 * former) / static_cast<double>(points.cols() + 5), 1e-6);
 }
 
@@ -61,8 +62,9 @@ AdaptiveMetropolis::AdaptiveMetropolis(std::vector<int> coordinates)
       walk_step_(2 / std::sqrt(std::max(1, dimension())), dimension() == 1 ? 0.44 : 0.3, 100) {}
 
 void AdaptiveMetropolis::start(const Eigen::MatrixXd& covariance) {
-  covariance_ = loosened(covariance(coordinates_, coordinates_), 0.01);
-  walk_shape_ = StudentMixture(own_, covariance_);
+  *this = AdaptiveMetropolis(std::move(coordinates_));
+  covariance_ = less_correlated(covariance(coordinates_, coordinates_), 0.01);
+  walk_shape_ = StudentMixture(Eigen::VectorXd::Zero(dimension()), covariance_);
 }
 
 void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps,
@@ -77,8 +79,8 @@ void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, c
     points.row(j) = unwarped.row(j).unaryExpr(warps_[j]);
     slopes[j] = warps_[j].slope(unwarped.row(j).mean());
   }
-  const Eigen::MatrixXd shape =
-      loosened(blended_covariance(points, slopes.asDiagonal() * covariance_ * slopes.asDiagonal()), 0.15);
+  const Eigen::MatrixXd shape = less_correlated(
+      blended_covariance(points, slopes.asDiagonal() * covariance_ * slopes.asDiagonal()), 0.15);
   const Eigen::VectorXd warped_scale = shape.diagonal().cwiseSqrt();
   covariance_ = blended_covariance(unwarped, covariance_);
   walk_shape_ = StudentMixture(points, shape, 1);
@@ -87,7 +89,7 @@ void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, c
 
   const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, kMostComponents);
   jumps_ = StudentMixture(with_mirror_images(points, warps_, warped_scale), shape, n_components);
-  // Only a loose posterior reaches the tails that the prior shapes.
+  // Only a wide posterior reaches the tails that the prior shapes.
   jumps_.add_tails(walk_shape_, 3 * warped_scale,
                    std::min(0.15, 0.03 + 0.3 * std::sqrt(covariance_.diagonal().maxCoeff())));
   jump_share_ = std::max(jump_share_, 0.5);

@@ -18,11 +18,30 @@ class StepSize {
 
   double value() const { return value_; }
   void learn(double acceptance);
+  void cap(double largest) { value_ = std::min(value_, largest); }
   /// Lets it move quickly again.
   void restart() { n_seen_ = std::min(n_seen_, 10.); }
 
  private:
   double value_, target_, largest_, n_seen_ = 0;
+};
+
+/// Counts how often a move's proposals pass.
+class Acceptance {
+ public:
+  bool count(bool passed) {
+    ++tried_, passed_ += passed;
+    return passed;
+  }
+  Acceptance& operator+=(const Acceptance& other) {
+    tried_ += other.tried_, passed_ += other.passed_;
+    return *this;
+  }
+  /// NaN before any try.
+  double rate() const { return tried_ > 0 ? passed_ / tried_ : std::nan(""); }
+
+ private:
+  double tried_ = 0, passed_ = 0;
 };
 
 /// The probability that a Metropolis test passes; 0 for NaN.

@@ -12,7 +12,8 @@ constexpr double kImpossible = -std::numeric_limits<double>::infinity();
 
 }
 
-BlockFactor::BlockFactor(const Block& block) : block_(&block), gaussian_(block.pattern) {
+BlockFactor::BlockFactor(const Block& block, const Eigen::VectorXd& origin)
+    : block_(&block), origin_(&origin), gaussian_(block.pattern) {
   for (const auto& member : block.members) {
     const std::vector<double> hyper(member.structure().hyperparameters.size());
     priors_.push_back({hyper, hyper, std::vector<double>(member.slots.size())});
@@ -36,6 +37,9 @@ double BlockFactor::update_priors(const Eigen::VectorXd& free) {
       }
       if (std::isfinite(prior.log_density))
         prior.log_density += member.term->precision(prior.hyper, prior.entries) / 2;
+      if (member.unit != 1) {
+        for (double& entry : prior.entries) entry *= member.unit * member.unit;
+      }
     }
     log_density += prior.log_density;
   }
@@ -56,10 +60,10 @@ double BlockFactor::log_prior(const Eigen::VectorXd& free, const Eigen::VectorXd
 
 double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& free,
                               const Eigen::VectorXd& gram) {
-  double log_density = gram[gram.size() - 1] + update_priors(free);
+  double log_density = update_priors(free);
   if (!std::isfinite(log_density)) return kImpossible;
 
-  assemble(gram);
+  log_density += assemble(gram);
   double log_integral = gaussian_.factorize(*chain.workers);
   if (std::isnan(log_integral) && block_->pattern.screened()) {
     assemble(gram);
@@ -69,7 +73,8 @@ double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& fr
   return std::isfinite(log_density) ? log_density : kImpossible;
 }
 
-void BlockFactor::assemble(const Eigen::VectorXd& gram) {
+/// Returns the prior's exponent at the origin.
+double BlockFactor::assemble(const Eigen::VectorXd& gram) {
   Eigen::VectorXd& system = gaussian_.system();
   const Eigen::Index n_dense = block_->pattern.dense_size();
   std::copy_n(gram.data(), n_dense, system.data());
@@ -79,6 +84,26 @@ void BlockFactor::assemble(const Eigen::VectorXd& gram) {
   };
   add(block_->gram_slots, gram.data() + n_dense);
   for (std::size_t k = 0; k < priors_.size(); ++k) add(block_->members[k].slots, priors_[k].entries.data());
+  return origin_->size() > 0 ? move_prior_to_origin() : 0;
+}
+
+/// Takes Q origin off the system's linear term.
+double BlockFactor::move_prior_to_origin() {
+  const Eigen::VectorXd& origin = *origin_;
+  const std::int64_t stride = block_->pattern.stride();
+  double *linear = gaussian_.system().data() + block_->pattern.n_border(), exponent = 0;
+  for (std::size_t k = 0; k < priors_.size(); ++k) {
+    const Block::Member& member = block_->members[k];
+    const double* entry = priors_[k].entries.data();
+    for (const auto [row, column] : member.structure().pattern) {
+      const int a = member.positions[row], b = member.positions[column];
+      const double value = (a == b ? 0.5 : 1) * *entry++;
+      linear[a * stride] -= value * origin[b];
+      linear[b * stride] -= value * origin[a];
+      exponent -= value * origin[a] * origin[b];
+    }
+  }
+  return exponent;
 }
 
 }  // namespace gibbous

@@ -12,7 +12,8 @@ namespace gibbous {
 /// A block's values given its hyperparameters and a Gaussian likelihood.
 class BlockFactor {
  public:
-  explicit BlockFactor(const Block& block);
+  /// It is a Gaussian in the values less `origin`, which must outlive it and may be empty.
+  BlockFactor(const Block& block, const Eigen::VectorXd& origin);
 
   /// Factors Q(free) + A'WA. Returns the log posterior density of the terms' free hyperparameters, with the
   /// values integrated out and up to a constant; minus infinity where that cannot be computed.
@@ -32,9 +33,11 @@ class BlockFactor {
   };
 
   double update_priors(const Eigen::VectorXd& free);
-  void assemble(const Eigen::VectorXd& gram);
+  double assemble(const Eigen::VectorXd& gram);
+  double move_prior_to_origin();
 
   const Block* block_;
+  const Eigen::VectorXd* origin_;
   ConstrainedGaussian gaussian_;
   std::vector<TermPrior> priors_;
 };

@@ -1,7 +1,9 @@
 #include "mixed/block_rows.hpp"
 
+#include <cmath>
 #include <numeric>
 
+#include "likelihoods/scratch.hpp"
 #include "linalg/dense_kernels.hpp"
 
 namespace gibbous {
@@ -41,11 +43,33 @@ class ShardedSum {
 }  // namespace
 
 BlockRows::BlockRows(const Block& block, ChainState& chain)
-    : rest(chain.response.offset()), block_(block), chain_(chain) {
-  for (int shard = 0; shard < block.n_shards; ++shard) {
-    shards_.push_back({VectorRng(chain.rng), Eigen::VectorXd(shard == 0 ? 0 : block.gram_size()),
-                       Eigen::VectorXd(Cells::kChunk * block.pattern.stride())});
+    : centre(chain.response.offset()), block_(block), chain_(chain) {
+  const int n_weights = triangle_index(block.n_predictors, 0);
+  for (int k = 0; k < block.n_shards; ++k) {
+    Shard& shard = shards_.emplace_back(Shard{VectorRng(chain.rng),
+                                              Eigen::VectorXd(k == 0 ? 0 : block.gram_size()),
+                                              Eigen::VectorXd(Cells::kChunk * block.pattern.stride()),
+                                              Eigen::MatrixXd(Cells::kChunk, n_weights),
+                                              {},
+                                              std::vector<double*>(n_weights)});
+    for (auto column : shard.room.colwise()) shard.room_columns.push_back(column.data());
   }
+}
+
+/// total = the sum over chunks of what add(chunk, sums) adds to an array of `length` zeros.
+template <class Add>
+void BlockRows::sum_shards(Eigen::VectorXd& total, Eigen::Index length, Add&& add) {
+  total.resize(length);
+  int opened[Block::kMostShards] = {};
+  for_each_chunk([&](Chunk chunk) {
+    Eigen::VectorXd& sums = chunk.shard == 0 ? total : shards_[chunk.shard].sums;
+    if (opened[chunk.shard] == 0) {
+      sums.head(length).setZero();
+      opened[chunk.shard] = 1;
+    }
+    add(chunk, sums.data());
+  });
+  add_other_shards(total);
 }
 
 void BlockRows::add_other_shards(Eigen::VectorXd& total) {
@@ -58,71 +82,183 @@ void BlockRows::add_other_shards(Eigen::VectorXd& total) {
   });
 }
 
-void BlockRows::add_to_gram(Chunk chunk, const double* weight, const double* linear, double* gram) {
+double* const* BlockRows::weights_of(Surrogate& surrogate, Chunk chunk) {
+  std::vector<double*>& columns = shards_[chunk.shard].weights;
+  for (std::size_t k = 0; k < columns.size(); ++k)
+    columns[k] = surrogate.weight.data() + k * block_.n_cells + chunk.begin;
+  return columns.data();
+}
+
+void BlockRows::fit(Surrogate& surrogate, const Eigen::VectorXd& free, Eigen::VectorXd* gram) {
+  const Eigen::Index n = block_.n_cells;
+  chain_.plan.own.fill(free, surrogate.parameters);
+  surrogate.weight.resize(n * triangle_index(block_.n_predictors, 0));
+  surrogate.linear.resize(n * block_.n_predictors);
+  const auto fit_chunk = [&](Chunk chunk, double* sums) {
+    const ChunkOf centres(centre, n, chunk), linear(surrogate.linear, n, chunk);
+    const CellGaussians cells{chunk.n, block_.n_predictors, centres, weights_of(surrogate, chunk), linear};
+    fit(chunk, cells, free, surrogate.parameters);
+    if (sums != nullptr) add_to_gram(chunk, cells.weight, cells.linear, sums);
+  };
+  if (gram != nullptr) return sum_shards(*gram, block_.gram_size(), fit_chunk);
+  for_each_chunk([&](Chunk chunk) { fit_chunk(chunk, nullptr); });
+}
+
+/// Averages the slopes and weights over each cell's predictors, by a rule that is exact for cubics: the mean,
+/// and a point to either side of it along each axis. For one predictor that is Gauss and Hermite's. The
+/// predictors of a separable likelihood share one axis.
+void BlockRows::fit(Chunk chunk, const CellGaussians& cells, const Eigen::VectorXd& free,
+                    const double* const* parameters) {
+  const SurrogateKernels& kernels = surrogate_kernels();
+  const int n_predictors = cells.n_predictors, n_axes = chain_.plan.traits.separable ? 1 : n_predictors;
+  const double squared_reach = std::max(3, n_axes);
+  const PredictorRanges ranges(chain_.tuning.predictors, chunk, free, chain_.plan.own.level(free));
+  Columns<> moved, slope;
+  double* const* weight = shards_[chunk.shard].room_columns.data();
+  bool started = false;
+  const auto add_point = [&](const double* const* eta, double share) {
+    chain_.response.likelihood().linearise(chain_.response.batch(chunk, eta, parameters), slope, weight);
+    const auto add = [&](const double* from, double* to) {
+      kernels.add_scaled(chunk.n, started ? to : nullptr, share, from, to);
+    };
+    for (int k = 0; k < n_predictors; ++k) add(slope[k], cells.linear[k]);
+    for (int k = 0; k < triangle_index(n_predictors, 0); ++k) add(weight[k], cells.weight[k]);
+    started = true;
+  };
+
+  const bool spread = chain_.tuning.predictors.has_spread();
+  if (!spread || n_axes < 3) add_point(ranges.mean, spread ? 1 - n_axes / 3. : 1);
+  for (int point = 0; spread && point < 2 * n_axes; ++point) {
+    const double distance = (point % 2 == 0 ? -1 : 1) * std::sqrt(squared_reach / 3);
+    Inputs eta(ranges.mean, n_predictors);
+    for (int k = point / 2; k < n_predictors; k += n_axes) {
+      kernels.add_scaled(chunk.n, ranges.mean[k], distance, ranges.reach[k], moved[k]);
+      eta[k] = moved[k];
+    }
+    add_point(eta, 0.5 / squared_reach);
+  }
+  kernels.settle(cells, ranges.mean, ranges.most_weight);
+}
+
+void BlockRows::draw_weights(Eigen::VectorXd& gram) {
+  chain_.plan.own.fill(chain_.free, parameters_);
+  sum_shards(gram, block_.gram_size(), [&](Chunk chunk, double* sums) {
+    Columns<1> weight, linear;
+    const double *eta = chain_.eta.data() + chunk.begin, *at = centre.data() + chunk.begin;
+    chain_.response.likelihood().polya_gamma(chain_.response.batch(chunk, &eta, parameters_),
+                                             shards_[chunk.shard].rng, weight[0], linear[0]);
+    for (int i = 0; i < chunk.n; ++i) linear[0][i] -= weight[0][i] * at[i];
+    add_to_gram(chunk, weight, linear, sums);
+  });
+}
+
+void BlockRows::add_to_gram(Chunk chunk, const double* const* weight, const double* const* linear,
+                            double* gram) {
   const DenseKernels& dense = dense_kernels();
   const int p = block_.pattern.n_border(), stride = block_.pattern.stride();
   const double* border = block_.border_by_row.data() + std::int64_t{chunk.begin} * stride;
-  double* weighted = shards_[chunk.shard].weighted_border.data();
-  double shifted[Cells::kChunk];
-  gram[block_.gram_size() - 1] +=
-      likelihood_kernels().shift_gaussian(chunk.n, rest.data() + chunk.begin, weight, linear, shifted);
-  dense.weigh_rows(border, chunk.n, stride, weight, shifted, p, weighted);
-  dense.add_gram(border, weighted, chunk.n, p, stride, 1,
-                 gram + std::int64_t{block_.pattern.n_nodes()} * stride);
-  for (const auto& column : sparse().columns) {
-    dense.scatter_rows(weighted, chunk.n, stride, column.index.data() + chunk.begin, weights(column, chunk),
-                       gram);
+  double *weighted = shards_[chunk.shard].weighted_border.data(),
+         *corner = gram + std::int64_t{block_.pattern.n_nodes()} * stride;
+  // For each predictor: the border under its weights against every other, and its linear term as a last
+  // column.
+  for (int k = 0; k < block_.n_predictors; ++k) {
+    dense.weigh_rows(border, chunk.n, stride, weight[triangle_index(k, 0)], linear[k], p, weighted);
+    for (const auto [first, count, predictor] : block_.border_runs) {
+      if (predictor > 0)
+        surrogate_kernels().weigh_columns(border, chunk.n, stride, weight[triangle_index(k, predictor)],
+                                          first, first + count, weighted);
+    }
+    if (block_.n_predictors == 1) dense.add_gram(border, weighted, chunk.n, p, stride, 1, corner);
+    for (const auto [first, count, predictor] : block_.border_runs) {
+      for (int j = first; j < first + count && predictor == k && block_.n_predictors > 1; ++j)
+        dense.add_row_sum(weighted, chunk.n, stride, block_.border_column(chunk, j), 1, corner + j * stride);
+    }
+    for (const auto& column : sparse().columns) {
+      if (column.source == k)
+        dense.scatter_rows(weighted, chunk.n, stride, column.index.data() + chunk.begin,
+                           weights(column, chunk), gram);
+    }
   }
   for (const auto& product : sparse().products)
-    scatter(product, chunk, weight, gram + block_.pattern.dense_size());
+    scatter(product, chunk, weight[product.source], gram + block_.pattern.dense_size());
 }
 
-void BlockRows::predict(Chunk chunk, const double* x, double scale, const double* start, double* out) const {
-  const int p = block_.pattern.n_border();
-  dense_kernels().add_product(block_.border_by_chunk.data() + std::int64_t{chunk.begin} * p, chunk.n, p,
-                              x + block_.pattern.n_nodes(), scale, start + chunk.begin, out);
+void BlockRows::predict(Chunk chunk, const double* x, double scale, const double* const* start,
+                        double* const* out) const {
+  unsigned started = 0;
+  for (const auto [first, count, k] : block_.border_runs) {
+    dense_kernels().add_product(block_.border_column(chunk, first), chunk.n, count,
+                                x + block_.pattern.n_nodes() + first, scale,
+                                (started >> k & 1) != 0 ? out[k] : start[k], out[k]);
+    started |= 1U << k;
+  }
   for (const auto& column : sparse().columns) {
     dense_kernels().add_gathered(x, chunk.n, column.index.data() + chunk.begin, weights(column, chunk), scale,
-                                 out);
+                                 out[column.source]);
   }
 }
 
 void BlockRows::predict(const Eigen::VectorXd& x, double scale, const Eigen::VectorXd& start,
                         Eigen::VectorXd& out) {
-  out.resize(block_.n_cells);
-  for_each_chunk(
-      [&](Chunk chunk) { predict(chunk, x.data(), scale, start.data(), out.data() + chunk.begin); });
+  out.resize(start.size());
+  for_each_chunk([&](Chunk chunk) {
+    predict(chunk, x.data(), scale, ChunkOf(start, block_.n_cells, chunk),
+            ChunkOf(out, block_.n_cells, chunk));
+  });
 }
 
-double BlockRows::residual(const Eigen::VectorXd& x, double size, const Eigen::VectorXd& weight,
-                           const Eigen::VectorXd& linear, bool with_value, Eigen::VectorXd& eta,
-                           Eigen::VectorXd& gradient) {
-  const auto kernel = with_value ? likelihood_kernels().residual : likelihood_kernels().residual_gradient;
-  const CellCounts counts = chain_.response.counts(size);
-  const int p = block_.pattern.n_border();
+double BlockRows::residual(const Eigen::VectorXd& x, Surrogate& surrogate, bool with_value,
+                           Eigen::VectorXd& eta, Eigen::VectorXd& gradient) {
+  const Eigen::Index n = block_.n_cells;
+  const Eigen::VectorXd& baseline = chain_.tuning.baseline;
   ShardedSum sum(block_.n_shards);
-  eta.resize(block_.n_cells);
+  eta.resize(centre.size());
   sum_shards(gradient, x.size(), [&](Chunk chunk, double* sums) {
-    double slope[Cells::kChunk], unkept[Cells::kChunk];
-    double* at = with_value ? eta.data() + chunk.begin : unkept;
-    predict(chunk, x.data(), 1, rest.data(), at);
-    sum.add(chunk, kernel(slice(counts, chunk.begin, chunk.n), at, weight.data() + chunk.begin,
-                          linear.data() + chunk.begin, slope));
-    dense_kernels().add_transposed_product(block_.border_by_chunk.data() + std::int64_t{chunk.begin} * p,
-                                           chunk.n, p, slope, sums + block_.pattern.n_nodes());
-    for (const auto& column : sparse().columns) scatter(column, chunk, slope, sums);
+    alignas(64) Column values;
+    Columns<> slope, unkept;
+    const ChunkOf centres(centre, n, chunk), linear(surrogate.linear, n, chunk), kept(eta, n, chunk);
+    double* const* at = with_value ? static_cast<double* const*>(kept) : unkept;
+    double* value = with_value ? values : nullptr;
+    predict(chunk, x.data(), 1, centres, at);
+    chain_.response.likelihood().evaluate(chain_.response.batch(chunk, at, surrogate.parameters), value,
+                                          slope);
+    sum.add(chunk, surrogate_kernels().subtract(
+                       {chunk.n, block_.n_predictors, centres, weights_of(surrogate, chunk), linear}, at,
+                       value, baseline.size() > 0 ? &baseline[chunk.begin] : nullptr, slope));
+    for (const auto [first, count, k] : block_.border_runs) {
+      dense_kernels().add_transposed_product(block_.border_column(chunk, first), chunk.n, count, slope[k],
+                                             sums + block_.pattern.n_nodes() + first);
+    }
+    for (const auto& column : sparse().columns) scatter(column, chunk, slope[column.source], sums);
   });
   return sum.total();
 }
 
-double BlockRows::log_likelihood(double size) {
-  const CellCounts counts = chain_.response.counts(size);
+void BlockRows::evaluate(Chunk chunk, double* values) const {
+  Columns<> unused;
+  const ChunkOf eta(chain_.eta, block_.n_cells, chunk);
+  chain_.response.likelihood().evaluate(chain_.response.batch(chunk, eta, parameters_), values, unused);
+}
+
+double BlockRows::log_likelihood(const Eigen::VectorXd& free) {
+  const Eigen::VectorXd& baseline = chain_.tuning.baseline;
+  chain_.plan.own.fill(free, parameters_);
   ShardedSum sum(block_.n_shards);
   for_each_chunk([&](Chunk chunk) {
-    sum.add(chunk, likelihood_kernels().log_likelihood(slice(counts, chunk.begin, chunk.n),
-                                                       chain_.eta.data() + chunk.begin));
+    Column values;
+    evaluate(chunk, values);
+    sum.add(chunk,
+            surrogate_kernels().subtract({chunk.n, 0, nullptr, nullptr, nullptr}, nullptr, values,
+                                         baseline.size() > 0 ? &baseline[chunk.begin] : nullptr, nullptr));
   });
-  return sum.total() + chain_.response.log_normaliser(size);
+  return sum.total() + chain_.response.log_normaliser(parameters_);
+}
+
+Eigen::VectorXd BlockRows::cell_log_likelihoods() {
+  chain_.plan.own.fill(chain_.free, parameters_);
+  Eigen::VectorXd values(block_.n_cells);
+  for_each_chunk([&](Chunk chunk) { evaluate(chunk, values.data() + chunk.begin); });
+  return values;
 }
 
 void BlockRows::redirect(const std::vector<int>& positions) {

@@ -3,24 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "mixed/settings.hpp"
+
 namespace gibbous {
-namespace {
 
-constexpr double kLeastShare =
-    1. / 32;  // each move stays in the mix, to free the chain where the other is slow
-
-}  // namespace
-
-BlockSampler::BlockSampler(const Block& block, ChainState& chain, Moves moves)
-    : state(block, chain),
+BlockSampler::BlockSampler(int index, ChainState& chain)
+    : state(index, chain),
       surrogate(state),
       polya_gamma_(state),
-      may_choose_(moves == Moves::automatic && chain.response.family() != Family::poisson &&
-                  !block.pattern.screened()),
-      polya_gamma_share_(may_choose_                   ? 0.5
-                         : moves == Moves::polya_gamma ? 1
-                                                       : 0),
-      watched_hypers_(surrogate.posterior.hypers()) {
+      scaling_(state),
+      may_choose_(chain.moves == Moves::automatic && chain.plan.can_weigh(state.block)),
+      watched_hypers_(chain.plan.hypers_of(state.block)) {
+  const Block& block = state.block;
   for (const auto& member : block.members) {
     if (member.term->has_allocation()) {
       reallocation.emplace(state, member);
@@ -33,7 +27,6 @@ BlockSampler::BlockSampler(const Block& block, ChainState& chain, Moves moves)
   before_.resize(std::ssize(watched_hypers_) + n_watched_border_ + n_watched_sparse_);
   after_.resize(before_.size());
   forget_jumps();
-  if (moves == Moves::automatic) scaling_.emplace(state);
 }
 
 void BlockSampler::watch(Eigen::ArrayXd& values) const {
@@ -48,12 +41,12 @@ void BlockSampler::sweep(bool tuning) {
     reallocation->update(tuning);
     surrogate.posterior.invalidate(true);
   }
-  if (scaling_ && scaling_->is_needed()) {
-    scaling_->sweep(tuning);
+  if (scaling_.is_needed()) {
+    scaling_.sweep(tuning);
     surrogate.posterior.invalidate(false);
   }
   if (tuning) watch(before_);
-  const bool weights = state.chain.rng.uniform() < polya_gamma_share_;
+  const bool weights = state.chain.rng.uniform() < state.tuning.polya_gamma_share;
   if (weights) {
     polya_gamma_.sweep(tuning);
     surrogate.posterior.invalidate(false);
@@ -69,8 +62,20 @@ void BlockSampler::sweep(bool tuning) {
   mean_ += (after_ - mean_) / n;
 }
 
-std::array<AdaptiveMetropolis*, 3> BlockSampler::proposals() {
-  return {&surrogate.hyper_updates, &polya_gamma_.term_updates, &polya_gamma_.size_updates};
+WarmupReport::Block BlockSampler::report() const {
+  std::vector<std::string> terms;
+  for (const auto& member : state.block.members) {
+    if (std::ranges::count(terms, member.term->name()) == 0) terms.push_back(member.term->name());
+  }
+  Acceptance proposals = surrogate.proposals;
+  proposals += polya_gamma_.proposals;
+  return {terms,
+          state.block.pattern.screened(),
+          scaling_.is_needed(),
+          state.tuning.polya_gamma_share,
+          state.tuning.angle.value(),
+          surrogate.trajectories.rate(),
+          proposals.rate()};
 }
 
 void BlockSampler::forget_jumps() {
@@ -87,22 +92,23 @@ double BlockSampler::autocorrelation_time(double polya_gamma_share) const {
   Eigen::ArrayXd ratio = 4 / n * squares_ / (squared_jump + 1e-300);
   // The largest of many noisy estimates is too large by about this much.
   ratio.tail(n_watched_sparse_) /= 1 + std::sqrt(2 * std::log1p(n_watched_sparse_) / n);
-  return std::max(1., ratio.maxCoeff() - 1);
+  return ratio.size() > 0 ? std::max(1., ratio.maxCoeff() - 1) : 1;
 }
 
 double BlockSampler::work(double polya_gamma_share) const {
   // The surrogate move starts afresh after the other move, or after another block.
   const double afresh = state.chain.plan.blocks.size() > 1 || reallocation ? 1 : polya_gamma_share;
   return polya_gamma_share * polya_gamma_.work() +
-         (1 - polya_gamma_share) * (surrogate.work() + afresh * surrogate.posterior.hyper_work());
+         (1 - polya_gamma_share) * (surrogate.work() + afresh * surrogate.proposal_work());
 }
 
 void BlockSampler::choose_mix() {
   if (!may_choose_ || std::min(n_sweeps_[0], n_sweeps_[1]) < 10) return;
   may_choose_ = false;
-  polya_gamma_share_ = std::ranges::min({kLeastShare, 0.5, 1 - kLeastShare}, {}, [&](double share) {
-    return autocorrelation_time(share) * work(share);
-  });
+  constexpr double kLeastShare = kSettings.moves.least_share;
+  state.tuning.polya_gamma_share =
+      std::ranges::min({kLeastShare, 0.5, 1 - kLeastShare}, {},
+                       [&](double share) { return autocorrelation_time(share) * work(share); });
 }
 
 }  // namespace gibbous

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <array>
 #include <optional>
 
 #include "mixed/block_state.hpp"
@@ -16,19 +15,20 @@ namespace gibbous {
 /// move goes for its counted work, never from the clock.
 class BlockSampler {
  public:
-  BlockSampler(const Block& block, ChainState& chain, Moves moves);
+  BlockSampler(int index, ChainState& chain);
   BlockSampler(const BlockSampler&) = delete;
 
   void sweep(bool tuning);
 
-  /// The hyperparameters' proposals; see AdaptiveMetropolis.
-  std::array<AdaptiveMetropolis*, 3> proposals();
+  WarmupReport::Block report() const;
+  void forget_acceptance() { surrogate.trajectories = surrogate.proposals = polya_gamma_.proposals = {}; }
+
   /// Sets the mix of moves from the tuning sweeps since the last forget_jumps().
   void choose_mix();
   void forget_jumps();
   /// Estimates of the sweeps per effective draw of the slowest parameter, and of a sweep's processor cycles.
-  double autocorrelation_time() const { return autocorrelation_time(polya_gamma_share_); }
-  double work() const { return work(polya_gamma_share_); }
+  double autocorrelation_time() const { return autocorrelation_time(state.tuning.polya_gamma_share); }
+  double work() const { return work(state.tuning.polya_gamma_share); }
 
   BlockState state;
   SurrogateMove surrogate;
@@ -40,9 +40,8 @@ class BlockSampler {
   double work(double polya_gamma_share) const;
 
   PolyaGammaMove polya_gamma_;
-  std::optional<ScalingMove> scaling_;
+  ScalingMove scaling_;
   bool may_choose_;
-  double polya_gamma_share_;
 
   // What tuning watches, in this order. In the jumps and sweeps, index 1 is the Polya-Gamma move.
   std::vector<int> watched_hypers_;

@@ -1,3 +1,4 @@
+// One chain of a mixed model. A sweep updates each block in turn, given the others.
 #pragma once
 
 #include <Eigen/Core>
@@ -9,50 +10,45 @@
 
 namespace gibbous {
 
-/// One chain of a mixed model: its blocks in turn, and the warm-up that tunes them.
 class MixedChain {
  public:
-  /// Starts at a random point near a mode. `plan` and `response` must outlive it.
+  /// Its values start at zero; find_start() gives it somewhere better. `plan` and `response` must outlive it.
   MixedChain(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers);
   MixedChain(const MixedChain&) = delete;
 
-  /// Iteration `iteration` of `warmup`, from which it learns.
-  void warm_up(std::int64_t iteration, std::int64_t warmup);
+  void sweep(bool tuning);
   /// As many sweeps as warm-up found worth making between two draws.
   void step();
 
-  void read_state(MixedState& state);
+  void read_state(MixedState& state) const;
   void set_state(const MixedState& state);
-  /// Call this after the Response has changed.
+  /// Call this after the Response or the tuning has changed.
   void refresh();
-  void set_workers(Workers& workers) { chain_.workers = &workers; }
-  const Eigen::VectorXd& eta() const { return chain_.eta; }
-
-  /// Of the incomplete factors, at the current hyperparameters; see ConstrainedGaussian::largest_error().
-  double largest_factor_error();
 
   /// Writes the reported parameters; `state` is left holding the state.
-  void report(MixedState& state, double* parameters);
+  void report(MixedState& state, double* parameters) const;
+  /// What the reported first predictor and cuts have beyond the sampler's; see Traits::cuts_at_means.
+  double level_at_means(const MixedState& state) const;
+  WarmupReport warmup_report() const;
+
+  /// Hands each block the predictors and the shared values that the one before it left.
+  template <class Visit>
+  void for_each_block(Visit&& visit) {
+    if (blocks.size() == 1) return visit(blocks.front());
+    for (auto& block : blocks) {
+      block.state.shared() = shared_;
+      block.state.find_centre();
+      block.surrogate.posterior.invalidate(true);
+      visit(block);
+      shared_ = block.state.shared();
+    }
+  }
+
+  ChainState state;
+  std::deque<BlockSampler> blocks;
 
  private:
-  template <class Visit>
-  void for_each_block(Visit&& visit);
-  void find_start();
-  void remember(std::int64_t iteration, std::int64_t warmup);
-  void end_window(double progress);
-  double hypers_autocorrelation_time() const;
-  int affordable_sweeps(double hypers_time) const;
-
-  ChainState chain_;
-  std::deque<BlockSampler> blocks_;
-  Eigen::VectorXd shared_;  // the fixed effects, as the last block left them
-  int sweeps_per_step_ = 1;
-
-  // What warm-up gathers: earlier hyperparameters, and what the open window holds.
-  Eigen::MatrixXd history_;
-  Eigen::Index n_remembered_ = 0, window_start_ = 0;
-  std::int64_t n_window_sweeps_ = 0;
-  int n_summed_ = 0;
+  Eigen::VectorXd shared_;  // the values that are in every block, as the last block left them
 };
 
 }  // namespace gibbous

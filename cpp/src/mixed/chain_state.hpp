@@ -1,49 +1,35 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <vector>
 
 #include "gibbous/core/random.hpp"
 #include "gibbous/core/workers.hpp"
 #include "mixed/plan/plan.hpp"
 #include "mixed/response.hpp"
-#include "mixed/warmup/predictor_summary.hpp"
+#include "mixed/tuning.hpp"
 
 namespace gibbous {
 
-/// What the blocks of one chain share.
+/// What the blocks of one chain share. Its tuning starts untrained, with the mix that `moves` asks for.
 struct ChainState {
-  ChainState(const Plan& plan, const Response& response, Rng rng, Workers& workers)
-      : plan(plan),
-        response(response),
-        workers(&workers),
-        rng(rng),
-        vector_rng(this->rng),
-        eta(response.offset()),
-        eta_summary(response.empirical_predictor(), response.family() == Family::binomial) {}
+  ChainState(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers);
 
-  bool has_size() const { return response.family() == Family::neg_binomial_2; }
-  /// The negative binomial's r among these hyperparameters, and 1 for other families.
-  double size(const Eigen::VectorXd& at) const {
-    return has_size() ? plan.hyperparameters.back().prior.constrain(at[at.size() - 1]) : 1;
-  }
-  double size_log_prior(const Eigen::VectorXd& at) const {
-    return has_size() ? plan.hyperparameters.back().prior.log_density(at[at.size() - 1]) : 0;
-  }
   void fill_normal(Eigen::VectorXd& values) {
     vector_rng.normal({values.data(), static_cast<std::size_t>(values.size())});
   }
+  double level() const { return plan.own.level(free); }
 
   const Plan& plan;
   const Response& response;
+  Moves moves;
   Workers* workers;
   Rng rng;
   VectorRng vector_rng;
 
   Eigen::VectorXd free;  ///< every hyperparameter, on the real line
-  Eigen::VectorXd eta;   ///< by cell
-
-  PredictorSummary eta_summary;
+  Eigen::VectorXd eta;   ///< by cell, predictor after predictor
+  Tuning tuning;
+  int radial_sweeps = 0;  ///< still to come; see SurrogateMove
 };
 
 }  // namespace gibbous

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <ranges>
 
 #include "core/checks.hpp"
+#include "gibbous/likelihoods/pointwise.hpp"
+#include "likelihoods/row_columns.hpp"
 
 namespace gibbous {
 namespace {
 
+constexpr double kLargestCount = 1e13;  // beyond which rounding in the log likelihood would show in the draws
 constexpr Eigen::Index kMostRows = 1'000'000'000;
 constexpr Eigen::Index kMostDenseColumns = 2000;
-constexpr double kLargestCount = 1e15;
-
-bool is_count(double value) { return value >= 0 && value <= kLargestCount && value == std::floor(value); }
 
 void check_structure(const Term& term, Eigen::Index n_rows) {
   const TermStructure& s = term.structure();
@@ -57,44 +58,62 @@ void check_structure(const Term& term, Eigen::Index n_rows) {
         "a term with an allocation must be laid out as a random intercept");
 }
 
-}  // namespace
-
-void check_observations(Family family, const Eigen::VectorXd& y, const Eigen::VectorXd& trials,
-                        const Eigen::VectorXd& offset) {
-  require(y.size() >= 1 && y.size() <= kMostRows, "y must have between 1 and 1e9 rows, not ", y.size());
-  require(trials.size() == 0 || family == Family::binomial, "only the binomial family has trials");
-  require(trials.size() == 0 || trials.size() == y.size(), "trials has ", trials.size(), " rows, but y has ",
-          y.size());
-  require(offset.size() == 0 || offset.size() == y.size(), "offset has ", offset.size(), " rows, but y has ",
-          y.size());
-  for (Eigen::Index row = 0; row < y.size(); ++row) {
-    if (offset.size() > 0) {
-      require(std::isfinite(offset[row]) || (offset[row] < 0 && !(y[row] > 0)),
-              "offset must be finite, or -inf where y is 0, but row ", row, " is ", offset[row]);
-    }
-    if (std::isnan(y[row])) continue;
-    require(is_count(y[row]), "y must be a whole number from 0 to 1e15, but row ", row, " is ", y[row]);
-    if (family != Family::binomial) continue;
-    const double n = trials.size() > 0 ? trials[row] : 1;
-    require(is_count(n), "trials must be a whole number from 0 to 1e15, but row ", row, " is ", n);
-    require(y[row] <= n, "y must not exceed trials, but row ", row, " is ", y[row], " of ", n);
+/// Rows that are not independent must move between clusters together.
+void check_whole_units(const Term& term, const std::vector<int>& units) {
+  std::map<int, int> item_of;
+  for (std::size_t row = 0; row < units.size(); ++row) {
+    const int item = term.structure().indexed[0].index[row];
+    require(item_of.try_emplace(units[row], item).first->second == item, "term ", term.name(),
+            " must keep the rows of a site together, but parts row ", row, " from its site");
   }
 }
 
+}  // namespace
+
+void check_observations(const MixedModel& model) {
+  if (const auto found = find_fault(*model.family, model, model.offset)) {
+    std::string rule = found->fault.rule;
+    std::erase_if(rule, [](char c) { return c == '{' || c == '}'; });
+    require(false, found->fault.column, " must ", rule, ", but row ", found->rows[0], " does not");
+  }
+  for (Eigen::Index row = 0;
+       row < model.y.size() && model.family->traits().support == Likelihood::Support::counts; ++row) {
+    const double count = model.trials.size() > 0 ? model.trials[row] : model.y[row];
+    require(!(count * (model.weights.size() > 0 ? model.weights[row] : 1) > kLargestCount),
+            "counts and trials, times any weights, must be at most 1e13, but row ", row,
+            " (counting from 0) has ", count);
+  }
+  if (!model.units.empty()) order_by_unit(model);
+}
+
 void check_terms(const MixedModel& model) {
+  const Likelihood::Traits& traits = model.family->traits();
+  require(model.n_predictors() == traits.n_predictors, "the family reads ", traits.n_predictors,
+          " predictors, but the model has ", model.n_predictors());
+  require(traits.n_predictors <= Batch::kMostInputs && std::ssize(traits.parameters) <= Batch::kMostInputs,
+          "a family may have at most ", Batch::kMostInputs, " predictors, and as many parameters");
+  for (const auto& [offset, terms] : model.further_predictors) {
+    require(offset.size() == 0 || (offset.size() == model.y.size() && offset.allFinite()),
+            "the offset of a further predictor needs a finite value in every row");
+  }
+  for (const Parameter& parameter : traits.parameters) {
+    require(traits.has_cuts ? parameter.prior.map() == Prior::Map::identity : parameter.prior.lower() >= 0,
+            "the prior of ", parameter.name,
+            traits.has_cuts ? " must be normal" : " must not allow negative values");
+  }
   Eigen::Index n_values = 0, n_dense = 0;
-  for (const auto& term : model.terms) {
+  for (const Term* term : model.all_terms()) {
     require(term != nullptr, "terms must not hold a null term");
     check_structure(*term, model.y.size());
+    if (term->has_allocation()) check_whole_units(*term, model.units);
     n_values += term->structure().size();
     n_dense += term->structure().border.cols();
   }
-  require(n_values >= 1, "the model has no coefficient or effect to estimate");
+  require(n_values >= 1 || !traits.parameters.empty(), "the model has no coefficient or effect to estimate");
   require(n_values <= kMostRows, "the model has ", n_values, " effects; the limit is 1e9");
   require(n_dense <= kMostDenseColumns, "the model has ", n_dense,
           " fixed effects and other dense columns; the limit is ", kMostDenseColumns,
           ". A factor with many levels belongs in a random intercept");
-  require(model.size_prior.lower() >= 0, "the prior of r must not allow negative values");
 }
 
 void check_state(const MixedModel& model, const MixedState& state) {
@@ -106,7 +125,7 @@ void check_state(const MixedModel& model, const MixedState& state) {
             " must lie between ", prior.lower(), " and ", prior.upper(), ", but is ", value);
   };
   require(state.latent.allFinite(), "the state's latent values must be finite");
-  for (const auto& term : model.terms) {
+  for (const Term* term : model.all_terms()) {
     const TermStructure& structure = term->structure();
     for (const auto& hyper : structure.hyperparameters)
       check_hyper(term->name() + "." + hyper.name, hyper.prior);
@@ -121,7 +140,13 @@ void check_state(const MixedModel& model, const MixedState& state) {
     }
     n_latent += structure.size();
   }
-  if (model.family == Family::neg_binomial_2) check_hyper("r", model.size_prior);
+  const Likelihood::Traits& traits = model.family->traits();
+  for (const Parameter& parameter : traits.parameters) {
+    check_hyper(parameter.name, parameter.prior);
+    require(!traits.has_cuts || &parameter == traits.parameters.data() ||
+                state.hyper[n_hyper - 1] > state.hyper[n_hyper - 2],
+            "the state's cuts must increase");
+  }
   require(n_hyper == state.hyper.size() && n_latent == state.latent.size(), "the state must have ", n_hyper,
           " hyperparameters and ", n_latent, " latent values");
 }

@@ -1,17 +1,22 @@
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "core/checks.hpp"
 #include "gibbous/mixed/model.hpp"
 #include "mixed/chain.hpp"
 #include "mixed/model_checks.hpp"
+#include "mixed/settings.hpp"
+#include "mixed/warmup/mode_search.hpp"
+#include "mixed/warmup/new_data.hpp"
+#include "mixed/warmup/schedule.hpp"
 
 namespace gibbous {
 namespace {
 
 Eigen::Index count_parameters(const MixedModel& model) {
-  Eigen::Index count = model.family == Family::neg_binomial_2 ? 1 : 0;
-  for (const auto& term : model.terms) count += std::ssize(term->summary_names()) + term->n_effects();
+  Eigen::Index count = std::ssize(model.family->traits().parameters);
+  for (const Term* term : model.all_terms()) count += std::ssize(term->summary_names()) + term->n_effects();
   return count;
 }
 
@@ -26,7 +31,13 @@ class RecordedChain : public Chain {
         parameters_(n_parameters),
         draws_(draws) {}
 
-  void warm_up(std::int64_t iteration, std::int64_t warmup) override { chain_->warm_up(iteration, warmup); }
+  ~RecordedChain() override { draws_.warmups[index_] = chain_->warmup_report(); }
+
+  void warm_up(std::int64_t iteration, std::int64_t warmup) override {
+    if (iteration == 0) warmup_.emplace(*chain_, warmup);
+    warmup_->iterate();
+    if (iteration + 1 == warmup) warmup_.reset();
+  }
   void step() override { chain_->step(); }
   void record(std::int64_t row) override {
     chain_->report(draws_.last[index_], parameters_.data());
@@ -50,6 +61,7 @@ class RecordedChain : public Chain {
   }
 
   std::unique_ptr<MixedChain> chain_;
+  std::optional<Warmup> warmup_;
   int index_;
   const RunOptions& options_;
   Eigen::VectorXd parameters_;
@@ -69,23 +81,29 @@ MixedDraws allocate(const Control& control, const RunOptions& options, Eigen::In
   const Eigen::Index n_columns = options.columns ? check_columns(*options.columns) : n_parameters;
   const Eigen::Index n_thinned = check_columns(options.thinned_columns);
   check_draws_fit(control, (n_columns + n_thinned / options.thinned_every) * Eigen::Index{sizeof(double)});
-  return {DrawMatrix<double>(control.n_chains * control.n_saved(), n_columns),
-          std::vector<std::int64_t>(control.n_chains, 0), std::vector<MixedState>(control.n_chains),
-          DrawMatrix<double>(control.n_chains * ((control.n_saved() - 1) / options.thinned_every + 1),
-                             n_thinned)};
+  return {
+      DrawMatrix<double>(control.n_chains * control.n_saved(), n_columns),
+      std::vector<std::int64_t>(control.n_chains, 0), std::vector<MixedState>(control.n_chains),
+      DrawMatrix<double>(control.n_chains * ((control.n_saved() - 1) / options.thinned_every + 1), n_thinned),
+      std::vector<WarmupReport>(control.n_chains)};
 }
 
 /// Large fields get incomplete factors if those are accurate where the posterior lies. A pilot chain judges
 /// that, on a stream of its own, so that every chain and seed has the same plan.
 Plan make_plan(const MixedModel& model, Moves moves, bool merge_rows, Workers& workers) {
-  constexpr double kLargestError = 0.6;
   Plan plan(model, merge_rows, moves != Moves::polya_gamma, workers);
   if (std::ranges::none_of(plan.blocks, [](const auto& block) { return block->pattern.screened(); }))
     return plan;
-  const Response response(model, plan.cells);
-  const double error = MixedChain(plan, response, moves, Rng(0, 0, 2), workers).largest_factor_error();
-
-  if (error <= kLargestError) return plan;
+  const Response response(model, plan);
+  MixedChain pilot(plan, response, moves, Rng(0, 0, 2), workers);
+  ModeSearch(pilot).climb();
+  bool accurate = true;
+  pilot.for_each_block([&](BlockSampler& block) {
+    accurate &= block.surrogate.posterior.enter(nullptr) &&
+                block.state.factor.gaussian().largest_error(pilot.state.rng) <=
+                    kSettings.planning.largest_factor_error;
+  });
+  if (accurate) return plan;
   return {model, merge_rows, false, workers};
 }
 
@@ -93,26 +111,19 @@ Plan make_plan(const MixedModel& model, Moves moves, bool merge_rows, Workers& w
 struct SteppedChain {
   SteppedChain(const MixedModel& model, Moves moves, std::uint64_t seed, Workers& workers)
       : plan(make_plan(model, moves, false, workers)),
-        response(model, plan.cells),
-        chain(plan, response, moves, Rng(seed, 0, 1), workers) {}
+        response(model, plan),
+        chain(plan, response, moves, Rng(seed, 0, 1), workers) {
+    find_start(chain);
+  }
 
   Plan plan;
   Response response;
   MixedChain chain;
+  std::optional<FrozenTuning> frozen;  ///< once the data have changed since the last warm-up
+  bool stale = false;                  ///< whether the tuning is yet to follow them
 };
 
 }  // namespace
-
-std::vector<std::string> MixedModel::parameter_names() const {
-  std::vector<std::string> names;
-  for (const auto& term : terms) {
-    for (const auto& summary : term->summary_names()) names.push_back(term->name() + "." + summary);
-    for (int k = 1; k <= term->n_effects(); ++k)
-      names.push_back(term->name() + "[" + std::to_string(k) + "]");
-  }
-  if (family == Family::neg_binomial_2) names.emplace_back("r");
-  return names;
-}
 
 struct PolyaGammaGibbs::Impl {
   Impl(MixedModel model, Moves moves, std::uint64_t seed)
@@ -121,14 +132,29 @@ struct PolyaGammaGibbs::Impl {
   /// Made on first use, as run() does without it.
   MixedChain& chain(Workers& workers) {
     if (!stepped) stepped.emplace(model, moves, seed, workers);
-    stepped->chain.set_workers(workers);
+    stepped->chain.state.workers = &workers;
     return stepped->chain;
   }
   MixedChain& chain() { return chain(own_thread); }
 
-  void refresh() {
+  /// The chain, ready to move.
+  MixedChain& tuned_chain() {
+    MixedChain& ready = chain();
+    if (std::exchange(stepped->stale, false)) stepped->frozen->carry_over(ready);
+    return ready;
+  }
+
+  /// Applies change(model), unless the result is impossible.
+  template <class Change>
+  void change_data(Change&& change) {
+    MixedModel changed = model;
+    change(changed);
+    check_observations(changed);
+    model = std::move(changed);
     if (!stepped) return;
-    stepped->response = Response(model, stepped->plan.cells);
+    if (!stepped->frozen && moves != Moves::polya_gamma) stepped->frozen.emplace(chain());
+    stepped->stale = stepped->frozen.has_value();
+    stepped->response = Response(model, stepped->plan);
     chain().refresh();
   }
 
@@ -140,10 +166,10 @@ struct PolyaGammaGibbs::Impl {
 };
 
 PolyaGammaGibbs::PolyaGammaGibbs(MixedModel model, Moves moves, std::uint64_t seed) {
-  check_observations(model.family, model.y, model.trials, model.offset);
+  check_observations(model);
   check_terms(model);
-  require(moves != Moves::polya_gamma || model.family != Family::poisson,
-          "the Poisson family has no Polya-Gamma move");
+  require(moves != Moves::polya_gamma || model.family->traits().has_polya_gamma,
+          "this family has no Polya-Gamma move");
   impl_ = std::make_unique<Impl>(std::move(model), moves, seed);
 }
 
@@ -168,10 +194,11 @@ MixedDraws PolyaGammaGibbs::run(const Control& control, const RunOptions& option
   bool stopped = false;
   run_cancellable(planning, [&] { return stopped = control.should_cancel && control.should_cancel(); });
   if (stopped) return draws;
-  const Response response(model(), plan->cells);
+  const Response response(model(), *plan);
 
   draws.recorded = run_chains(control, [&](int index, Rng rng, Workers& workers) {
     auto chain = std::make_unique<MixedChain>(*plan, response, impl_->moves, rng, workers);
+    find_start(*chain);
     if (!options.starts.empty()) chain->set_state(options.starts[index]);
     return std::make_unique<RecordedChain>(std::move(chain), index, options, n_parameters, draws);
   });
@@ -185,15 +212,17 @@ bool PolyaGammaGibbs::warm_up(std::int64_t iterations, const std::function<bool(
   const auto job = [&](const std::atomic<bool>& cancelled) {
     Workers cancellable(1, &cancelled);
     impl_->chain(cancellable);
+    Warmup warmup(impl_->tuned_chain(), iterations);
+    if (iterations > 0) impl_->stepped->frozen.reset();
     for (std::int64_t iteration = 0; iteration < iterations; ++iteration) {
       cancellable.checkpoint();
-      impl_->chain().warm_up(iteration, iterations);
+      warmup.iterate();
     }
   };
   return run_cancellable(job, should_cancel);
 }
 
-void PolyaGammaGibbs::step() { impl_->chain().step(); }
+void PolyaGammaGibbs::step() { impl_->tuned_chain().step(); }
 
 MixedState PolyaGammaGibbs::state() {
   MixedState state;
@@ -206,17 +235,13 @@ void PolyaGammaGibbs::set_state(const MixedState& state) {
   impl_->chain().set_state(state);
 }
 
-void PolyaGammaGibbs::set_response(const Eigen::VectorXd& y) {
+void PolyaGammaGibbs::set_response(const Eigen::VectorXd& y, const Eigen::VectorXd& upper) {
   require(y.size() == model().y.size(), "y must keep its ", model().y.size(), " rows, but has ", y.size());
-  check_observations(model().family, y, model().trials, model().offset);
-  impl_->model.y = y;
-  impl_->refresh();
+  impl_->change_data([&](MixedModel& model) { model.y = y, model.upper = upper; });
 }
 
 void PolyaGammaGibbs::set_offset(const Eigen::VectorXd& offset) {
-  check_observations(model().family, model().y, model().trials, offset);
-  impl_->model.offset = offset;
-  impl_->refresh();
+  impl_->change_data([&](MixedModel& model) { model.offset = offset; });
 }
 
 Eigen::VectorXd PolyaGammaGibbs::parameters() {
@@ -226,9 +251,15 @@ Eigen::VectorXd PolyaGammaGibbs::parameters() {
   return values;
 }
 
-Eigen::VectorXd PolyaGammaGibbs::linear_predictor() {
-  const Eigen::VectorXd& by_cell = impl_->chain().eta();
-  Eigen::VectorXd eta = by_cell(impl_->stepped->plan.cells.cell_of_row);
+Eigen::VectorXd PolyaGammaGibbs::linear_predictor(int predictor) {
+  require(predictor >= 0 && predictor < model().n_predictors(), "the model has no predictor ", predictor);
+  const MixedChain& chain = impl_->chain();
+  const Plan& plan = chain.state.plan;
+  const Eigen::Index n = plan.cells.size();
+  Eigen::VectorXd eta = chain.state.eta.segment(predictor * n, n)(plan.cells.cell_of_row);
+  if (predictor == plan.traits.log_scale_predictor) eta.array() += std::log(plan.unit);
+  if (predictor > 0) return eta;
+  eta = plan.unit * eta.array() + (plan.traits.cuts_at_means ? chain.level_at_means(state()) : 0);
   for (Eigen::Index row = 0; row < model().offset.size(); ++row) {
     if (std::isinf(model().offset[row])) eta[row] = model().offset[row];
   }

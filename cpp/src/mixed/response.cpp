@@ -1,93 +1,107 @@
 #include "mixed/response.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
+
+#include "likelihoods/scratch.hpp"
+#include "likelihoods/wrappers/weights.hpp"
 
 namespace gibbous {
 namespace {
 
-/// log Gamma(a + m) - log Gamma(a) for a whole m, without the cancellation of two large values.
-double log_rising(double a, double m) {
-  double product = 1;
-  for (; m > 0 && (a < 16 || m <= 8); --m) product *= a++;
-  if (m == 0) return std::log(product);
-  const auto stirling = [](double x) {
-    const double t = 1 / (x * x);
-    return (1. / 12 - t * (1. / 360 - t * (1. / 1260 - t / 1680))) / x;
-  };
-  return std::log(product) + (a - 0.5) * std::log1p(m / a) + m * (std::log(a + m) - 1) + stirling(a + m) -
-         stirling(a);
+using Weighed = std::array<double, 4>;  // y, upper, trials and weight
+
+RowColumns distinct_rows(std::vector<Weighed> rows, const Observations& observations) {
+  std::ranges::sort(rows);
+  Eigen::Index n = 0;
+  for (const Weighed& row : rows) {
+    if (n > 0 && std::equal(row.begin(), row.end() - 1, rows[n - 1].begin())) {
+      rows[n - 1][3] += row[3];
+    } else {
+      rows[n++] = row;
+    }
+  }
+  RowColumns columns(padded(n), observations);
+  for (Eigen::Index i = 0; i < n; ++i) {
+    columns.y[i] = rows[i][0], columns.trials[i] = rows[i][2], columns.weight[i] = rows[i][3];
+    if (columns.upper.size() > 0) columns.upper[i] = rows[i][1];
+  }
+  return columns;
+}
+
+Eigen::VectorXd cell_offsets(const MixedModel& model, const Plan& plan) {
+  const Eigen::Index n = plan.cells.size();
+  Eigen::VectorXd offsets(model.n_predictors() * n);
+  for (int k = 0; k < model.n_predictors(); ++k) {
+    const Predictor& predictor = model.predictor(k);
+    auto own = offsets.segment(k * n, n);
+    own.setZero();
+    if (predictor.offset.size() > 0) own = predictor.offset(plan.cells.row_of_cell);
+    for (const auto& term : predictor.terms) {
+      if (term->structure().offset.size() > 0) own += term->structure().offset(plan.cells.row_of_cell);
+    }
+    own = own.array().isFinite().select(own, 0);
+    if (k == 0) own /= plan.unit;
+    if (k == plan.traits.log_scale_predictor) own.array() -= std::log(plan.unit);
+  }
+  return offsets;
 }
 
 }  // namespace
 
-Response::Response(const MixedModel& model, const Cells& cells)
-    : family_(model.family),
-      y_(Eigen::VectorXd::Zero(cells.size())),
-      trials_(Eigen::VectorXd::Zero(cells.size())),
-      offset_(Eigen::VectorXd::Zero(cells.size())) {
-  std::vector<double> counts;
-  for (Eigen::Index row = 0; row < model.y.size(); ++row) {
-    double offset = model.offset.size() > 0 ? model.offset[row] : 0;
-    if (std::isinf(offset)) continue;
-    for (const auto& term : model.terms) {
-      if (term->structure().offset.size() > 0) offset += term->structure().offset[row];
-    }
+Response::Response(const MixedModel& model, const Plan& plan)
+    : plan_(&plan),
+      weighted_(weighted(model.family)),
+      likelihood_(plan.traits.sums_rows || plan.traits.has_units ? model.family : weighted_),
+      cells_(plan.cells.size(), model),
+      distinct_(0, model),
+      offset_(cell_offsets(model, plan)) {
+  const Cells& cells = plan.cells;
+  std::vector<Weighed> rows;
+  for (int row = 0; row < model.y.size(); ++row) {
+    if (model.offset.size() > 0 && std::isinf(model.offset[row])) continue;
     const int cell = cells.cell_of_row[row];
-    offset_[cell] = offset;
-    if (std::isnan(model.y[row])) continue;
-    y_[cell] += model.y[row];
-    trials_[cell] += model.trials.size() > 0 ? model.trials[row] : 1;
-    if (family_ == Family::neg_binomial_2 && model.y[row] > 0) counts.push_back(model.y[row]);
+    const double y = cells_.y[cell], trials = cells_.trials[cell], weight = cells_.weight[cell];
+    cells_.y[cell] = cells_.trials[cell] = cells_.weight[cell] = 0;
+    cells_.set(cell, model, row, cells.row_after(cell));
+    cells_.y[cell] /= plan.unit;
+    if (cells_.upper.size() > 0) cells_.upper[cell] /= plan.unit;
+
+    const Batch own = cells_.batch(cell, 1, nullptr, nullptr);
+    if (plan.own.size() > 0 && *own.weight > 0)
+      rows.push_back({*own.y, *own.upper, *own.trials, *own.weight});
+    if (plan.traits.sums_rows) {
+      cells_.y[cell] = y + *own.weight * *own.y;
+      cells_.trials[cell] = trials + *own.weight * *own.trials;
+    }
+    cells_.weight[cell] += weight;
   }
-  std::ranges::sort(counts);
-  for (std::size_t k = 0; k < counts.size(); ++k) {
-    const double from = k > 0 ? counts[k - 1] : 0;
-    if (counts[k] > from) ladder_.push_back({from, counts[k], static_cast<double>(counts.size() - k)});
-  }
+  distinct_ = distinct_rows(std::move(rows), model);
+  if (plan.traits.has_trials)
+    n_single_trials_ = (cells_.trials.array() == 1 || cells_.trials.array() == 0).count();
 }
 
-CellCounts Response::counts(double size) const {
-  return {y_.data(),
-          trials_.data(),
-          static_cast<int>(y_.size()),
-          family_ == Family::poisson,
-          family_ == Family::neg_binomial_2 ? 1. : 0.,
-          size,
-          size == 1 ? 0 : std::log(size)};
-}
-
-double Response::log_normaliser(double size) const {
+double Response::log_normaliser(const double* const* parameters) const {
   double total = 0;
-  for (const auto [from, to, n_rows] : ladder_) total += n_rows * log_rising(size + from, to - from);
+  for (int begin = 0; begin < n_distinct(); begin += Batch::kMostRows) {
+    const int n = std::min(Batch::kMostRows, n_distinct() - begin);
+    Column values;
+    std::fill_n(values, n, 0.);
+    weighted_->add_normaliser(distinct_.batch(begin, n, nullptr, parameters), values);
+    total = std::accumulate(values, values + n, total);
+  }
   return total;
 }
 
-Eigen::VectorXd Response::empirical_predictor() const {
-  Eigen::VectorXd eta(y_.size());
-  for (Eigen::Index i = 0; i < eta.size(); ++i) {
-    const double against = family_ == Family::binomial ? trials_[i] - y_[i] + 0.5 : std::max(trials_[i], 1.);
-    eta[i] = std::log((y_[i] + 0.5) / against);
-  }
+Eigen::VectorXd Response::guess() const {
+  Eigen::VectorXd eta = Eigen::VectorXd::Zero(offset_.size());
+  Workers one_thread;
+  for_each_chunk(plan_->cells, 1, one_thread, [&](Chunk chunk) {
+    likelihood_->guess(batch(chunk, nullptr, nullptr), ChunkOf(eta, plan_->cells.size(), chunk));
+  });
   return eta;
-}
-
-double Response::polya_gamma_work() const {
-  const auto n_binary = family_ == Family::binomial ? (trials_.array() <= 1).count() : 0;
-  return 25. * static_cast<double>(n_binary) + 80. * static_cast<double>(y_.size() - n_binary);
-}
-
-void draw_weights(const CellCounts& cells, const double* eta, VectorRng& rng, double* weight,
-                  double* linear) {
-  double shape[Cells::kChunk], tilt[Cells::kChunk];
-  const auto n = static_cast<std::size_t>(cells.n);
-  const double y_in_shape = cells.y_in_shape, size = cells.size, log_size = cells.log_size;
-  for (std::size_t i = 0; i < n; ++i) {
-    shape[i] = y_in_shape * cells.y[i] + size * cells.trials[i];
-    tilt[i] = eta[i] - log_size;
-  }
-  rng.polya_gamma({shape, n}, {tilt, n}, {weight, n});
-  for (std::size_t i = 0; i < n; ++i) linear[i] = cells.y[i] - shape[i] / 2 + weight[i] * log_size;
 }
 
 }  // namespace gibbous

@@ -1,53 +1,43 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <vector>
 
-#include "gibbous/core/random.hpp"
 #include "gibbous/mixed/model.hpp"
-#include "likelihoods/likelihood_kernels.hpp"
-#include "mixed/plan/cells.hpp"
+#include "likelihoods/row_columns.hpp"
+#include "mixed/plan/plan.hpp"
 
 namespace gibbous {
 
-/// The family, and what it observes in each cell. `size` is the negative binomial's r, and 1 otherwise.
+/// The likelihood, and what it observes in each cell. A response in units of its own is divided by
+/// Plan::unit.
 class Response {
  public:
-  Response(const MixedModel& model, const Cells& cells);
+  Response(const MixedModel& model, const Plan& plan);
 
-  Family family() const { return family_; }
-  /// Each cell's offset, with the terms' prior means.
+  /// With the cells' weights applied.
+  const Likelihood& likelihood() const { return *likelihood_; }
+  Batch batch(Chunk chunk, const double* const* eta, const double* const* parameters) const {
+    return cells_.batch(chunk.begin, chunk.n, eta, parameters);
+  }
+
+  /// Each cell's offsets, with the terms' prior means, predictor after predictor.
   const Eigen::VectorXd& offset() const { return offset_; }
+  /// Predictors near each cell's data, from which to look for the mode.
+  Eigen::VectorXd guess() const;
+  /// The part of the log likelihood that depends on the likelihood's parameters, but on no predictor.
+  double log_normaliser(const double* const* parameters) const;
 
-  /// All cells; slice() narrows them to a chunk.
-  CellCounts counts(double size) const;
-  /// The part of the log likelihood that depends on `size` but not on the predictor.
-  double log_normaliser(double size) const;
-  /// A predictor near each cell's data, from which to look for the mode.
-  Eigen::VectorXd empirical_predictor() const;
-  /// Rough processor cycles to draw every cell's weight.
-  double polya_gamma_work() const;
+  int n_distinct() const { return static_cast<int>(distinct_.y.size()); }
+  /// Cells of at most one trial, whose Polya-Gamma weights are the quickest to draw.
+  Eigen::Index n_single_trials() const { return n_single_trials_; }
 
  private:
-  /// `n_rows` rows have a count of at least `to`; the next smaller count in the data is `from`.
-  struct Rung {
-    double from, to, n_rows;
-  };
-
-  Family family_;
-  Eigen::VectorXd y_, trials_, offset_;
-  std::vector<Rung> ladder_;
+  const Plan* plan_;
+  Family weighted_, likelihood_;
+  RowColumns cells_;
+  RowColumns distinct_;  // the observations that differ, each weighted by how often it occurs
+  Eigen::VectorXd offset_;
+  Eigen::Index n_single_trials_ = 0;
 };
-
-inline CellCounts slice(CellCounts cells, int begin, int n) {
-  cells.y += begin;
-  cells.trials += begin;
-  cells.n = n;
-  return cells;
-}
-
-/// Draws the Polya-Gamma weights of at most a chunk of cells. Given them, a cell's log likelihood is
-/// linear * eta - weight * eta^2 / 2 (Polson, Scott and Windle 2013).
-void draw_weights(const CellCounts& cells, const double* eta, VectorRng& rng, double* weight, double* linear);
 
 }  // namespace gibbous

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from gibbous import _core
-from gibbous.checks import Floats, as_response, one_of
+from gibbous.checks import as_response, one_of
 from gibbous.priors import Prior, prior_exponential
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
@@ -103,17 +101,8 @@ class Model(Plain):
         return lines + [self.size_prior.describe("r")] * self.has_size
 
     def build(self, seed: int = 0) -> _core.PolyaGammaGibbs:
+        family = _core.Family(self.family, [self.size_prior.build()])
+        predictors = [(self.offset, [term.build() for term in self.terms])]
         return _core.PolyaGammaGibbs(
-            self.family,
-            self.y,
-            _or_empty(self.trials),
-            _or_empty(self.offset),
-            [term.build() for term in self.terms],
-            self.size_prior.build(),
-            self.moves,
-            seed,
+            family, _core.Observations(self.y, self.trials), predictors, self.moves, seed
         )
-
-
-def _or_empty(values: Floats | None) -> Floats:
-    return np.empty(0) if values is None else values

@@ -41,7 +41,7 @@ def _job(
 ) -> tuple[Chains, BaseException | None]:
     positions, apart = (np.asarray(c, np.int64).tolist() for c in (columns.positions, columns.thinned))
     result, stop = model.build().run(control, progress, positions, starts, apart, columns.every)
-    values, lengths, last, thinned = result
+    values, lengths, last, thinned, _ = result
     stored = Stack.filled(values, lengths)
     for column, scale in columns.scales.items():
         stored.values[:, column] = SCALES[scale][0](stored.values[:, column])

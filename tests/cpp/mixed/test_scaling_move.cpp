@@ -43,14 +43,14 @@ TEST_CASE("the factor has its conditional law beside constraints and fixed effec
 
   Workers workers;
   const Plan plan(model, false, false, workers);
-  const Response response(model, plan.cells);
-  ChainState chain(plan, response, Rng(1), workers);
-  BlockState state(*plan.blocks.at(0), chain);
+  const Response response(model, plan);
+  ChainState chain(plan, response, Moves::automatic, Rng(1), workers);
+  BlockState state(0, chain);
   chain.free.resize(3);
   for (int j = 0; j < 3; ++j) chain.free[j] = plan.hyperparameters[j].prior.unconstrain(start.hyper[j]);
   for (const auto& member : state.block.members)
     state.x(member.positions) = start.latent.segment(member.first_latent, member.structure().size());
-  state.rows.predict(state.x, 1, state.rows.rest, chain.eta);
+  state.predict(state.x);
 
   ScalingMove move(state);
   constexpr int kBatches = 40, kBatch = 250;

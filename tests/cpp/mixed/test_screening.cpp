@@ -64,7 +64,7 @@ class RoughRing : public Term {
   double excess_rank_;
 };
 
-MixedModel make_model(Terms terms, Family family = Family::binomial) {
+MixedModel make_model(Terms terms, Family::Basic family = Family::binomial) {
   const auto n_rows = terms.front()->structure().n_rows;
   MatrixXd X = 0.3 * normals(n_rows, 2);
   X.col(0).setOnes();
@@ -78,23 +78,21 @@ MixedModel make_model(Terms terms, Family family = Family::binomial) {
   return model;
 }
 
-/// A block's factor under unit weights, beside the Gaussian that it stands for.
+/// A block's factor under equal weights, beside the Gaussian that it stands for.
 struct Factored {
   Factored(const MixedModel& model, bool screened, const VectorXd& hyper)
       : plan(model, false, screened, workers),
-        response(model, plan.cells),
-        chain(plan, response, Rng(1), workers),
-        state(*plan.blocks[0], chain) {
+        response(model, plan),
+        chain(plan, response, Moves::surrogate, Rng(1), workers),
+        state(0, chain) {
     REQUIRE((plan.blocks.size() == 1 && plan.blocks[0]->pattern.screened() == screened));
     chain.free.resize(hyper.size());
     for (int j = 0; j < hyper.size(); ++j)
       chain.free[j] = plan.hyperparameters[j].prior.unconstrain(hyper[j]);
-    const CellCounts counts = response.counts(1);
+    Surrogate surrogate;
     VectorXd gram;
-    state.rows.sum_gram(gram, [&](Chunk chunk, double* weight, double* linear) {
-      for (int i = 0; i < chunk.n; ++i)
-        weight[i] = counts.trials[chunk.begin + i], linear[i] = counts.y[chunk.begin + i];
-    });
+    chain.tuning.predictors.move_to(VectorXd::Zero(plan.cells.size()), 0);
+    state.rows.fit(surrogate, chain.free, &gram);
     log_integral = state.factor.factorize(chain, chain.free, gram);
     REQUIRE(std::isfinite(log_integral));
     positions.resize(plan.n_latent);
@@ -143,7 +141,7 @@ std::shared_ptr<const Term> gp(const Points& sites, int n_rows, int n_neighbours
 
 /// The largest z score of Geweke's (2004) test, on the moments of the coefficients, sigma and whitened
 /// fields.
-double largest_z(const Terms& rings, Family family) {
+double largest_z(const Terms& rings, Family::Basic family) {
   constexpr int kBatches = 40, kBatch = 500;
   MixedModel model = make_model(rings, family);
   // Tuning is frozen while the response changes, so counts must stay near those that it was tuned on.

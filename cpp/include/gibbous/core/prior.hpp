@@ -12,6 +12,8 @@ class Prior {
   static Prior exponential(double rate);
   static Prior gamma(double shape, double rate);
   static Prior log_normal(double log_mean, double log_sd);
+  /// On the whole real line, as for an ordinal model's cuts. It takes no power or bounds.
+  static Prior normal(double mean, double sd);
   static Prior uniform(double lower, double upper);
   /// A beta distribution stretched from (0, 1) to (lower, upper).
   static Prior beta(double a, double b, double lower = 0, double upper = 1);
@@ -29,11 +31,11 @@ class Prior {
   double cdf(double value) const;
   double quantile(double probability) const;
 
-  /// The value at a point of the real line: lower + exp(free), or a logistic curve between finite bounds.
-  /// Between positive bounds far apart it is exp(free), which keeps the ridge of a scale and a range
-  /// straight; points outside the bounds then have no density.
+  /// The value at a point of the real line: itself under a normal prior, lower + exp(free), or a logistic
+  /// curve between finite bounds. Between positive bounds far apart it is exp(free), which keeps the ridge of
+  /// a scale and a range straight; points outside the bounds then have no density.
   double constrain(double free) const;
-  enum class Map { shifted_log, logistic, log };
+  enum class Map { shifted_log, logistic, log, identity };
   Map map() const;
   double unconstrain(double value) const;
   /// The log density of `free`, Jacobian included, up to a constant.
@@ -42,7 +44,7 @@ class Prior {
   double free_near(double value) const;
 
  private:
-  enum class Kind { half_cauchy, half_normal, gamma, log_normal, beta };
+  enum class Kind { half_cauchy, half_normal, gamma, log_normal, beta, normal };
   Prior(Kind kind, double first, double second, double from, double to);
   /// The distribution's mass below `point`, or above it, before any power or truncation.
   double tail(double point, bool above) const;

@@ -8,8 +8,8 @@ namespace gibbous {
 /// 0 below -708, and infinity above 709.
 void exp_in_place(std::span<double> values);
 void logistic_in_place(std::span<double> values);
-/// log(1 + e^x).
-void softplus_in_place(std::span<double> values);
+/// For x >= 0, infinity included.
+void log_in_place(std::span<double> values);
 /// For finite x > -1.
 void log1p_in_place(std::span<double> values);
 

@@ -21,7 +21,7 @@ class UnitLikelihood {
   virtual void log_likelihood(int unit, std::span<const double> effects, std::span<double> out) = 0;
 
   /// Draws Polya-Gamma weights given each unit's effect. Given those, unit u's log likelihood at effect e is
-  /// exactly linear[u] e - precision[u] e^2 / 2. False, with nothing done, for the Poisson family.
+  /// exactly linear[u] e - precision[u] e^2 / 2. False, with nothing done, for a family without them.
   virtual bool draw_gaussian(std::span<const double> unit_effects, std::span<double> precision,
                              std::span<double> linear) = 0;
   /// An approximation of the same form, for any family. It depends on neither labels nor effects, so it can

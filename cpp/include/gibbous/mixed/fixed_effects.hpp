@@ -17,6 +17,7 @@ class FixedEffects : public Term {
   int n_effects() const override { return static_cast<int>(prior_.mean.size()); }
   void report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
               std::span<double> effects) const override;
+  bool is_fixed() const override { return true; }
   /// Each sparse factor, and then the dense columns.
   std::vector<const Term*> parts() const override;
 

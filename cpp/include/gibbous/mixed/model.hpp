@@ -1,4 +1,5 @@
-// A mixed model, eta = offset + the sum of its terms, and its sampler.
+// A mixed model and its sampler. A model is a family, what was observed, and the linear predictors that the
+// family reads, each an offset plus a sum of terms.
 #pragma once
 
 #include <Eigen/Core>
@@ -7,36 +8,56 @@
 #include <string>
 #include <vector>
 
-#include "gibbous/core/prior.hpp"
+#include "gibbous/likelihoods/family.hpp"
+#include "gibbous/likelihoods/observations.hpp"
 #include "gibbous/mcmc/chains.hpp"
 #include "gibbous/mixed/term.hpp"
 
 namespace gibbous {
 
-enum class Family { binomial, neg_binomial_2, poisson };
-
 /// Which moves a sampler makes. Each is exact alone; `automatic` lets warm-up choose the mix.
 enum class Moves { automatic, polya_gamma, surrogate };
 
-struct MixedModel {
+struct Predictor {
+  /// Empty means zeros. The first predictor of counts may have -infinity (no exposure) where y is 0.
+  Eigen::VectorXd offset;
+  std::vector<std::shared_ptr<const Term>> terms;  ///< the fixed effects are a term like any other
+};
+
+/// Its own `offset` and `terms` are the first predictor.
+struct MixedModel : Observations, Predictor {
   Family family = Family::binomial;
-  Eigen::VectorXd y;       ///< NaN marks a row that adds nothing to the likelihood
-  Eigen::VectorXd trials;  ///< binomial only; empty means ones
-  Eigen::VectorXd offset;  ///< empty means zeros; -infinity (no exposure) is allowed where y is 0
-  /// The fixed effects are a term like any other. A term without sparse values is drawn with every block.
-  std::vector<std::shared_ptr<const Term>> terms;
-  /// The negative binomial's size r.
-  Prior size_prior = Prior::exponential(1).on_power(-0.5).truncated(0, 1e8);
+  std::vector<Predictor> further_predictors;  ///< as many as the family reads beyond the first
+
+  int n_predictors() const { return 1 + static_cast<int>(further_predictors.size()); }
+  const Predictor& predictor(int k) const { return k == 0 ? *this : further_predictors[k - 1]; }
+  /// Those of all the predictors, in turn.
+  std::vector<const Term*> all_terms() const;
 
   /// The reported parameters: each term's summaries ("name.sigma") and effects ("name[1]", ...), and last
-  /// the negative binomial's "r".
+  /// the family's own, such as "r".
   std::vector<std::string> parameter_names() const;
 };
 
 /// All that a chain needs to go on, in the sampler's own coordinates.
 struct MixedState {
-  Eigen::VectorXd hyper;   ///< natural-scale hyperparameters, term after term, and last r
+  Eigen::VectorXd hyper;   ///< natural-scale hyperparameters, term after term, and last the family's own
   Eigen::VectorXd latent;  ///< each term's x, term after term
+};
+
+/// What one chain's warm-up chose. A sweep updates each block in turn.
+struct WarmupReport {
+  struct Block {
+    std::vector<std::string> terms;  ///< that are drawn jointly
+    bool incomplete_factor = false;
+    bool rescales = false;             ///< whether it makes the scaling move
+    double polya_gamma_share = 0;      ///< of its sweeps; the rest make the surrogate move
+    double step_size = 0;              ///< of the surrogate move's Hamiltonian steps, in radians
+    double trajectory_acceptance = 0;  ///< this and the next are rates since warm-up, or NaN without any try
+    double hyperparameter_acceptance = 0;
+  };
+  std::vector<Block> blocks;
+  int sweeps = 1;  ///< in an iteration
 };
 
 struct RunOptions {
@@ -54,6 +75,7 @@ struct MixedDraws {
   std::vector<std::int64_t> recorded;  ///< how many of its rows each chain filled
   std::vector<MixedState> last;        ///< each chain's state at its last recorded draw
   DrawMatrix<double> thinned;          ///< ceil(n_saved() / thinned_every) rows for each chain
+  std::vector<WarmupReport> warmups;   ///< for each chain
 };
 
 /// The transition kernel, for whole runs or for use inside another sampler. Not for several threads at once,
@@ -73,19 +95,20 @@ class PolyaGammaGibbs {
 
   /// Tunes the moves during `iterations` steps, and then freezes them. Returns false if cancelled.
   bool warm_up(std::int64_t iterations, const std::function<bool()>& should_cancel = {});
-  /// One transition that leaves the posterior invariant. It never tunes.
+  /// One transition that leaves the posterior invariant. It never learns from the chain's past.
   void step();
 
   MixedState state();
   void set_state(const MixedState& state);
-  /// These keep the state and the tuning.
-  void set_response(const Eigen::VectorXd& y);
+  /// These keep the state. The frozen moves are carried over to the new data, in a way that depends on those
+  /// data alone. `upper` is for a censored family.
+  void set_response(const Eigen::VectorXd& y, const Eigen::VectorXd& upper = {});
   void set_offset(const Eigen::VectorXd& offset);
 
   /// The current state as a draw, in the order of parameter_names().
   Eigen::VectorXd parameters();
-  /// eta of each row at the current state, offset included.
-  Eigen::VectorXd linear_predictor();
+  /// One predictor of each row at the current state, offset included.
+  Eigen::VectorXd linear_predictor(int predictor = 0);
 
  private:
   struct Impl;

@@ -65,6 +65,9 @@ class Term {
   virtual void report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
                       std::span<double> effects) const;
 
+  /// Whether these are fixed effects, whose dense part is drawn together with every block of other terms.
+  virtual bool is_fixed() const { return false; }
+
   /// Terms that are independent a priori, and whose values and hyperparameters, in turn, are this one's. The
   /// sampler may draw them in different blocks.
   virtual std::vector<const Term*> parts() const { return {this}; }

@@ -15,14 +15,14 @@ class PolyaGammaMove {
   /// Rough processor cycles in a sweep.
   double work() const;
 
-  AdaptiveMetropolis term_updates, size_updates;
+  Acceptance proposals;
 
  private:
-  void update_size(bool tuning);
+  void update_own_parameters(bool tuning);
 
   BlockState& state_;
   int n_proposals_;
-  Eigen::VectorXd gram_, noise_;
+  Eigen::VectorXd gram_, noise_, deviation_;
 };
 
 }  // namespace gibbous

@@ -20,7 +20,9 @@ class Reallocation : private UnitLikelihood {
 
   const Block::Member& member() const { return member_; }
   const Allocation& allocation() const { return *allocation_; }
-  double unit_effect(int unit) const { return state_.x[member_.positions[allocation_->labels()[unit]]]; }
+  double unit_effect(int unit) const {
+    return member_.unit * state_.x[member_.positions[allocation_->labels()[unit]]];
+  }
   /// Units with equal effects form the clusters. The chain's hyperparameters must be set first.
   void set_unit_effects(std::span<const double> effects);
 
@@ -30,8 +32,7 @@ class Reallocation : private UnitLikelihood {
                      std::span<double> linear) override;
   void approximate_gaussian(std::span<double> precision, std::span<double> linear) override;
 
-  template <class Source>
-  void sum_by_unit(std::span<double> precision, std::span<double> linear, Source&& source);
+  void sum_by_unit(const Eigen::VectorXd& at, std::span<double> precision, std::span<double> linear) const;
   void read_hypers();
   void point_cells_at_clusters();
 
@@ -39,13 +40,10 @@ class Reallocation : private UnitLikelihood {
   const Block::Member& member_;
   std::unique_ptr<Allocation> allocation_;
   std::vector<int> unit_of_cell_, positions_;
-  std::vector<double> hyper_, effects_, shifts_, values_;
-  Eigen::VectorXd others_;  // each cell's predictor without its unit's effect
-  CellCounts counts_{};
-
-  // The cells again, unit after unit.
-  std::vector<int> first_of_unit_, sorted_cells_;
-  std::vector<double> sorted_y_, sorted_trials_, sorted_others_;
+  std::vector<double> hyper_, effects_;  // in the model's units, not the sampler's
+  Eigen::VectorXd others_;               // each cell's predictors without its unit's effect
+  Surrogate gaussians_;
+  std::vector<int> first_of_unit_, sorted_cells_;  // the cells again, unit after unit
 };
 
 }  // namespace gibbous

@@ -12,13 +12,12 @@ class ScalingMove {
  public:
   explicit ScalingMove(BlockState& state);
 
-  /// Whether warm-up has found the predictors loose enough, and its steps long enough, for it to help.
+  /// Whether warm-up has found the predictors variable enough, and its steps long enough, for it to help.
   bool is_needed() const;
   void sweep(bool tuning);
 
  private:
   BlockState& state_;
-  StepSize step_{0.5, 0.44, 5};
   Eigen::VectorXd is_scale_;  // 1 or 0, for each of the chain's hyperparameters
   double dimension_ = 0;      // that the constraints leave the values
   Eigen::VectorXd x_, eta_;   // scratch

@@ -4,43 +4,42 @@
 #include <cmath>
 #include <numbers>
 
+#include "mixed/settings.hpp"
+
 namespace gibbous {
 namespace {
 
 constexpr double kQuarterTurn = std::numbers::pi / 2;  // makes a Gaussian's next draw independent
-constexpr int kMostSteps = 40;
-constexpr double kSliceShare = 1. / 32;
-constexpr double kCautiousShare = 1. / 16;  // of trajectories, in short steps, to get in and out of the tails
+constexpr const auto& kMoves = kSettings.moves;
 
 }  // namespace
 
 SurrogateMove::SurrogateMove(BlockState& state)
-    : posterior(state),
-      hyper_updates(posterior.hypers()),
-      angle(0.5, 0.85, 2 * kQuarterTurn),
-      state_(state),
-      momentum_(state.x.size()) {}
+    : posterior(state), state_(state), momentum_(state.x.size()) {}
 
 double SurrogateMove::trajectory_work() const {
-  return std::min<double>(kQuarterTurn / angle.value() + 1, kMostSteps) * posterior.gradient_work();
+  return std::min<double>(kQuarterTurn / state_.tuning.angle.value() + 1, kMoves.most_steps) *
+         state_.block.cost.gradient();
 }
 
 int SurrogateMove::n_proposals() const {
-  const int d = hyper_updates.dimension();
-  return static_cast<int>(std::min(1 + 0.5 * trajectory_work() / posterior.hyper_work(), 2. * d));
+  const int d = state_.tuning.all_hypers.dimension();
+  return static_cast<int>(std::min(1 + kMoves.proposals_work * trajectory_work() / proposal_work(), 2. * d));
 }
 
-double SurrogateMove::work() const { return n_proposals() * posterior.hyper_work() + trajectory_work(); }
+double SurrogateMove::work() const { return n_proposals() * proposal_work() + trajectory_work(); }
 
 void SurrogateMove::sweep(bool tuning) {
   ChainState& chain = state_.chain;
-  if (!posterior.enter(&chain.rng)) return;
+  if (!posterior.enter(&chain.rng)) return void(trajectories.count(false));
+  if (chain.radial_sweeps > 0) slice_radius();
   const auto log_ratio = [&](const Eigen::VectorXd& free) { return posterior.try_hypers(free); };
   for (int left = n_proposals(); left > 0; --left) {
-    if (hyper_updates.update(chain.free, tuning, chain.rng, log_ratio)) posterior.adopt_hypers();
+    if (proposals.count(state_.tuning.all_hypers.update(chain.free, tuning, chain.rng, log_ratio)))
+      posterior.adopt_hypers();
   }
   chain.fill_normal(momentum_);
-  if (chain.rng.uniform() < kSliceShare) {
+  if (chain.rng.uniform() < kMoves.slice_share) {
     slice_ellipse();
   } else {
     follow_trajectory(tuning);
@@ -51,9 +50,11 @@ void SurrogateMove::sweep(bool tuning) {
 void SurrogateMove::follow_trajectory(bool tuning) {
   Rng& rng = state_.chain.rng;
   auto &start = posterior.current, &end = posterior.proposed;
-  const bool cautious = rng.uniform() < kCautiousShare;
-  const double longest = angle.value() * (cautious ? 0.35 : 0.8 + 0.4 * rng.uniform());
-  const int n_steps = static_cast<int>(std::min<double>(std::ceil(kQuarterTurn / longest), kMostSteps));
+  const bool cautious = rng.uniform() < kMoves.cautious_share;
+  const double longest =
+      state_.tuning.angle.value() * (cautious ? kMoves.cautious_angle : 0.8 + 0.4 * rng.uniform());
+  const int n_steps =
+      static_cast<int>(std::min<double>(std::ceil(kQuarterTurn / longest), kMoves.most_steps));
   const double step = std::min(longest, kQuarterTurn / n_steps), cosine = std::cos(step),
                sine = std::sin(step);
 
@@ -76,8 +77,8 @@ void SurrogateMove::follow_trajectory(bool tuning) {
     if (!std::isfinite(log_ratio)) break;
   }
   log_ratio += end.residual;
-  if (tuning && !cautious) angle.learn(acceptance_probability(log_ratio));
-  if (rng.accept(log_ratio)) std::swap(start, end);
+  if (tuning && !cautious) state_.tuning.angle.learn(acceptance_probability(log_ratio));
+  if (trajectories.count(rng.accept(log_ratio))) std::swap(start, end);
 }
 
 void SurrogateMove::slice_ellipse() {
@@ -90,6 +91,24 @@ void SurrogateMove::slice_ellipse() {
     if (posterior.proposed.residual > level) return std::swap(posterior.current, posterior.proposed);
     (turn < 0 ? low : high) = turn;
     turn = low + (high - low) * rng.uniform();
+  }
+}
+
+/// Slices the logarithm of a factor on z (Liu and Sabatti 2000; Neal 2003).
+void SurrogateMove::slice_radius() {
+  constexpr double kWidth = 4;
+  Rng& rng = state_.chain.rng;
+  const auto height = [](const WhitenedPosterior::Point& point, double log_factor) {
+    return point.residual - point.z.squaredNorm() / 2 + static_cast<double>(point.z.size()) * log_factor;
+  };
+  const double level = height(posterior.current, 0) + std::log(rng.uniform());
+  for (double low = -kWidth * rng.uniform(), high = low + kWidth; high - low > 1e-12;) {
+    const double log_factor = low + (high - low) * rng.uniform();
+    posterior.proposed.z = std::exp(log_factor) * posterior.current.z;
+    posterior.evaluate(posterior.proposed);
+    if (height(posterior.proposed, log_factor) > level)
+      return std::swap(posterior.current, posterior.proposed);
+    (log_factor < 0 ? low : high) = log_factor;
   }
 }
 

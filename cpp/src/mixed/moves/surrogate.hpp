@@ -1,6 +1,8 @@
 // The surrogate move, on a WhitenedPosterior: update the hyperparameters with z held, and then z by
 // Hamiltonian steps that rotate its Gaussian part exactly (Shahbaba, Lan, Johnson and Neal 2014). Now and
 // then an elliptical slice (Murray, Adams and MacKay 2010), which cannot stick, takes their place.
+// After very different data a chain lies far out, where the likelihood is nothing like its surrogate; slices
+// along the line to the mode bring it in.
 #pragma once
 
 #include "mcmc/adaptive_metropolis.hpp"
@@ -15,16 +17,17 @@ class SurrogateMove {
   void sweep(bool tuning);
   /// Rough processor cycles in a sweep.
   double work() const;
+  double proposal_work() const { return state_.block.cost.proposal(posterior.moves()); }
 
   WhitenedPosterior posterior;
-  AdaptiveMetropolis hyper_updates;
-  StepSize angle;  ///< of one Hamiltonian step
+  Acceptance trajectories, proposals;
 
  private:
   int n_proposals() const;
   double trajectory_work() const;
   void follow_trajectory(bool tuning);
   void slice_ellipse();
+  void slice_radius();
 
   BlockState& state_;
   Eigen::VectorXd momentum_;

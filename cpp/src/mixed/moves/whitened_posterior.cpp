@@ -9,12 +9,6 @@ namespace gibbous {
 
 WhitenedPosterior::WhitenedPosterior(BlockState& state) : state_(state) {}
 
-std::vector<int> WhitenedPosterior::hypers() const {
-  std::vector<int> all = state_.hypers;
-  if (state_.chain.has_size()) all.push_back(static_cast<int>(state_.chain.free.size()) - 1);
-  return all;
-}
-
 void WhitenedPosterior::invalidate(bool surrogate_too) {
   entered_ = false;
   if (surrogate_too || moves()) fitted_ = false;
@@ -22,24 +16,14 @@ void WhitenedPosterior::invalidate(bool surrogate_too) {
 
 bool WhitenedPosterior::moves() const {
   const ChainState& chain = state_.chain;
-  return chain.has_size() ||
-         std::ranges::any_of(state_.hypers, [&](int j) { return chain.eta_summary.follows(j); });
+  return chain.plan.own.size() > 0 ||
+         std::ranges::any_of(state_.block.hypers, [&](int j) { return chain.tuning.predictors.follows(j); });
 }
 
-void WhitenedPosterior::fit(Surrogate& surrogate, const Eigen::VectorXd& free) {
+void WhitenedPosterior::fit(Fitted& surrogate, const Eigen::VectorXd& free) {
   const ChainState& chain = state_.chain;
-  surrogate.size = chain.size(free);
-  surrogate.log_rest = chain.size_log_prior(free) + chain.response.log_normaliser(surrogate.size);
-  surrogate.weight.resize(state_.block.n_cells);
-  surrogate.linear.resize(state_.block.n_cells);
-  const CellCounts counts = chain.response.counts(surrogate.size);
-  state_.rows.sum_gram(surrogate.gram, [&](Chunk chunk, double*& weight, double*& linear) {
-    weight = surrogate.weight.data() + chunk.begin;
-    linear = surrogate.linear.data() + chunk.begin;
-    double room[3 * Cells::kChunk];
-    likelihood_kernels().fit_gaussian(slice(counts, chunk.begin, chunk.n),
-                                      chain.eta_summary.range(chunk, free, room), weight, linear);
-  });
+  state_.rows.fit(surrogate, free, &surrogate.gram);
+  surrogate.log_rest = chain.plan.own.log_prior(free) + chain.response.log_normaliser(surrogate.parameters);
 }
 
 bool WhitenedPosterior::enter(Rng* rng) {
@@ -48,21 +32,20 @@ bool WhitenedPosterior::enter(Rng* rng) {
   if (!std::exchange(fitted_, true)) fit(surrogate_, chain.free);
   log_marginal_ = surrogate_.log_rest + state_.factor.factorize(chain, chain.free, surrogate_.gram);
   if (!std::isfinite(log_marginal_)) return false;
-  state_.factor.gaussian().whiten(state_.x, rng, current.z);
+  state_.factor.gaussian().whiten(state_.deviation(state_.x), rng, current.z);
   evaluate(current);
   return entered_ = true;
 }
 
 void WhitenedPosterior::leave() {
-  state_.x = current.x;
+  state_.set_deviation(current.x);
   if (std::exchange(current.has_eta, false)) state_.chain.eta.swap(current.eta);
 }
 
-void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, const Surrogate& surrogate,
+void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, Fitted& surrogate,
                                  bool with_residual) {
   factor.gaussian().colour(point.z, point.x);
-  point.residual = state_.rows.residual(point.x, surrogate.size, surrogate.weight, surrogate.linear,
-                                        with_residual, point.eta, point.gradient);
+  point.residual = state_.rows.residual(point.x, surrogate, with_residual, point.eta, point.gradient);
   point.residual += factor.gaussian().add_missed(point.x, point.gradient);
   if (!std::isfinite(point.residual)) point.residual = -std::numeric_limits<double>::infinity();
   point.pulled_back = false;
@@ -82,7 +65,7 @@ const Eigen::VectorXd& WhitenedPosterior::gradient_in_z(Point& point) {
 double WhitenedPosterior::try_hypers(const Eigen::VectorXd& free) {
   const ChainState& chain = state_.chain;
   if (moves()) fit(candidate_, free);
-  const Surrogate& surrogate = moves() ? candidate_ : surrogate_;
+  const Fitted& surrogate = moves() ? candidate_ : surrogate_;
   candidate_log_marginal_ = surrogate.log_rest + state_.candidate.factorize(chain, free, surrogate.gram);
   if (!std::isfinite(candidate_log_marginal_)) return -std::numeric_limits<double>::infinity();
   proposed.z = current.z;
@@ -99,16 +82,6 @@ void WhitenedPosterior::adopt_hypers() {
   std::swap(state_.factor, state_.candidate);
   std::swap(current, proposed);
   log_marginal_ = candidate_log_marginal_;
-}
-
-double WhitenedPosterior::hyper_work() const {
-  const Block& block = state_.block;
-  const double refit = moves() ? block.gram_work() + 1.5 * block.likelihood_work() : 0;
-  return refit + block.factor_work() + block.pattern.solve_work() + block.likelihood_work();
-}
-
-double WhitenedPosterior::gradient_work() const {
-  return 2 * state_.block.pattern.solve_work() + state_.block.likelihood_work();
 }
 
 }  // namespace gibbous

@@ -1,5 +1,6 @@
-// A block's exact posterior, in coordinates that a Gaussian surrogate of the likelihood makes nearly
-// standard:
+// A block's exact posterior, in coordinates in which it is nearly a standard normal. They come from a
+// surrogate: a Gaussian that stands in for each cell's likelihood (Murray and Adams 2010 whiten in the same
+// way).
 //
 //     p(theta, z) = marginal(theta) N(z; 0, I) exp(residual(x)),    x = colour(z) at theta,
 //
@@ -17,17 +18,14 @@ namespace gibbous {
 class WhitenedPosterior {
  public:
   struct Point {
-    Eigen::VectorXd z, x, eta;
-    Eigen::VectorXd gradient;  ///< of the residual: in x, or in z once `pulled_back`
+    Eigen::VectorXd z, x, eta;  ///< x is the deviation from the block's origin
+    Eigen::VectorXd gradient;   ///< of the residual: in x, or in z once `pulled_back`
     bool pulled_back = false;
     bool has_eta = false;  ///< until leave() hands it to the chain
     double residual = 0;
   };
 
   explicit WhitenedPosterior(BlockState& state);
-
-  /// The block's hyperparameters, and the negative binomial's r, which trades off against the fields.
-  std::vector<int> hypers() const;
 
   /// Something else has changed the state or used its factor; or, with `surrogate_too`, the data, the
   /// other blocks or the frozen predictor have changed.
@@ -50,26 +48,26 @@ class WhitenedPosterior {
   /// Call this once the hyperparameters last tried have become the chain's.
   void adopt_hypers();
 
-  /// Rough processor cycles in try_hypers(), and in evaluate() with its gradient.
-  double hyper_work() const;
-  double gradient_work() const;
+  /// The Laplace approximation to the log posterior of the hyperparameters, if `current` is the mode.
+  double log_height() const { return log_marginal_ + current.residual - current.z.squaredNorm() / 2; }
+  /// The largest of the sums that make that up.
+  double largest_sum() const { return std::max(std::abs(log_marginal_), std::abs(current.residual)); }
+  /// Whether the surrogate changes with the block's hyperparameters.
+  bool moves() const;
 
   Point current, proposed;
 
  private:
-  struct Surrogate {
-    Eigen::VectorXd weight, linear, gram;
-    double size = 0;      // the r that it was fitted for
-    double log_rest = 0;  // the log posterior's terms in r alone
+  struct Fitted : Surrogate {
+    Eigen::VectorXd gram;
+    double log_rest = 0;  // the log posterior's terms in the likelihood's own parameters alone
   };
 
-  /// Whether the surrogate changes with the block's hyperparameters.
-  bool moves() const;
-  void fit(Surrogate& surrogate, const Eigen::VectorXd& free);
-  void evaluate(Point& point, const BlockFactor& factor, const Surrogate& surrogate, bool with_residual);
+  void fit(Fitted& surrogate, const Eigen::VectorXd& free);
+  void evaluate(Point& point, const BlockFactor& factor, Fitted& surrogate, bool with_residual);
 
   BlockState& state_;
-  Surrogate surrogate_, candidate_;
+  Fitted surrogate_, candidate_;
   double log_marginal_ = 0, candidate_log_marginal_ = 0;
   bool entered_ = false, fitted_ = false;
 };

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "mixed/settings.hpp"
+
 namespace gibbous {
 namespace {
-
-constexpr int kCellsPerShard = 8192;
 
 std::vector<double> multiply(const std::vector<double>& a, const std::vector<double>& b) {
   if (a.empty() || b.empty()) return a.empty() ? b : a;
@@ -36,7 +36,7 @@ ScreenedFields choose_screened(const std::vector<Block::Member>& members) {
       members, {}, [](const auto& member) { return member.structure().screening.near.size(); });
   const TermStructure& field = first.structure();
   if (field.screening.order.empty()) return {};
-  const auto twin = std::ranges::find_if(members, [&](const Block::Member& member) {
+  const auto companion = std::ranges::find_if(members, [&](const Block::Member& member) {
     const TermStructure& other = member.structure();
     const auto equally_near = [&](int value) {
       const auto own = other.screening.near_to(value);
@@ -48,36 +48,43 @@ ScreenedFields choose_screened(const std::vector<Block::Member>& members) {
            std::ranges::all_of(other.screening.order, equally_near);
   });
   ScreenedFields fields{&field.screening, {first.positions[0]}};
-  if (twin != members.end()) fields.first_nodes.push_back(twin->positions[0]);
+  if (companion != members.end()) fields.first_nodes.push_back(companion->positions[0]);
   return fields;
 }
 
 }  // namespace
 
-Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen,
-             const Workers& workers)
-    : pattern(lay_out(terms, cells, may_screen, workers)), n_cells(cells.size()) {
+Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, const Likelihood::Traits& traits,
+             bool may_screen, const Workers& workers)
+    : pattern(lay_out(terms, cells, traits.separable, may_screen, workers)),
+      n_cells(cells.size()),
+      n_predictors(traits.n_predictors) {
   for (auto& member : members) {
     for (const auto [row, column] : member.structure().pattern) {
       member.slots.push_back(pattern.slot({member.positions[row], member.positions[column]}));
     }
     for (int& value : member.positions) value = pattern.position(value);
+    for (int j = 0; j < std::ssize(member.structure().hyperparameters); ++j)
+      hypers.push_back(member.first_hyper + j);
   }
   for (auto& column : sparse.columns) {
     for (int& value : column.index) value = pattern.position(value);
-    sparse.products.push_back({column.index, multiply(column.weight, column.weight)});
+    sparse.products.push_back({{column.index, multiply(column.weight, column.weight)},
+                               triangle_index(column.source, column.source)});
   }
   copy_border(cells);
+  cost = Cost(*this, traits);
   // Each shard has a Gram of its own to clear and add up, which must stay a small part of its work.
-  const double affordable = 0.05 * gram_work() / static_cast<double>(gram_size());
+  const double affordable = kSettings.planning.shard_overhead * cost.gram / static_cast<double>(gram_size());
   n_shards = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp<double>(
-      std::min<double>(n_cells / kCellsPerShard, std::max(2., affordable)), 1, kMostShards))));
+      std::min<double>(n_cells / kSettings.planning.cells_per_shard, std::max(2., affordable)), 1,
+      kMostShards))));
 }
 
 /// Numbers the values, sparse ones first, and finds the pattern of Q + A'WA. Until the constructor goes on,
 /// `positions` and the columns' indices hold those numbers.
-GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen,
-                               const Workers& workers) {
+GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, bool separable,
+                               bool may_screen, const Workers& workers) {
   int n_sparse = 0;
   for (const auto& term : terms) n_sparse += term.structure().n_sparse;
   int next_sparse = 0, next_border = n_sparse;
@@ -95,7 +102,7 @@ GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells
       return indices;
     };
     for (const auto& [index, weight] : structure.indexed)
-      sparse.columns.push_back({renumbered(cells.pick(index)), cells.pick(weight)});
+      sparse.columns.push_back({{renumbered(cells.pick(index)), cells.pick(weight)}, term.predictor});
     for (const auto [row, column] : structure.pattern) {
       if (std::max(row, column) < structure.n_sparse) entries.push_back({number[row], number[column]});
     }
@@ -110,8 +117,11 @@ GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells
   for (std::size_t a = 0; a < sparse.columns.size(); ++a) {
     for (std::size_t b = 0; b < a; ++b) {
       workers.checkpoint();
-      sparse.products.push_back({number_pairs(sparse.columns[a].index, sparse.columns[b].index, gram_entries),
-                                 multiply(sparse.columns[a].weight, sparse.columns[b].weight)});
+      const auto &first = sparse.columns[a], &second = sparse.columns[b];
+      if (separable && first.source != second.source) continue;
+      sparse.products.push_back(
+          {{number_pairs(first.index, second.index, gram_entries), multiply(first.weight, second.weight)},
+           triangle_index(first.source, second.source)});
     }
   }
   entries.insert(entries.end(), gram_entries.begin() + n_sparse, gram_entries.end());
@@ -127,36 +137,32 @@ void Block::copy_border(const Cells& cells) {
   const Eigen::Index p = pattern.n_border(), stride = pattern.stride();
   border_by_row.setZero(n_cells * stride);
   border_by_chunk.resize(n_cells * p);
+  int n_placed = 0;
+  for (const auto& member : members) {
+    const int count = static_cast<int>(member.structure().border.cols());
+    if (count == 0) continue;
+    if (border_runs.empty() || border_runs.back().predictor != member.predictor)
+      border_runs.push_back({n_placed, 0, member.predictor});
+    border_runs.back().count += count;
+    n_placed += count;
+  }
+  for (int k = 0; k < n_predictors; ++k) {
+    if (std::ranges::count(border_runs, k, &BorderRun::predictor) == 0) border_runs.push_back({0, 0, k});
+  }
   for (int begin = 0; begin < n_cells; begin += Cells::kChunk) {
     const int n = std::min(Cells::kChunk, n_cells - begin);
     Eigen::Index j = 0;
     for (const auto& member : members) {
       const Eigen::MatrixXd& border = member.structure().border;
       for (Eigen::Index own = 0; own < border.cols(); ++own, ++j) {
+        const double mean = member.means.size() > 0 ? member.means[own] : 0;
         for (int i = 0; i < n; ++i) {
-          const double value = border(cells.row_of_cell[begin + i], own);
+          const double value = border(cells.row_of_cell[begin + i], own) - mean;
           border_by_row[(begin + i) * stride + j] = border_by_chunk[begin * p + j * n + i] = value;
         }
       }
     }
   }
-}
-
-double Block::gram_work() const {
-  const double stride = pattern.stride();
-  return n_cells * (2 + stride * (stride + 8) / 12 + stride / 2 * static_cast<double>(sparse.columns.size()) +
-                    2 * static_cast<double>(sparse.products.size()));
-}
-
-double Block::likelihood_work() const {
-  return 100 + n_cells * (14 + pattern.n_border() / 2. + 3 * static_cast<double>(sparse.columns.size()));
-}
-
-double Block::factor_work() const {
-  double work = pattern.factor_work() + static_cast<double>(pattern.system_size()) / 2;
-  for (const auto& member : members)
-    work += member.term->precision_work() + 2 * static_cast<double>(member.slots.size());
-  return work;
 }
 
 }  // namespace gibbous

@@ -1,3 +1,5 @@
+// A block is a set of terms whose values are drawn together, through one sparse factor. This is all that can
+// be worked out for it from the design alone.
 #pragma once
 
 #include <Eigen/Core>
@@ -6,6 +8,7 @@
 #include "gibbous/mixed/term.hpp"
 #include "linalg/constrained_gaussian.hpp"
 #include "mixed/plan/cells.hpp"
+#include "mixed/plan/cost.hpp"
 
 namespace gibbous {
 
@@ -13,21 +16,33 @@ namespace gibbous {
 struct PlacedTerm {
   const Term* term;
   int first_hyper, first_latent;
-  std::size_t n_summaries;
+  int predictor;
+  double unit;  ///< the sampler works on its values over this
+  /// If not empty, the means of its dense columns, which the sampler takes off them; see
+  /// Traits::cuts_at_means.
+  Eigen::VectorXd means = {};
 
   const TermStructure& structure() const { return term->structure(); }
 };
 
 /// How cells reach a block's sparse values.
 struct SparseDesign {
-  /// The columns of A: cell i gets weight[i] times the value at position index[i].
-  std::vector<IndexedColumn> columns;
-  /// The products of two columns: cell i adds weight[i] times its own weight to entry index[i] of A'WA's
-  /// sparse part. Entries are numbered by position along the diagonal, and then in no special order.
-  std::vector<IndexedColumn> products;
+  struct Column : IndexedColumn {
+    int source;
+  };
+  /// The columns of A: predictor `source` of cell i gets weight[i] times the value at position index[i].
+  std::vector<Column> columns;
+  /// The products of two columns: cell i adds weight[i] times its own weight number `source` to entry
+  /// index[i] of A'WA's sparse part. Entries are numbered by position along the diagonal, and then in no
+  /// special order.
+  std::vector<Column> products;
 };
 
-/// Terms that are drawn jointly, with all that is worked out once for them and shared by the chains.
+/// Neighbouring dense columns that belong to one predictor.
+struct BorderRun {
+  int first, count, predictor;
+};
+
 struct Block {
   static constexpr int kMostShards = 32;
 
@@ -36,29 +51,32 @@ struct Block {
     std::vector<std::int64_t> slots;  ///< of its precision's entries, in a system
   };
 
-  /// Terms without sparse values must come first, so that they lead the border in every block. If
-  /// `may_screen`, terms with a Screening get an incomplete factor. Throws FactorTooLarge.
-  Block(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen, const Workers& workers);
+  /// Terms that are in every block must come first, so that they lead the border in each. If `may_screen`,
+  /// terms with a Screening get an incomplete factor. Throws FactorTooLarge.
+  Block(const std::vector<PlacedTerm>& terms, const Cells& cells, const Likelihood::Traits& traits,
+        bool may_screen, const Workers& workers);
 
-  /// The sums over cells: a system's dense part, the entries of SparseDesign::products, and a constant.
-  std::int64_t gram_size() const { return pattern.dense_size() + std::ssize(gram_slots) + 1; }
-
-  /// Rough processor cycles to sum the Gram, to evaluate the likelihood, and to assemble and factor a system.
-  double gram_work() const;
-  double likelihood_work() const;
-  double factor_work() const;
+  /// The sums over cells: a system's dense part, and the entries of SparseDesign::products.
+  std::int64_t gram_size() const { return pattern.dense_size() + std::ssize(gram_slots); }
+  const double* border_column(Chunk chunk, int column) const {
+    return border_by_chunk.data() + std::int64_t{chunk.begin} * pattern.n_border() +
+           std::int64_t{column} * chunk.n;
+  }
 
   std::vector<Member> members;
   SparseDesign sparse;
   std::vector<std::int64_t> gram_slots;  ///< of the entries of SparseDesign::products, in a system
   GaussianPattern pattern;
-  Eigen::VectorXd border_by_row;    ///< row-major, with the pattern's stride
-  Eigen::VectorXd border_by_chunk;  ///< chunk after chunk, each column-major
-  int n_cells, n_shards;
+  Eigen::VectorXd border_by_row;       ///< row-major, with the pattern's stride
+  Eigen::VectorXd border_by_chunk;     ///< chunk after chunk, each column-major
+  std::vector<BorderRun> border_runs;  ///< at least one for each predictor, even if that is empty
+  std::vector<int> hypers;             ///< its terms' places in the model's hyperparameters
+  int n_cells, n_predictors, n_shards;
+  Cost cost;
 
  private:
-  GaussianPattern lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, bool may_screen,
-                          const Workers& workers);
+  GaussianPattern lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, bool separable,
+                          bool may_screen, const Workers& workers);
   void copy_border(const Cells& cells);
 };
 

@@ -7,15 +7,22 @@
 
 namespace gibbous {
 
-/// The data's rows as the sampler visits them. Rows with one design and offset always share their predictor,
-/// so they can be merged into a cell. Cells are padded to whole vectors and are worked on in chunks.
+/// The data's rows as the sampler visits them. Rows with one design and offset always share their predictors,
+/// so they can be merged into a cell: any such rows if the likelihood can add them up, else those with one
+/// response. Rows that are not independent never merge. Cells are padded to whole vectors and are worked on
+/// in chunks.
 struct Cells {
-  static constexpr int kChunk = 256;
+  static constexpr int kChunk = Batch::kMostRows;
 
   Cells(const MixedModel& model, bool merge);
 
   int size() const { return static_cast<int>(row_of_cell.size()); }
   int n_chunks() const { return (size() + kChunk - 1) / kChunk; }
+
+  /// The row of the next cell, or -1 if that is padding.
+  int row_after(int cell) const {
+    return cell + 1 < size() && cell_of_row[row_of_cell[cell + 1]] == cell + 1 ? row_of_cell[cell + 1] : -1;
+  }
 
   /// A value per row as a value per cell.
   template <class Value>
@@ -34,6 +41,22 @@ struct Cells {
 /// Cells [begin, begin + n), and the share of the work that they belong to.
 struct Chunk {
   int shard, begin, n;
+};
+
+/// A chunk's part of each predictor, in a vector that holds `n_cells` values of one predictor after another.
+template <class Vector>
+class ChunkOf {
+ public:
+  using Pointer = decltype(std::declval<Vector&>().data());
+
+  ChunkOf(Vector& values, Eigen::Index n_cells, Chunk chunk) {
+    int k = 0;
+    for (Eigen::Index at = chunk.begin; at < values.size(); at += n_cells) columns_[k++] = values.data() + at;
+  }
+  operator const Pointer*() const { return columns_; }
+
+ private:
+  Pointer columns_[Batch::kMostInputs];
 };
 
 /// Visits every chunk, each shard's in order on one thread. Shards are fixed by the model, never by the

@@ -5,9 +5,12 @@
 #include <map>
 
 #include "gibbous/linalg/graph.hpp"
+#include "mixed/settings.hpp"
 
 namespace gibbous {
 namespace {
+
+constexpr const auto& kPlanning = kSettings.planning;
 
 /// Terms being gathered into a block.
 struct Group {
@@ -36,7 +39,9 @@ Crossing measure_crossing(const TermStructure& a, const TermStructure& b, const 
     std::int64_t n_pairs = 0;
     for (const int node : std::span(nodes.begin(), first_of_b))
       n_pairs += std::ssize(meetings.neighbours(node));
-    dense |= n_pairs > 3 * more && (fewer >= 1000 || (fewer >= 50 && n_pairs >= 200'000));
+    dense |= static_cast<double>(n_pairs) > kPlanning.crossed_pairs * static_cast<double>(more) &&
+             (fewer >= kPlanning.many_levels ||
+              (fewer >= kPlanning.some_levels && n_pairs >= kPlanning.many_pairs));
     n_levels += static_cast<double>(more);
   }
   return {static_cast<double>(meetings.edges().size()) / n_levels, dense};
@@ -60,41 +65,98 @@ std::multimap<double, Group*> candidate_groups(const PlacedTerm& term, std::vect
   return by_nesting;
 }
 
-double sweep_work(const Block& block) {
-  return 2 * block.factor_work() + block.gram_work() + 3 * block.likelihood_work();
-}
-
 /// A joint draw mixes better than separate ones, so it may cost a few times as much, and small costs are
 /// waived. Nested terms can stand in for each other, and drawn apart they hardly mix.
 bool worth_joining(const Block& joint, double separate_work, double pairs_per_level) {
-  return sweep_work(joint) <= (pairs_per_level < 1.5 ? 30 : 4) * separate_work + 2e6;
+  const bool nested = pairs_per_level < kPlanning.nested_pairs;
+  return joint.cost.sweep() <=
+         (nested ? kPlanning.nested_joint_cost : kPlanning.joint_cost) * separate_work + kPlanning.free_work;
+}
+
+/// The standard deviation of the responses that are known, less their offsets.
+double unit_of(const MixedModel& model) {
+  if (!model.family->traits().in_units_of_y) return 1;
+  Eigen::ArrayXd y = model.y;
+  if (model.upper.size() > 0) y = y.isFinite().select(y, model.upper);
+  if (model.offset.size() > 0) y -= model.offset.array();
+  const Eigen::ArrayX<bool> known = y.isFinite();
+  const auto n = static_cast<double>(known.count());
+  const double mean = known.select(y, 0).sum() / n,
+               sd = std::sqrt(known.select(y - mean, 0).square().sum() / n);
+  return sd > 0 ? sd : 1;
+}
+
+int count_hypers(const MixedModel& model) {
+  std::size_t count = 0;
+  for (const Term* term : model.all_terms()) count += term->structure().hyperparameters.size();
+  return static_cast<int>(count);
 }
 
 }  // namespace
 
+std::vector<int> Plan::hypers_of(const Block& block) const {
+  std::vector<int> all = block.hypers;
+  for (const int j : own.positions()) all.push_back(j);
+  return all;
+}
+
+Eigen::VectorXd Plan::typical_hypers() const {
+  Eigen::VectorXd free(std::ssize(hyperparameters) + own.size());
+  for (int j = 0; j < std::ssize(hyperparameters); ++j)
+    free[j] = hyperparameters[j].prior.free_near(hyperparameters[j].typical);
+  own.set_typical(free);
+  return free;
+}
+
+double Plan::log_prior(const Eigen::VectorXd& free) const {
+  double total = own.log_prior(free);
+  for (int j = 0; j < std::ssize(hyperparameters); ++j)
+    total += hyperparameters[j].prior.log_density(free[j]);
+  return total;
+}
+
+std::vector<Warp> Plan::warps() const {
+  std::vector<Warp> all;
+  for (const auto& hyperparameter : hyperparameters) {
+    const Prior::Map map = hyperparameter.prior.map();
+    all.push_back(map == Prior::Map::logistic ? Warp::both_tails()
+                                              : Warp::one_tail(map == Prior::Map::log ? 0.5 : 1));
+  }
+  for (int k = 0; k < own.size(); ++k) all.push_back(own.warp(k));
+  return all;
+}
+
 Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers)
-    : cells(model, merge_rows) {
+    : traits(model.family->traits()),
+      unit(unit_of(model)),
+      cells(model, merge_rows),
+      own(traits, count_hypers(model), unit) {
   std::vector<PlacedTerm> shared, sparse, allocated;
-  for (const auto& term : model.terms) {
-    terms.push_back(
-        {term.get(), static_cast<int>(hyperparameters.size()), n_latent, term->summary_names().size()});
-    for (const Term* part : term->parts()) {
-      const TermStructure& structure = part->structure();
-      auto& alike = structure.n_sparse == 0 ? shared : part->has_allocation() ? allocated : sparse;
-      alike.push_back({part, static_cast<int>(hyperparameters.size()), n_latent, terms.back().n_summaries});
-      hyperparameters.insert(hyperparameters.end(), structure.hyperparameters.begin(),
-                             structure.hyperparameters.end());
-      n_latent += structure.size();
-      if (structure.n_sparse == 0) n_shared += structure.size();
+  for (int k = 0; k < model.n_predictors(); ++k) {
+    for (const auto& term : model.predictor(k).terms) {
+      terms.push_back(
+          {term.get(), static_cast<int>(hyperparameters.size()), n_latent, term->summary_names().size()});
+      for (const Term* part : term->parts()) {
+        const TermStructure& structure = part->structure();
+        const bool in_every_block = term->is_fixed() && structure.n_sparse == 0;
+        PlacedTerm placed{part, static_cast<int>(hyperparameters.size()), n_latent, k, k == 0 ? unit : 1};
+        if (in_every_block && traits.cuts_at_means) placed.means = structure.border.colwise().mean();
+        for (Hyperparameter hyperparameter : structure.hyperparameters) {
+          if (hyperparameter.is_scale) hyperparameter.typical *= placed.unit;
+          hyperparameters.push_back(std::move(hyperparameter));
+        }
+        n_latent += structure.size();
+        if (in_every_block) n_shared += structure.size();
+        (in_every_block ? shared : part->has_allocation() ? allocated : sparse).push_back(std::move(placed));
+      }
     }
   }
-  if (model.family == Family::neg_binomial_2) hyperparameters.push_back({"r", model.size_prior, 5});
 
   const auto make_block = [&](const std::vector<PlacedTerm>& own, bool screen) {
     workers.checkpoint();
     std::vector<PlacedTerm> all = shared;
     all.insert(all.end(), own.begin(), own.end());
-    return std::make_unique<const Block>(all, cells, screen, workers);
+    return std::make_unique<const Block>(all, cells, traits, screen, workers);
   };
 
   // Each term, from the largest down, joins a group that can afford it, or starts one.
@@ -113,7 +175,7 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
       } catch (const FactorTooLarge&) {
         return false;
       }
-      if (!worth_joining(*joint, sweep_work(*group->block) + sweep_work(*alone), pairs_per_level))
+      if (!worth_joining(*joint, group->block->cost.sweep() + alone->cost.sweep(), pairs_per_level))
         return false;
       *group = {std::move(together), std::move(joint)};
       return true;

@@ -1,9 +1,11 @@
+// The planner merges rows into cells and groups the terms into blocks, once for all chains.
 #pragma once
 
 #include <memory>
 #include <vector>
 
 #include "gibbous/mixed/model.hpp"
+#include "mixed/own_parameters.hpp"
 #include "mixed/plan/block.hpp"
 #include "mixed/plan/cells.hpp"
 
@@ -13,9 +15,32 @@ namespace gibbous {
 struct Plan {
   Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers);
 
+  /// The block's hyperparameters, and the likelihood's own, which trade off against its terms.
+  std::vector<int> hypers_of(const Block& block) const;
+  /// Whether the Polya-Gamma move can serve the block.
+  bool can_weigh(const Block& block) const { return traits.has_polya_gamma && !block.pattern.screened(); }
+
+  // Of all the hyperparameters, on the real line.
+  Eigen::VectorXd typical_hypers() const;
+  double log_prior(const Eigen::VectorXd& free) const;
+  /// Each puts its hyperparameter on the scale of a standard deviation: sigma, the root of a range (to which
+  /// a rough field's sigma is tied), or the angle whose sine is the root of a share.
+  std::vector<Warp> warps() const;
+
+  /// A whole term, as it is reported.
+  struct Reported {
+    const Term* term;
+    int first_hyper, first_latent;
+    std::size_t n_summaries;
+  };
+
+  Likelihood::Traits traits;
+  /// The spread of a response in units of its own, by which the first predictor is divided; otherwise 1.
+  double unit;
   Cells cells;
-  std::vector<PlacedTerm> terms;
-  std::vector<Hyperparameter> hyperparameters;  ///< the terms', and last the negative binomial's r
+  std::vector<Reported> terms;
+  std::vector<Hyperparameter> hyperparameters;  ///< the terms'
+  OwnParameters own;                            ///< these follow them
   int n_latent = 0;
   int n_shared = 0;  ///< values of the terms that are in every block: the fixed effects
 

@@ -4,12 +4,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/checks.hpp"
+#include "mixed/settings.hpp"
+
 namespace gibbous {
 namespace {
 
-constexpr int kMostHalvings = 40;
-constexpr double kLongestHyperStep = 1.5;
-constexpr int kMostCoupled = 12;  // hyperparameters, beyond which their pairs cost too much
+constexpr const auto& kSearch = kSettings.search;
 
 /// Calls attempt(1), attempt(1/2), ... until one succeeds.
 template <class Attempt>
@@ -49,7 +50,7 @@ Quadratic fit_quadratic(const ChainState& chain, WhitenedPosterior& posterior, c
     }
     fit.slope[a] = (up[a] - down) / 2;
     fit.curvature(a, a) = -(up[a] + down);
-    for (Eigen::Index b = 0; b < a && d <= kMostCoupled; ++b) {
+    for (Eigen::Index b = 0; b < a && d <= kSearch.most_coupled; ++b) {
       const double coupling = up[a] + up[b] - posterior.try_hypers(chain.free + axes.col(a) + axes.col(b));
       if (std::isfinite(coupling)) fit.curvature(a, b) = coupling;
     }
@@ -57,8 +58,8 @@ Quadratic fit_quadratic(const ChainState& chain, WhitenedPosterior& posterior, c
   return fit;
 }
 
-}  // namespace
-
+/// Takes a damped Newton step in the block's values, and centres the surrogate there. Returns the gain in log
+/// posterior, or NaN if that cannot be computed.
 double step_values_uphill(BlockState& state, WhitenedPosterior& posterior) {
   posterior.invalidate(true);
   if (!posterior.enter(nullptr)) return std::nan("");
@@ -66,7 +67,7 @@ double step_values_uphill(BlockState& state, WhitenedPosterior& posterior) {
     return point.residual - point.z.squaredNorm() / 2;
   };
   const double before = height(posterior.current);
-  backtrack(kMostHalvings, [&](double share) {
+  backtrack(kSearch.most_halvings, [&](double share) {
     posterior.proposed.z = (1 - share) * posterior.current.z;
     posterior.evaluate(posterior.proposed);
     if (!(height(posterior.proposed) > before - 1e-3)) return false;
@@ -74,10 +75,40 @@ double step_values_uphill(BlockState& state, WhitenedPosterior& posterior) {
     return true;
   });
   posterior.leave();
-  state.chain.eta_summary.move_to(state.chain.eta);
+  state.chain.tuning.predictors.move_to(state.chain.eta, state.chain.level());
   return height(posterior.current) - before;
 }
 
+/// Where sums about zero have grown too large to keep their digits, takes them about the present values.
+void recentre(BlockState& state, WhitenedPosterior& posterior) {
+  if (state.tuning.origin.size() == 0 && !(posterior.largest_sum() > kSearch.largest_plain_sum)) return;
+  state.tuning.origin = state.x;
+  // The clusters of an allocation change, and its Gaussians must not depend on them.
+  for (const auto& member : state.block.members) {
+    if (member.term->has_allocation()) state.tuning.origin(member.positions).setZero();
+  }
+  state.find_centre();
+  state.chain.tuning.baseline =
+      state.rows.cell_log_likelihoods().unaryExpr([](double v) { return std::isfinite(v) ? v : 0; });
+  posterior.invalidate(true);
+}
+
+/// Newton's steps until they gain little; at least two if the surrogate is not yet centred on the chain.
+double climb_block(BlockSampler& block, int fewest_steps, bool may_recentre) {
+  double total = 0;
+  for (int step = 1; step <= kSearch.most_newton_steps; ++step) {
+    const double gain = step_values_uphill(block.state, block.surrogate.posterior);
+    if (std::isnan(gain)) return step == 1 ? gain : total;
+    total += gain;
+    if (may_recentre) recentre(block.state, block.surrogate.posterior);
+    if (!(gain > kSearch.settled_gain) && step >= fewest_steps) break;
+  }
+  return total;
+}
+
+/// Fits a quadratic through points along the columns of `axes`, turns those into its conjugate directions,
+/// each a standard deviation long, and moves the hyperparameters towards its top. Returns the longest move,
+/// in those units.
 double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen::MatrixXd& axes) {
   ChainState& chain = state.chain;
   if (axes.cols() == 0 || !posterior.enter(nullptr)) return 0;
@@ -92,7 +123,7 @@ double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen
                  curvature = principal.eigenvalues()[a];
     const double scale = std::clamp(curvature > 0 ? length / std::sqrt(curvature) : 2 * length, 1e-4, 2.);
     const double step =
-        std::clamp(length * slope / std::max(curvature, 1e-300), -kLongestHyperStep, kLongestHyperStep);
+        std::clamp(length * slope / std::max(curvature, 1e-300), -kSearch.longest_step, kSearch.longest_step);
     axes.col(a) = direction * (scale / length);
     backtrack(4, [&](double share) {
       if (!move_hypers(chain, posterior, chain.free + direction * (share * step / length), 0)) return false;
@@ -101,22 +132,78 @@ double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen
     });
   }
   posterior.leave();
-  chain.eta_summary.move_to(chain.eta);
+  chain.tuning.predictors.move_to(chain.eta, chain.level());
   return longest;
 }
 
-void disperse(BlockState& state, WhitenedPosterior& posterior, const Eigen::MatrixXd& axes) {
+/// A block's place in the search, to which it can go back.
+struct Position {
+  explicit Position(BlockSampler& block, const Eigen::MatrixXd& axes)
+      : free(block.state.chain.free), x(block.state.x), eta(block.state.chain.eta), axes(axes) {}
+
+  void restore(BlockSampler& block, Eigen::MatrixXd& to_axes) const {
+    ChainState& chain = block.state.chain;
+    chain.free = free, block.state.x = x, chain.eta = eta, to_axes = axes;
+    chain.tuning.predictors.move_to(eta, chain.level());
+    block.surrogate.posterior.invalidate(true);
+  }
+
+  Eigen::VectorXd free, x, eta;
+  Eigen::MatrixXd axes;
+};
+
+/// The log of the mass around the block's hyperparameters, if `axes` span it.
+double log_mass(BlockSampler& block, const Eigen::MatrixXd& axes) {
+  if (std::isnan(climb_block(block, 1, false))) return -HUGE_VAL;
+  return block.surrogate.posterior.log_height() + axes.colwise().norm().array().log().sum();
+}
+
+/// Walks one hyperparameter away from a mode. Returns true, and stays there, once it is past a valley and on
+/// the rise again.
+bool walk_past_valley(BlockSampler& block, const Eigen::MatrixXd& axes, int hyper, int n_steps) {
+  ChainState& chain = block.state.chain;
+  const Prior& prior = chain.plan.hyperparameters[hyper].prior;
+  const auto fit = [&] { return log_mass(block, axes) - prior.log_density(chain.free[hyper]); };
+  double before = fit();
+  bool falling = false;
+  for (int step = 0; step < std::abs(n_steps); ++step) {
+    const double prior_before = prior.log_density(chain.free[hyper]);
+    chain.free[hyper] += std::copysign(kSearch.longest_step, n_steps);
+    const double now = fit(), rise = now - before + prior.log_density(chain.free[hyper]) - prior_before;
+    if (falling && rise > 0) return true;
+    if (!std::isfinite(rise) || (n_steps < 0 && std::abs(now - before) < 0.1))
+      break;  // too small to matter any more
+    falling |= rise < 0;
+    before = now;
+  }
+  return false;
+}
+
+void try_other_mode(BlockSampler& block, Eigen::MatrixXd& axes, int hyper, int n_steps) {
+  const double here = log_mass(block, axes);
+  const Position start(block, axes);
+  if (walk_past_valley(block, axes, hyper, n_steps)) {
+    for (int round = 0; round < kSearch.most_rounds; ++round) {
+      if (step_hypers_uphill(block.state, block.surrogate.posterior, axes) < kSearch.settled_move) break;
+      climb_block(block, 1, false);
+    }
+    if (block.state.chain.rng.uniform() * (1 + std::exp(here - log_mass(block, axes))) < 1) return;
+  }
+  start.restore(block, axes);
+}
+
+void disperse_block(BlockState& state, WhitenedPosterior& posterior, const Eigen::MatrixXd& axes) {
   ChainState& chain = state.chain;
   posterior.invalidate(true);
   if (!posterior.enter(nullptr)) return;
   Eigen::VectorXd shift = Eigen::VectorXd::Zero(chain.free.size()), noise(state.x.size());
-  for (const auto axis : axes.colwise()) shift += 1.5 * chain.rng.normal() * axis;
+  for (const auto axis : axes.colwise()) shift += kSearch.dispersion * chain.rng.normal() * axis;
   const double most_lost = 10 + 4 * static_cast<double>(axes.cols());
   backtrack(
       8, [&](double share) { return move_hypers(chain, posterior, chain.free + share * shift, -most_lost); });
 
   chain.fill_normal(noise);
-  backtrack(kMostHalvings, [&](double share) {
+  backtrack(kSearch.most_halvings, [&](double share) {
     posterior.proposed.z = posterior.current.z + share * noise;
     posterior.evaluate(posterior.proposed);
     if (!(posterior.proposed.residual - posterior.current.residual >
@@ -126,6 +213,81 @@ void disperse(BlockState& state, WhitenedPosterior& posterior, const Eigen::Matr
     return true;
   });
   posterior.leave();
+}
+
+}  // namespace
+
+ModeSearch::ModeSearch(MixedChain& chain) : chain_(chain) {
+  const Eigen::MatrixXd identity =
+      Eigen::MatrixXd::Identity(chain.state.free.size(), chain.state.free.size());
+  for (const auto& block : chain.blocks)
+    axes_.emplace_back(identity(Eigen::indexing::all, chain.state.plan.hypers_of(block.state.block)));
+}
+
+Eigen::MatrixXd& ModeSearch::axes_of(const BlockSampler& block) {
+  return axes_[&block.state.tuning - chain_.state.tuning.blocks.data()];
+}
+
+double ModeSearch::climb_values() {
+  double total = 0;
+  chain_.for_each_block([&](BlockSampler& block) { total += climb_block(block, 1, true); });
+  return total;
+}
+
+void ModeSearch::climb() {
+  for (int round = 0; round < kSearch.most_rounds; ++round) {
+    double longest_move = 0;
+    chain_.for_each_block([&](BlockSampler& block) {
+      const double gain = climb_block(block, round == 0 ? 2 : 1, true);
+      require(round > 0 || !std::isnan(gain),
+              "the posterior cannot be computed in double precision: rescale very large covariates or "
+              "offsets, drop collinear ones, or use less extreme priors");
+      longest_move =
+          std::max(longest_move, step_hypers_uphill(block.state, block.surrogate.posterior, axes_of(block)));
+    });
+    if (longest_move < kSearch.settled_move) break;
+  }
+}
+
+void ModeSearch::try_other_modes() {
+  chain_.for_each_block([&](BlockSampler& block) {
+    if (block.reallocation || std::ssize(block.state.block.hypers) > kSearch.most_coupled) return;
+    for (const int j : block.state.block.hypers) {
+      if (!chain_.state.plan.hyperparameters[j].is_scale) continue;
+      for (const int n_steps : {-kSearch.probes_down, kSearch.probes_up})
+        try_other_mode(block, axes_of(block), j, n_steps);
+    }
+  });
+}
+
+void ModeSearch::disperse() {
+  chain_.for_each_block([&](BlockSampler& block) {
+    disperse_block(block.state, block.surrogate.posterior, axes_of(block));
+    block.surrogate.posterior.invalidate(false);
+  });
+}
+
+void ModeSearch::shape_proposals() {
+  for (auto& block : chain_.blocks) {
+    BlockTuning& tuning = block.state.tuning;
+    const Eigen::MatrixXd covariance = axes_of(block).lazyProduct(axes_of(block).transpose());
+    for (auto* proposal : {&tuning.all_hypers, &tuning.term_hypers, &tuning.own_hypers})
+      proposal->start(covariance);
+  }
+}
+
+void find_start(MixedChain& chain) {
+  ChainState& state = chain.state;
+  for (double& free : state.free) {
+    const double typical = free;
+    free += 2 * state.rng.uniform() - 1;
+    if (!std::isfinite(state.plan.log_prior(state.free))) free = typical;
+  }
+  ModeSearch search(chain);
+  search.climb();
+  search.try_other_modes();
+  search.disperse();
+  search.shape_proposals();
 }
 
 }  // namespace gibbous

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <utility>
 
+#include "mixed/settings.hpp"
+
 namespace gibbous {
 namespace {
 
-constexpr double kStep = 0.02;
-constexpr int kDraws = 8;   // the same noise serves both ends of the step, so few are enough
-constexpr int kRounds = 2;  // a surrogate that follows moves the predictors further
+constexpr double kStep = kSettings.trends.step;
 
 /// The change in each predictor's mean, and the relative change in its sd, from the chain's hyperparameters
 /// to those last tried.
@@ -26,7 +26,7 @@ std::pair<Eigen::ArrayXd, Eigen::ArrayXd> change_in_predictors(ChainState& chain
   const Eigen::VectorXd mean_here = here.eta, mean_there = there.eta;
   Eigen::ArrayXd squares_here = Eigen::ArrayXd::Constant(mean_here.size(), 1e-300),
                  squares_there = squares_here;
-  for (int draw = 0; draw < kDraws; ++draw) {
+  for (int draw = 0; draw < kSettings.trends.draws; ++draw) {
     chain.fill_normal(here.z);
     evaluate_both();
     squares_here += (here.eta - mean_here).array().square();
@@ -41,11 +41,11 @@ void measure_trends(BlockState& state, WhitenedPosterior& posterior,
                     const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps) {
   ChainState& chain = state.chain;
   const Eigen::VectorXd centre = history.rowwise().mean(), own = std::exchange(chain.free, centre);
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < kSettings.trends.rounds; ++round) {
     posterior.invalidate(true);
     if (!posterior.enter(nullptr)) break;
     std::vector<Trend> trends;
-    for (const int j : state.hypers) {
+    for (const int j : state.block.hypers) {
       posterior.current.z.setZero();
       posterior.evaluate(posterior.current);
       if (!std::isfinite(posterior.try_hypers(centre + kStep * Eigen::VectorXd::Unit(centre.size(), j))))
@@ -58,7 +58,7 @@ void measure_trends(BlockState& state, WhitenedPosterior& posterior,
                         std::max(history.row(j).maxCoeff(), centre[j] + kStep), shift / distance,
                         stretch / distance});
     }
-    for (Trend& trend : trends) chain.eta_summary.follow(std::move(trend));
+    for (Trend& trend : trends) chain.tuning.predictors.follow(std::move(trend));
   }
   chain.free = own;
   posterior.invalidate(true);

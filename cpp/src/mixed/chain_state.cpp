@@ -1,0 +1,34 @@
+#include "mixed/chain_state.hpp"
+
+#include <numbers>
+
+#include "mixed/settings.hpp"
+
+namespace gibbous {
+
+ChainState::ChainState(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers)
+    : plan(plan),
+      response(response),
+      moves(moves),
+      workers(&workers),
+      rng(rng),
+      vector_rng(this->rng),
+      free(plan.typical_hypers()),
+      eta(response.offset()),
+      tuning{PredictorSummary(response.guess(), plan.cells.size(), plan.traits.levels_off), {}, {}} {
+  for (const auto& block : plan.blocks) {
+    const double share = moves == Moves::polya_gamma                           ? 1
+                         : moves == Moves::automatic && plan.can_weigh(*block) ? 0.5
+                                                                               : 0;
+    tuning.blocks.push_back(
+        {AdaptiveMetropolis(plan.hypers_of(*block)),
+         AdaptiveMetropolis(block->hypers),
+         AdaptiveMetropolis(plan.own.positions()),
+         StepSize(kSettings.moves.first_angle, kSettings.moves.angle_acceptance, std::numbers::pi),
+         StepSize(0.5, 0.44, 5),
+         share,
+         {}});
+  }
+}
+
+}  // namespace gibbous

@@ -1,0 +1,95 @@
+// Every constant by which the engine plans its blocks and tunes its moves. None of them changes the
+// posterior: they only set how fast the chains mix. Variances are of a predictor on a log or logit scale, or
+// of one that was rescaled to a standardised response. Work is in the processor cycles of plan/cost.hpp.
+#pragma once
+
+#include <array>
+
+namespace gibbous {
+
+struct Settings {
+  struct Planning {
+    double joint_cost = 4;          ///< a joint draw of terms may cost this many times their separate ones
+    double nested_joint_cost = 30;  ///< or this, for nested terms, which hardly mix when drawn apart
+    double nested_pairs = 1.5;      ///< terms count as nested with fewer pairs of levels than this to a level
+    double free_work = 2e6;         ///< a joint draw may always cost this much more
+    double crossed_pairs =
+        3;                   ///< with more pairs than this to a level, two terms are not even tried together
+    int many_levels = 1000;  ///< ... if the smaller has this many levels,
+    int some_levels = 50;    ///< ... or this many
+    int many_pairs = 200'000;  ///< ... and they meet in this many pairs
+    double largest_factor_error =
+        0.6;                     ///< of an incomplete factor at the mode, beyond which the whole one is used
+    int cells_per_shard = 8192;  ///< the fewest that repay a thread
+    double shard_overhead = 0.05;  ///< the share of a pass that may go to adding up the shards' sums
+  } planning;
+
+  struct Search {
+    int most_rounds = 15;        ///< of moving the values and then the hyperparameters
+    int most_newton_steps = 30;  ///< in a round
+    int most_halvings = 40;      ///< of a step that does not go uphill
+    double settled_gain = 1;     ///< in log posterior, below which Newton's steps stop
+    double settled_move =
+        0.5;  ///< of the hyperparameters, in standard deviations, below which the rounds stop
+    double longest_step =
+        1.5;                ///< of a hyperparameter on the real line; also between probes for another mode
+    int most_coupled = 12;  ///< hyperparameters, beyond which their pairs and their probes cost too much
+    int probes_down = 7, probes_up = 4;  ///< of each scale, for another mode
+    double dispersion = 1.5;             ///< of the chains' starts, in standard deviations
+    double largest_plain_sum =
+        1e8;  ///< a log density beyond which sums are taken about the mode, to keep their digits
+  } search;
+
+  struct Warmup {
+    /// The surrogate and the proposals are refitted when these shares of warm-up have passed.
+    std::array<double, 6> window_ends = {0.05, 0.1, 0.2, 0.35, 0.6, 1};
+    double jumps_from = 0.2;  ///< the share after which hyperparameters also get independent proposals
+    double mix_chosen_at =
+        0.35;                  ///< the share at which the mix of moves and the number of sweeps are first set
+    int shortest_window = 10;  ///< draws
+    int most_remembered = 1000;  ///< draws of the hyperparameters
+    double cheap_work = 1e7;     ///< an iteration may always cost this much, to make its draws independent
+    double most_sweeps = 10;     ///< in an iteration
+  } warmup;
+
+  /// Where the data say little about each cell, the surrogate follows the hyperparameters; see
+  /// warmup/trends.hpp.
+  struct Trends {
+    double from_variance = 0.4;  ///< the predictors' mean variance, above which that repays its cost
+    double step = 0.02;          ///< of a hyperparameter, over which a trend is measured
+    int draws = 8;               ///< the same noise serves both ends of the step, so few are enough
+    int rounds = 2;              ///< a surrogate that follows moves the predictors further
+    double furthest =
+        3;  ///< that a predictor may follow; a longer line would leave the likelihood's flat side
+  } trends;
+
+  struct Moves {
+    double least_share = 1. / 32;    ///< of each main move, which frees the chain where the other is slow
+    double first_angle = 0.5;        ///< of a Hamiltonian step
+    double angle_acceptance = 0.85;  ///< at which that is tuned
+    int most_steps = 40;             ///< in a trajectory
+    double slice_share =
+        1. / 32;  ///< of surrogate moves that take an elliptical slice in place of a trajectory
+    double cautious_share = 1. / 16;  ///< of trajectories in short steps, which get in and out of the tails
+    double cautious_angle = 0.35;     ///< their steps, against the tuned one
+    double proposals_work =
+        0.5;  ///< for further proposals of the hyperparameters, against the rest of a move
+    double scaling_from_variance =
+        4;  ///< the predictors' mean variance, above which outcomes count as separated
+    double shortest_scaling =
+        0.02;  ///< shorter steps of the scaling move mean that some counts pin the factor
+    int scaling_proposals = 3;
+  } moves;
+
+  /// A kernel that is given new data; see warmup/new_data.hpp.
+  struct NewData {
+    double far_gain =
+        20;  ///< in log posterior from the old mode, beyond which the data count as very different
+    double far_gain_per_value = 2;  ///< added to that for each latent value
+    int radial_sweeps = 100;        ///< after such a change, that also slice along the line to the mode
+  } new_data;
+};
+
+inline constexpr Settings kSettings;
+
+}  // namespace gibbous

@@ -1,0 +1,34 @@
+// All that a chain learns in warm-up. It is plain data, so it can be kept, and handed to another chain.
+#pragma once
+
+#include <Eigen/Core>
+#include <vector>
+
+#include "mcmc/adaptive_metropolis.hpp"
+#include "mixed/warmup/predictor_summary.hpp"
+
+namespace gibbous {
+
+struct BlockTuning {
+  AdaptiveMetropolis
+      all_hypers;  ///< the surrogate move's proposals, for the terms and the likelihood together
+  AdaptiveMetropolis term_hypers;  ///< the Polya-Gamma move's for the terms
+  AdaptiveMetropolis own_hypers;   ///< and for the likelihood
+  StepSize angle;                  ///< of one Hamiltonian step
+  StepSize scaling;                ///< of the scaling move's log factor
+  double polya_gamma_share;
+  /// Values near the mode, about which the block's Gaussian is written where counts are so large that sums
+  /// about zero would lose their digits; otherwise empty.
+  Eigen::VectorXd origin;
+};
+
+struct Tuning {
+  PredictorSummary predictors;
+  std::vector<BlockTuning> blocks;
+  /// Each cell's log likelihood near the mode, which is taken off before cells are added up; empty if no
+  /// block has an origin.
+  Eigen::VectorXd baseline;
+  int sweeps_per_step = 1;
+};
+
+}  // namespace gibbous

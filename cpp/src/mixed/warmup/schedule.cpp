@@ -1,0 +1,108 @@
+#include "mixed/warmup/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gibbous/mcmc/diagnostics.hpp"
+#include "mixed/settings.hpp"
+#include "mixed/warmup/trends.hpp"
+
+namespace gibbous {
+namespace {
+
+constexpr const auto& kWarmup = kSettings.warmup;
+
+}
+
+Warmup::Warmup(MixedChain& chain, std::int64_t n_iterations)
+    : chain_(chain),
+      n_iterations_(n_iterations),
+      history_(chain.state.free.size(), std::min<std::int64_t>(n_iterations, kWarmup.most_remembered)),
+      window_(chain.state.eta.size()) {
+  if (n_iterations > 0) chain.state.tuning.sweeps_per_step = 1;
+}
+
+void Warmup::iterate() {
+  for (int sweep = 0; sweep < std::max(1, chain_.state.tuning.sweeps_per_step / 2);
+       ++sweep, ++n_window_sweeps_)
+    chain_.sweep(true);
+  ++n_done_;
+  remember();
+  for (const double progress : kWarmup.window_ends) {
+    if (n_done_ == std::llround(progress * static_cast<double>(n_iterations_))) end_window(progress);
+  }
+  if (n_done_ < n_iterations_) return;
+  for (auto& block : chain_.blocks) block.forget_acceptance();
+}
+
+void Warmup::remember() {
+  const ChainState& state = chain_.state;
+  if (n_done_ * history_.cols() / n_iterations_ == n_remembered_) return;
+  history_.col(n_remembered_++) = state.free;
+  if (window_.n_draws >= 4 * kWarmup.shortest_window && n_remembered_ % 3 != 0) return;
+  ++window_.n_draws;
+  chain_.blocks.front().state.rows.for_each_chunk([&, level = state.level()](Chunk chunk) {
+    state.tuning.predictors.add(chunk, state.eta, level, window_);
+  });
+}
+
+void Warmup::end_window(double progress) {
+  if (window_.n_draws < kWarmup.shortest_window) return;
+  Tuning& tuning = chain_.state.tuning;
+  const std::vector<Warp> warps = chain_.state.plan.warps();
+  const auto window = history_.middleCols(window_start_, n_remembered_ - window_start_);
+  const Eigen::Index forgotten = n_remembered_ / 4;
+  for (auto& block : chain_.blocks) {
+    if (progress >= kWarmup.mix_chosen_at) block.choose_mix();
+    BlockTuning& own = block.state.tuning;
+    for (auto* proposal : {&own.all_hypers, &own.term_hypers, &own.own_hypers}) {
+      if (proposal == &own.all_hypers ? own.polya_gamma_share < 1 : own.polya_gamma_share > 0)
+        proposal->fit(history_.middleCols(forgotten, n_remembered_ - forgotten), warps,
+                      progress >= kWarmup.jumps_from);
+    }
+  }
+  if (progress >= kWarmup.mix_chosen_at)
+    tuning.sweeps_per_step = affordable_sweeps(progress == 1 ? hypers_autocorrelation_time() : 1);
+  window_start_ = n_remembered_;
+  n_window_sweeps_ = 0;
+  if (progress == 1) return;  // the surrogate stays as the step sizes were tuned for it
+
+  tuning.predictors.learn(window_);
+  window_ = PredictorSummary::Window(chain_.state.eta.size());
+  if (progress >= kWarmup.jumps_from && tuning.predictors.mean_variance() > kSettings.trends.from_variance) {
+    chain_.for_each_block([&](BlockSampler& block) {
+      if (!block.reallocation) measure_trends(block.state, block.surrogate.posterior, window, warps);
+    });
+  }
+  for (auto& block : chain_.blocks) {
+    block.surrogate.posterior.invalidate(true);
+    block.state.tuning.angle.restart();
+    block.forget_jumps();
+  }
+}
+
+/// In sweeps, over the open window. The blocks' own estimates go by jumps, and miss a slow drift under quick
+/// jitter.
+double Warmup::hypers_autocorrelation_time() const {
+  const Eigen::Index n = n_remembered_ - window_start_;
+  double ess = HUGE_VAL;
+  if (n < 10 * kWarmup.shortest_window) return 1;
+  for (const Convergence& hyper : diagnose(history_.middleCols(window_start_, n).transpose(), 1))
+    ess = std::fmin(ess, hyper.ess_bulk);
+  return static_cast<double>(n_window_sweeps_) / ess;
+}
+
+/// Cheap sweeps are repeated until draws are nearly independent, which makes the most of the warm-up and of
+/// the storage. Costly ones are repeated only until a default run is long enough to pass its diagnostics.
+int Warmup::affordable_sweeps(double hypers_time) const {
+  double time = 1, work = 0;
+  for (const auto& block : chain_.blocks) {
+    time = std::max(time, block.autocorrelation_time());
+    work += block.work();
+  }
+  const double ample = std::round(time / 1.5), enough = std::ceil(std::max(time / 4, hypers_time / 5));
+  return static_cast<int>(
+      std::clamp(std::max(enough, std::min(ample, kWarmup.cheap_work / work)), 1., kWarmup.most_sweeps));
+}
+
+}  // namespace gibbous
