@@ -195,7 +195,7 @@ def test_an_edit_under_valid_checksums_is_refused_by_load(kind, old, new, tmp_pa
 @pytest.mark.parametrize(
     ("family", "edit"),
     [
-        ("poisson", lambda fit: setattr(fit._reader, "n_fitted", None)),
+        ("poisson", lambda fit: setattr(fit.model._reader, "n_fitted", None)),
         ("poisson", lambda fit: fit.model.draws.fill(0)),
         ("poisson", lambda fit: fit._term.codes.fill(0)),
         ("gaussian", lambda fit: fit._response.adjust.pop()),

@@ -6,6 +6,7 @@ from typing import Any
 
 from gibbous.checks import as_offset
 from gibbous.frontends.glmm import glmm
+from gibbous.frontends.ppmx_model import PpmxModel
 from gibbous.graphs import as_graph
 from gibbous.mixed.risk_groups import RiskPartitionFit
 from gibbous.partition.row_reader import RowReader
@@ -29,12 +30,12 @@ def fit_counts(
     named = [response, *covariates, *adjust, *(name for name in (trials, offset) if isinstance(name, str))]
     columns = [table[name].name for name in dict.fromkeys(named + [unit] * (unit is not None))]
     prior = prior | {"graph": None if prior["graph"] is None else as_graph(prior["graph"])}
-    reader = RowReader(columns, _unused("row", table) if unit is None else None, prior["graph"], len(table))
-    frame = reader.read(table, new=False)
+    reader = RowReader(_unused("row", table) if unit is None else None, prior["graph"], len(table))
+    columns += [reader.label] * (unit is None)
+    frame = reader.read(table, new=False).frame(columns).set_axis(table.index)
     if offset is not None and not isinstance(offset, str):
-        values, offset = as_offset(offset, len(table)), _unused("offset_values", table)
+        values, offset = as_offset(offset, len(table)), _unused("offset", table)
         frame[offset] = values
-        reader.columns.append(offset)
 
     scope = {f"_{key}": value for key, value in (prior | {"covariates": covariates}).items()}
     options = ", ".join(f"{key[1:]}={key}" for key in scope)
@@ -42,7 +43,7 @@ def fit_counts(
     summands.append(f"partition({_quoted(reader.label or unit)}, {options}, name='partition')")
 
     def finish(model: Any) -> RiskPartitionFit:
-        return RiskPartitionFit(model, reader=reader)
+        return RiskPartitionFit(PpmxModel(model, reader))
 
     formula = f"{_quoted(response)} ~ {' + '.join(summands)}"
     try:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats, one_of
+from gibbous.formulas.source import AbsentColumnError
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.estimates import membership_table
 from gibbous.partition.fit import PartitionFit
 from gibbous.partition.new_items import predict_items
-from gibbous.partition.row_reader import RowReader
 from gibbous.sampling.chains import lengths_among
 from gibbous.sampling.convergence import summary_table
 from gibbous.saving import archive
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from gibbous.mixed.fit import Fit
 
 
-@record("risk_partition_fit", "model term=_name reader=_reader")
+@record("risk_partition_fit", "model term=_name")
 class RiskPartitionFit(PartitionFit):
     """What `fit.partition` is, and what `ppmx` returns for a binomial or count response. Items are units."""
 
-    def __init__(self, model: Fit, name: str | None = None, reader: RowReader | None = None) -> None:
+    def __init__(self, model: Fit, name: str | None = None) -> None:
         terms = {key: term for key, term in model.terms.items() if isinstance(term, Partition)}
         if not terms:
             raise AttributeError("the model has no partition term")
@@ -39,7 +39,7 @@ class RiskPartitionFit(PartitionFit):
         term = terms[one_of(next(iter(terms)) if name is None else name, "partition term", terms)]
         #: The whole mixed model, with its coefficients, `loo` and the rest.
         self.model = model
-        self._name, self._reader = term.name, reader
+        self._name = term.name
         lengths = lengths_among(model._draws.lengths, model._draws.rows_with([term]))
         draws = term.partitions(self._term_draws(), lengths)
         super().__init__(draws, term.prior(), model.control)
@@ -58,8 +58,10 @@ class RiskPartitionFit(PartitionFit):
         draws = self._term_draws()
         return {name: draws[:, column] for column, name in enumerate(self._term.summary_names)}
 
-    def _profiled(self) -> list[CodedColumn]:
+    def _covariate_columns(self) -> list[CodedColumn]:
         return self._term.covariates.columns
+
+    _profiled = _covariate_columns
 
     def _describe(self) -> list[str]:
         response = self.model._design.response.describe() if self.model._design else []
@@ -76,14 +78,15 @@ class RiskPartitionFit(PartitionFit):
         """The posterior means of the model's fixed effects."""
         return self.model.coef()
 
-    def risk(self, loss: str = "vi", level: float = 0.95) -> pd.DataFrame:
-        """For each cluster of the point estimate, its units' risk and their ratio to the average unit.
+    def risk(self, loss: str = "vi", level: float = 0.95, *, partition: Any = None) -> pd.DataFrame:
+        """For each cluster, its units' risk and their ratio to the average unit.
 
         `risk` is the probability for a trial, or the expected count for a unit of exposure, over the
         cluster's own rows. `ratio` is the odds or rate ratio that the partition term alone gives them, and so
         is adjusted for the rest of the model. Each has a central interval.
         """
-        clusters, model = self.point_estimate(loss), self.model._draws.model
+        chosen = self._chosen(loss, partition)
+        clusters, model = chosen.codes, self.model._draws.model
         of_row, binomial = clusters[self._term.codes], model.family == "binomial"
         sizes = model.trials if binomial else None if model.offset is None else np.exp(model.offset)
         weights = (
@@ -100,25 +103,43 @@ class RiskPartitionFit(PartitionFit):
             ratio = summary_table(np.exp(means - effects.mean(axis=1, keepdims=True)), risk.index, level)
         columns = {"risk": risk["mean"], "risk_lower": risk["lower"], "risk_upper": risk["upper"]}
         columns |= {"ratio": ratio["median"], "ratio_lower": ratio["lower"], "ratio_upper": ratio["upper"]}
-        return pd.DataFrame(columns).rename_axis("cluster")
+        return pd.DataFrame(columns).set_axis(chosen.names)
 
-    def summary(self, loss: str = "vi") -> pd.DataFrame:
-        """A row for each cluster of the point estimate: size, mean certainty, `risk`, and profile."""
-        table = super().summary(loss)
-        return pd.concat([table.iloc[:, :2], self.risk(loss), table.iloc[:, 2:]], axis=1)
+    def summary(self, loss: str = "vi", *, partition: Any = None, data: Any = None) -> pd.DataFrame:
+        """A row for each cluster: size, mean certainty, `risk`, and its units' means."""
+        table = super().summary(loss, partition=partition, data=data)
+        return pd.concat([table.iloc[:, :2], self.risk(loss, partition=partition), table.iloc[:, 2:]], axis=1)
 
-    def predict(self, newdata: Any = None, *, loss: str = "vi", **options: Any) -> pd.DataFrame:
+    def _log_density(self, newdata: Any, options: dict[str, Any]) -> Floats | None:
+        """Of each new row's response under the whole model; None where there are no responses to score."""
+        design, table = self.model._formula(), self.model._table(newdata)
+        try:
+            missing = np.isnan(design.response.read(design.source, table))
+        except AbsentColumnError:
+            return None
+        if missing.all() or options.get("exclude") or design.response.trials is True:
+            return None
+        settings = {key: options[key] for key in ("n_draws", "seed") if key in options}
+        try:
+            return np.where(missing, np.nan, self.model.log_predictive_density(newdata, **settings))
+        except AbsentColumnError:  # successes without their trials
+            return None
+
+    def predict(
+        self, newdata: Any = None, *, loss: str = "vi", partition: Any = None, **options: Any
+    ) -> pd.DataFrame:
         """The model's `predict`, whose keywords this takes, and then each row's membership.
 
-        A fitted unit has the shares of `membership`, with `p_new` for being alone. A new unit has those of
-        joining each cluster of the point estimate or opening one.
+        `log_density` scores the response where `newdata` has it. A fitted unit has the shares of
+        `membership`, with `p_new` for being alone. A new unit has those of joining a cluster or opening one.
         """
         for key in {"by", "weights", "aggregate"} & options.keys():
             raise TypeError(f"{key} makes groups of rows, which have no membership: use .model.predict")
-        if newdata is not None and self._reader is not None:
-            newdata = self._reader.read(newdata, new=True)
         predicted, term = self.model.predict(newdata, **options), self._term
-        reference, shares, _ = self._membership(loss)
+        if newdata is not None and (log_density := self._log_density(newdata, options)) is not None:
+            predicted["log_density"] = log_density
+        chosen = self._chosen(loss, partition)
+        reference, shares = chosen.codes, self._membership(chosen)[0]
         by_unit, codes = membership_table(shares, "p_new").assign(cluster=reference), term.codes
         if newdata is not None:
             codes, unseen = term.read_units(
@@ -131,11 +152,11 @@ class RiskPartitionFit(PartitionFit):
                 n_threads=self.control.n_threads,
             )
             by_unit = pd.concat([by_unit, joining])
-        return pd.concat([predicted, by_unit.iloc[codes].set_axis(predicted.index)], axis=1)
+        return pd.concat([predicted, chosen.renamed(by_unit).iloc[codes].set_axis(predicted.index)], axis=1)
 
     def extend(self, n_iter: int, **control: Any) -> RiskPartitionFit:
         """The partition of the model's `extend`."""
-        return RiskPartitionFit(self.model.extend(n_iter, **control), self._name, self._reader)
+        return RiskPartitionFit(self.model.extend(n_iter, **control), self._name)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file, for `gibbous.load`. It holds the whole model."""
@@ -149,5 +170,3 @@ class RiskPartitionFit(PartitionFit):
         same = np.array_equal(self.labels, RiskPartitionFit(self.model, self._name).labels)
         if not same or len(np.unique(self._term.codes)) != len(self.items):
             raise ValueError("its partitions are not its model's")
-        if self._reader is not None:
-            self._reader.read(self.model._table(None), new=True)

@@ -51,6 +51,9 @@ class TablePartitionFit(PartitionFit):
         """The same coefficients, with sd and central interval."""
         return summary_table(*self._coefficients(), level)
 
+    def _covariate_columns(self) -> list[CodedColumn]:
+        return self._covariates.columns
+
     def _profiled(self) -> list[CodedColumn]:
         return ([self._response.column] if self._response else []) + self._covariates.columns
 
@@ -99,6 +102,7 @@ class TablePartitionFit(PartitionFit):
         distances: Any = None,
         level: float = 0.95,
         loss: str = "vi",
+        partition: Any = None,
         n_draws: int | None = None,
         seed: Any = None,
         **unknown: Any,
@@ -128,10 +132,11 @@ class TablePartitionFit(PartitionFit):
             )
         new = self._with_distances(new, distances, None if newdata is None else index)
         draws = self._draws if n_draws is None else self._draws.thinned(n_draws)
+        chosen = self._chosen(loss, partition)
         predicted = predict_items(
-            *(draws, covariates, self._posterior.process, response, self.point_estimate(loss), new),
+            *(draws, covariates, self._posterior.process, response, chosen.codes, new),
             level=level,
             seed=self._seed(seed),
             n_threads=self.control.n_threads,
         )
-        return predicted.set_axis(index)
+        return chosen.renamed(predicted).set_axis(index)

@@ -10,6 +10,7 @@ import pandas as pd
 from gibbous.checks import Floats, Ints, as_floats
 from gibbous.labels import as_ids, match, shown
 from gibbous.plots.canvas import axes, plain, pyplot
+from gibbous.plots.cluster_colours import add_legend, item_colours
 from gibbous.tables import Table
 
 
@@ -43,13 +44,40 @@ def plot_map(
         shapes.plot(column=numbers, ax=ax, edgecolor="0.4", linewidth=0.3, missing_kwds=grey, **style)
         ax.set_axis_off()
     else:
-        x, y = (as_floats(points.iloc[:, k], "the coordinates") for k in (0, 1))
-        _draw_points(ax, x, y, numbers, style)
-        ax.set(aspect="equal", xlabel=plain(points.columns[0]), ylabel=plain(points.columns[1]))
+        _draw_points(ax, *_coordinates(ax, points), numbers, style)
     scale = pyplot().cm.ScalarMappable(pyplot().Normalize(style["vmin"], style["vmax"]), style["cmap"])
     bar = ax.inset_axes((1.03, 0, 0.03, 1))
     ax.figure.colorbar(scale, cax=bar, label=plain(label or values.name or ""))
     return ax
+
+
+def plot_clusters(
+    codes: pd.Series[Any], names: pd.Index[Any], certainty: Floats, shapes: Any, on: str | None, ax: Any
+) -> Any:
+    """`codes` is indexed by area. A shape that is not among them is left white."""
+    areas, points = _join(np.arange(len(codes), dtype=float), codes.index, shapes, on)
+    colours = np.vstack([item_colours(codes.to_numpy(), certainty), np.ones(4)])
+    colours = colours[np.nan_to_num(areas, nan=-1).astype(np.int64)]
+    ax = axes(ax, (8.0, 5.0))
+    if points is None:
+        shapes.plot(color=colours, ax=ax, edgecolor="0.3", linewidth=0.3)
+        ax.set_axis_off()
+    else:
+        _draw_dots(ax, *_coordinates(ax, points), colours, {})
+    add_legend(ax, codes.to_numpy(), names)
+    return ax
+
+
+def _coordinates(ax: Any, points: pd.DataFrame) -> tuple[Floats, Floats]:
+    """x and y, after which the axes are named."""
+    ax.set(aspect="equal", xlabel=plain(points.columns[0]), ylabel=plain(points.columns[1]))
+    x, y = (as_floats(points.iloc[:, k], "the coordinates") for k in (0, 1))
+    return x, y
+
+
+def _draw_dots(ax: Any, x: Floats, y: Floats, colours: Floats, style: dict[str, Any]) -> None:
+    size = float(np.clip(15_000 / len(x), 1, 60))
+    ax.scatter(x, y, size, colours, edgecolors="0.4", linewidths=0.3 * (size > 10), **style)
 
 
 def _draw_points(ax: Any, x: Floats, y: Floats, numbers: Floats, style: dict[str, Any]) -> None:
@@ -60,8 +88,7 @@ def _draw_points(ax: Any, x: Floats, y: Floats, numbers: Floats, style: dict[str
         raster[up[0], across[0]] = numbers
         ax.imshow(raster, origin="lower", extent=(*across[1], *up[1]), interpolation="nearest", **style)
     else:
-        size = float(np.clip(15_000 / len(x), 1, 60))
-        ax.scatter(x, y, size, numbers, edgecolors="0.4", linewidths=0.3 * (size > 10), **style)
+        _draw_dots(ax, x, y, numbers, style)
 
 
 def _lattice(values: Floats) -> tuple[Ints, tuple[float, float]] | None:

@@ -10,8 +10,8 @@
 
 namespace gibbous {
 
-double expected_loss(const LabelView& draws, const Eigen::VectorXi& estimate, PartitionLoss loss,
-                     Workers& workers) {
+Eigen::VectorXd losses(const LabelView& draws, const Eigen::VectorXi& estimate, PartitionLoss loss,
+                       Workers& workers) {
   const int n = draws.n_items();
   require(draws.n_draws() >= 1, "labels must have at least one draw");
   std::vector<std::vector<int>> clusters(checked_reference(estimate, n));
@@ -25,14 +25,20 @@ double expected_loss(const LabelView& draws, const Eigen::VectorXi& estimate, Pa
     for (const int i : items) total += f[std::exchange(counts[labels[i]], 0)];
     return total;
   };
-  double total = 0;
+  Eigen::VectorXd by_draw(draws.n_draws());
   for (Eigen::Index t = 0; t < draws.n_draws(); ++t) {
     workers.checkpoint();
     draws.read(t, labels.data());
-    total += sum_over_pieces(everyone);
+    double total = sum_over_pieces(everyone);
     for (const auto& cluster : clusters) total += f[cluster.size()] - 2 * sum_over_pieces(cluster);
+    by_draw[t] = std::max(0.0, total);
   }
-  return std::max(0.0, total / static_cast<double>(draws.n_draws()));
+  return by_draw;
+}
+
+double expected_loss(const LabelView& draws, const Eigen::VectorXi& estimate, PartitionLoss loss,
+                     Workers& workers) {
+  return losses(draws, estimate, loss, workers).mean();
 }
 
 DrawMatrix<double> coclustering(const LabelView& draws, Workers& workers) {

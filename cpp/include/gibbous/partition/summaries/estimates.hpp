@@ -23,6 +23,9 @@ struct SearchOptions {
 /// largest cluster first. It works on contingency tables against the draws, never on pairs of items.
 Eigen::VectorXi point_estimate(const LabelView& draws, const SearchOptions& options, Workers& workers);
 
+/// The loss of `estimate` against each draw.
+Eigen::VectorXd losses(const LabelView& draws, const Eigen::VectorXi& estimate, PartitionLoss loss,
+                       Workers& workers);
 /// The mean loss of `estimate` against the draws.
 double expected_loss(const LabelView& draws, const Eigen::VectorXi& estimate, PartitionLoss loss,
                      Workers& workers);
