@@ -12,7 +12,7 @@ import gibbous
 @pytest.mark.parametrize("kind", LABELS)
 def test_labels_come_back_and_new_rows_find_them(kind, tmp_path):
     data = labelled(kind)
-    data = data.set_axis(data["label"].rename("row"))
+    data = data.set_axis(pd.Index(data["label"], data["label"].dtype, name="row"))
     fit = quick("y ~ C(label) + (1 | group) + (1 | group:y)", data, "poisson", n_iter=8)
     fit.save(tmp_path / "fit")
     gibbous.load(tmp_path / "fit").save(tmp_path / "fit")
@@ -25,7 +25,7 @@ def test_labels_come_back_and_new_rows_find_them(kind, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
-@pytest.mark.parametrize("kind", ["uuid", "time"])
+@pytest.mark.parametrize("kind", ["uuid", "time", "enum", "own_class"])
 def test_a_partitions_covariates_come_back(kind, tmp_path):
     data = labelled(kind)
     fit = gibbous.ppmx(data, "y", ["label"], n_iter=8, seed=1)

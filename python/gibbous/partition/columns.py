@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats, as_flag, as_floats, as_number, one_of, require_rows
+from gibbous.labels import match_known
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
@@ -61,12 +62,8 @@ class CodedColumn(Plain):
         """Standardised values or codes, with NaN where missing."""
         if self.levels is None:
             return (self._numbers(values) - self.centre) / self.scale
-        plain = values.astype(np.int64) if values.dtype == bool and self.levels.dtype != bool else values
-        codes = self.levels.astype(object).get_indexer(pd.Index(plain.astype(object), dtype=object))
-        known = (codes >= 0) | values.isna().to_numpy()
-        require_rows(
-            known, f"column {self.name!r}", "hold only levels that the fit has seen", values.astype(object)
-        )
+        rule = "hold only levels that the fit has seen"
+        codes = match_known(values, self.levels, f"column {self.name!r}", rule, missing=True)
         return np.where(codes >= 0, codes, np.nan)
 
     @property
