@@ -34,7 +34,7 @@ def fit_counts(
     columns += [reader.label] * (unit is None)
     frame = reader.read(table, new=False).frame(columns).set_axis(table.index)
     if offset is not None and not isinstance(offset, str):
-        values, offset = as_offset(offset, len(table)), _unused("offset", table)
+        values, offset = as_offset(table.aligned(offset, "offset"), len(table)), _unused("offset", table)
         frame[offset] = values
 
     scope = {f"_{key}": value for key, value in (prior | {"covariates": covariates}).items()}
@@ -45,6 +45,7 @@ def fit_counts(
     def finish(model: Any) -> RiskPartitionFit:
         return RiskPartitionFit(PpmxModel(model, reader))
 
+    trials = table.aligned(trials, "trials")
     formula = f"{_quoted(response)} ~ {' + '.join(summands)}"
     try:
         return finish(glmm(formula, frame, family, trials=trials, scope=scope, **control))
