@@ -12,6 +12,7 @@ void bind_random(py::module_& module);
 void bind_diagnostics(py::module_& module);
 
 void bind_priors_and_terms(py::module_& module);
+void bind_likelihoods(py::module_& module);
 void bind_mixed_model(py::module_& module);
 void bind_vector_math(py::module_& module);
 void bind_gp(py::module_& module);

@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   bind_diagnostics(module);
 
   bind_priors_and_terms(module);
+  bind_likelihoods(module);
   bind_mixed_model(module);
   bind_vector_math(module);
   bind_gp(module);

@@ -93,9 +93,7 @@ py::tuple run(Sampler& self, const Control& control, const py::object& progress,
 
 }  // namespace
 
-void bind_likelihoods(py::module_& module);
 void bind_mixed_model(py::module_& module) {
-  bind_likelihoods(module);
   py::class_<Sampler>(module, "PolyaGammaGibbs")
       .def(py::init<const Family&, const Observations&, const Predictors&, const std::string&,
                     std::uint64_t>(),
