@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats, as_flag, as_floats, as_number, one_of, require_rows
-from gibbous.labels import match_known
+from gibbous.labels import factorize, match_known, require_not_numbers
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
@@ -44,7 +44,8 @@ class CodedColumn(Plain):
             elif len(seen):
                 self.centre = float(seen[0])
         else:
-            self.levels = pd.Categorical(values).remove_unused_categories().categories
+            require_not_numbers(values, f"column {name!r}", codes=True)
+            self.levels = factorize(values, f"column {name!r}", missing=True)[1]
             self.varies = len(self.levels) > 1
             if len(self.levels) == values.count() > _MOST_LEVELS_ALL_DISTINCT:
                 raise ValueError(
