@@ -6,6 +6,9 @@ from scipy import special, stats
 
 import gibbous
 from gibbous.mixed.criteria import loo_pointwise
+from gibbous.mixed.rows import in_order
+from gibbous.sampling.control import resolve_threads
+from gibbous.sampling.threads import _blas
 
 DATA = survey()
 
@@ -32,7 +35,7 @@ def test_pareto_smoothing_is_arvizs(n_draws):
     rng = np.random.default_rng(1)
     log_likelihood = -0.5 * (rng.normal(size=(30, n_draws)) * np.linspace(0.1, 1.5, 30)[:, None] + 1) ** 2
     weights, k = array_stats.psislw(log_likelihood, axis=-1)
-    elpd, _, own_k = loo_pointwise(log_likelihood.copy())
+    elpd, _, own_k = loo_pointwise(log_likelihood.copy(), log_likelihood)
     assert k.max() > 1 > 0.3 > k.min()
     np.testing.assert_allclose(own_k, k, atol=1e-8)
     np.testing.assert_allclose(elpd, special.logsumexp(weights + log_likelihood, axis=1), atol=1e-8)
@@ -56,7 +59,7 @@ def test_rows_without_information_score_zero():
 
 
 def test_unreliable_rows_are_reported():
-    fit = quick("y ~ (1 | g)", {"y": 3 ** np.arange(8), "g": np.arange(8)}, "poisson", n_iter=1000)
+    fit = quick("y ~ (1 | g)", {"y": 3 ** np.arange(8), "g": np.arange(8) // 2}, "poisson", n_iter=1000)
     with pytest.warns(gibbous.ParetoWarning, match="of 8 rows"):
         assert fit.loo().n_unreliable > 0
 
@@ -75,6 +78,38 @@ def test_comparison_ranks_by_paired_differences():
         gibbous.compare({"right": right.loo(), "wrong": wrong.waic()})
 
 
+@pytest.mark.filterwarnings("ignore::gibbous.ParetoWarning")
+def test_comparison_joins_rows_by_index_or_refuses():
+    def gap(data, other, trials="n"):
+        fits = {"a": quick("hits ~ x", data, trials="n"), "b": quick("hits ~ x + z", other, trials=trials)}
+        return gibbous.compare(fits)["se_diff"].max()
+
+    by_x, by_z = (DATA.sort_values(["hits", "n", column]) for column in "xz")
+    assert gap(by_x, by_z) == pytest.approx(gap(by_x, by_x), rel=0.2)
+    assert gap(by_x, DATA) == pytest.approx(gap(by_x, by_x), rel=0.2)
+    with pytest.raises(ValueError, match="same trials"):
+        gap(DATA, DATA, trials=40)
+    with pytest.raises(ValueError, match="same responses"):
+        gap(DATA, DATA[1:])
+    with pytest.raises(ValueError, match="joined by index"):
+        gap(by_x.set_index("g"), by_z.set_index("g"))
+    with pytest.raises(ValueError, match="'x' in different orders"):
+        gap(by_x.reset_index(), by_z.reset_index())
+
+
+@pytest.mark.filterwarnings("ignore::gibbous.ParetoWarning")
+def test_the_fits_threads_are_kept_to_and_change_nothing(monkeypatch):
+    data = survey(2500).assign(row=np.arange(2500))
+    fit = quick("count ~ rw2(row)", data, "poisson", n_iter=240)
+    threaded = fit.loo(n_threads=2).pointwise
+    monkeypatch.setattr("gibbous.mixed.rows.ThreadPoolExecutor", None)
+    assert fit.loo().pointwise.equals(threaded)
+    for method in (fit.waic, fit.log_likelihood, fit.predict, fit.prior_predictive):
+        method()
+    with pytest.raises(TypeError, match="NoneType"):
+        fit.log_likelihood(n_threads=2)
+
+
 @pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 def test_arviz_gets_chains_labels_and_rows():
     pytest.importorskip("arviz")
@@ -85,3 +120,13 @@ def test_arviz_gets_chains_labels_and_rows():
     np.testing.assert_array_equal(tree.posterior["g.sigma"], fit["g.sigma"].reshape(2, -1))
     assert tree.log_likelihood["y"].shape == tree.posterior_predictive["y"].shape == (2, 60, len(DATA) - 1)
     np.testing.assert_array_equal(tree.observed_data["y"], DATA["y"][1:])
+
+
+def test_predictions_limit_the_libraries_that_they_call():
+    def threads():
+        return resolve_threads(), {pool["num_threads"] for pool in _blas().info()}
+
+    with _blas().limit(limits=2):
+        before = threads()
+        assert list(in_order(iter([threads] * 9), 2)) == [(1, {1})] * 9
+        assert threads() == before

@@ -12,7 +12,7 @@ from gibbous.graphs.edges import Links, require_sparse
 from gibbous.graphs.geobugs import is_geobugs, read_geobugs
 from gibbous.graphs.gwt import read_gwt
 from gibbous.graphs.words import Words, read_text
-from gibbous.labels import number_in
+from gibbous.spellings import number_in
 
 
 def read_links(path: Path, weighted: bool | None, n_ids: int | None) -> Links:

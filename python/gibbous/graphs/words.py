@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from gibbous.graphs.edges import MOST_NODES
-from gibbous.labels import number_in
+from gibbous.spellings import number_in
 
 
 def read_text(path: Path) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core
-from gibbous.checks import Floats, one_of
+from gibbous.checks import Floats, Ints, one_of
 
 
 class ParetoWarning(UserWarning):
@@ -27,11 +27,14 @@ class Criterion:
     """An estimate of the expected log predictive density of new data; larger is better.
 
     `pointwise` has a row for each observed response: `y`, `elpd`, `p`, and for LOO `pareto_k`.
+    `trials` and `columns`, the data that the formula used, have the same rows, and let `compare` pair them.
     """
 
     kind: str
     pointwise: pd.DataFrame
     n_draws: int
+    trials: Floats | None = None
+    columns: pd.DataFrame | None = None
 
     @property
     def elpd(self) -> float:
@@ -76,8 +79,11 @@ def waic_pointwise(log_likelihood: Floats) -> Floats:
     return np.stack([log_mean_exp(log_likelihood) - p, p])
 
 
-def loo_pointwise(log_likelihood: Floats) -> Floats:
-    """Rows elpd, p and Pareto k. It reorders each observation's draws in place."""
+def loo_pointwise(log_likelihood: Floats, plain: Floats) -> Floats:
+    """Rows elpd, p and Pareto k. It reorders each observation's draws in place.
+
+    `plain` is the log likelihood with nothing integrated out, from which p counts a row's own effects too.
+    """
     n_draws = log_likelihood.shape[1]
     n_tail = int(min(n_draws / 5, 3 * math.sqrt(n_draws)))
     # The largest importance ratios, 1 / likelihood, are the smallest likelihoods.
@@ -90,7 +96,7 @@ def loo_pointwise(log_likelihood: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         products = np.hstack([np.log(smoothed) + tail, lowest + math.log(n_draws - n_tail)])
     elpd = log_mean_exp(products) + np.log((n_tail + 1) / (body.sum(axis=1) + smoothed.sum(axis=1)))
-    return np.stack([elpd, log_mean_exp(log_likelihood) - elpd, k])
+    return np.stack([elpd, log_mean_exp(plain) - elpd, k])
 
 
 def _smooth(ratios: Floats, cutoff: Floats) -> tuple[Floats, Floats]:
@@ -128,6 +134,7 @@ def compare(models: Mapping[str, Any], criterion: str = "loo") -> pd.DataFrame:
     """Ranks fits of one response, best first. Values are fits, or the results of their `loo` or `waic`.
 
     `elpd_diff` is the distance from the best model, and `se_diff` its standard error from the paired rows.
+    Rows are paired by their index.
     """
     one_of(criterion, "criterion", ("loo", "waic"))
     if not isinstance(models, Mapping) or not models:
@@ -148,9 +155,49 @@ def compare(models: Mapping[str, Any], criterion: str = "loo") -> pd.DataFrame:
             raise ValueError(
                 f"{name!r} has {result.kind} and {ranked[0]!r} has {best.kind}; use one criterion"
             )
-        if not np.array_equal(result.pointwise["y"], best.pointwise["y"]):
-            raise ValueError(f"{name!r} and {ranked[0]!r} must be fitted to the same responses, in one order")
-        gap = result.pointwise["elpd"].to_numpy() - best.pointwise["elpd"].to_numpy()
+        paired = _pair_rows(result, best, f"{name!r} and {ranked[0]!r}")
+        gap = result.pointwise["elpd"].to_numpy()[paired] - best.pointwise["elpd"].to_numpy()
         rows.append((result.elpd, result.se, result.p, gap.sum(), _standard_error(gap), result.n_unreliable))
     columns = ["elpd", "se", "p", "elpd_diff", "se_diff", "n_unreliable"]
     return pd.DataFrame(rows, index=pd.Index(ranked, name="model"), columns=columns)
+
+
+def _pair_rows(result: Criterion, best: Criterion, both: str) -> Ints:
+    """The row of `result` for each row of `best`. A fit from arrays has no index, and pairs by position."""
+    index, wanted = result.pointwise.index, best.pointwise.index
+    if len(index) != len(wanted):
+        raise ValueError(
+            f"{both} must be fitted to the same responses, but have {len(index):,} and {len(wanted):,}"
+        )
+    rows = np.arange(len(index))
+    if result.columns is not None and best.columns is not None and not index.equals(wanted):
+        if not (index.is_unique and wanted.is_unique) or not wanted.isin(index).all():
+            raise ValueError(
+                f"the rows of {both} cannot be joined by index, since its labels differ or repeat; fit both "
+                "to one table"
+            )
+        rows = index.get_indexer(wanted)
+
+    def require_equal(own: Any, other: Any, what: str) -> None:
+        if (differs := own[rows] != other).any():
+            k = int(differs.argmax())
+            raise ValueError(
+                f"{both} must be fitted to the same {what}, with one index or in one order, but the row "
+                f"{wanted[k]} has {own[rows[k]]:.15g} and {other[k]:.15g}"
+            )
+
+    require_equal(result.pointwise["y"].to_numpy(), best.pointwise["y"].to_numpy(), "responses")
+    if result.trials is not None and best.trials is not None:
+        require_equal(result.trials, best.trials, "trials")
+    if result.columns is not None and best.columns is not None:
+        # Tables that were sorted by the response and given a new index differ only in their other columns.
+        for name in result.columns.columns.intersection(best.columns.columns):
+            codes = pd.factorize(pd.concat([result.columns[name].iloc[rows], best.columns[name]]))[0].reshape(
+                2, -1
+            )
+            if not np.array_equal(*codes) and np.array_equal(*np.sort(codes)):
+                raise ValueError(
+                    f"{both} have the values of {name!r} in different orders under one index, so their rows "
+                    "cannot be paired; fit both to one table, where a shuffled column has a name of its own"
+                )
+    return rows

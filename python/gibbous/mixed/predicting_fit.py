@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ import pandas as pd
 
 from gibbous.checks import Floats, as_counts, as_integer, as_response, one_of, warn_caller
 from gibbous.formulas.design import Design
-from gibbous.mixed import criteria, families
+from gibbous.mixed import criteria
 from gibbous.mixed.draws import Draws
-from gibbous.mixed.row_predictions import SCALES, Groups, Prediction, allocate, require_room
-from gibbous.mixed.rows import Chunk, Parameters, Rows, included, map_chunks
+from gibbous.mixed.pointwise import Pointwise, Reduction
+from gibbous.mixed.row_predictions import SCALES, Groups, Prediction, require_room
+from gibbous.mixed.rows import Parameters, Rows, included
 from gibbous.sampling.control import resolve_threads
 from gibbous.sampling.sampled import Sampled
 from gibbous.tables import Table
@@ -26,7 +27,8 @@ _FEWEST_DRAWS = 25  # a Pareto tail needs five
 class Predictive(Sampled):
     """Any randomness comes from the fit's seed unless `seed` is given, so a call repeats exactly.
 
-    `n_draws` uses only so many evenly spaced draws. `n_threads` never changes a result.
+    `n_draws` uses only so many evenly spaced draws. `n_threads` is the fit's unless given, and never changes
+    a result.
     """
 
     _draws: Draws
@@ -84,53 +86,74 @@ class Predictive(Sampled):
         parameters = Parameters.prior(model, int(n_draws), np.random.default_rng([key, 2]))
         rows = Rows(model.n_rows, model.offset)
         return Prediction(
-            model.family, parameters, rows, scale, model.trials, None, key, resolve_threads()
+            model.family, parameters, rows, scale, model.trials, None, key, self._threads(None)
         ).draws()
 
-    def log_likelihood(self, newdata: Any = None, *, n_draws: int | None = None, seed: Seed = None) -> Floats:
+    def log_likelihood(
+        self,
+        newdata: Any = None,
+        *,
+        n_draws: int | None = None,
+        seed: Seed = None,
+        n_threads: int | None = None,
+    ) -> Floats:
         """Each response's log probability, draws by rows. It is 0 where the response is missing."""
-        return self._pointwise(None, newdata, n_draws, seed)
+        return self._pointwise(newdata, n_draws, seed, n_threads).plain()
 
     def log_predictive_density(
-        self, newdata: Any, *, n_draws: int | None = None, seed: Seed = None
+        self, newdata: Any, *, n_draws: int | None = None, seed: Seed = None, n_threads: int | None = None
     ) -> pd.Series[float]:
         """The log posterior predictive probability of each held-out response; 0 where it is missing."""
-        values = self._pointwise(lambda ll: criteria.log_mean_exp(ll)[None], newdata, n_draws, seed)
+        values = self._pointwise(newdata, n_draws, seed, n_threads).plain(
+            lambda ll: criteria.log_mean_exp(ll)[None]
+        )
         return pd.Series(values[0], index=self._table(newdata).index, name="lpd")
 
-    def loo(self, *, n_draws: int | None = None) -> criteria.Criterion:
-        """Leave-one-row-out cross-validation, by Pareto-smoothed importance sampling."""
-        result = self._criterion("loo", criteria.loo_pointwise, ["elpd", "p", "pareto_k"], n_draws)
+    def loo(self, *, n_draws: int | None = None, n_threads: int | None = None) -> criteria.Criterion:
+        """Leave-one-row-out cross-validation. Effects that a row has to itself are integrated out, and the
+        other parameters are reweighted by Pareto-smoothed importance sampling."""
+        result = self._criterion("loo", criteria.loo_pointwise, ["elpd", "p", "pareto_k"], n_draws, n_threads)
         if result.n_unreliable:
             warn_caller(
                 f"{result.n_unreliable:,} of {len(result.pointwise):,} rows have a Pareto k too high for "
-                "LOO to be reliable there, as is common when a row has an effect of its own; elpd then tends "
-                "to be optimistic. For a close comparison, hold rows out and use log_predictive_density.",
+                "LOO to be reliable there, as for an outlier or a row that decides an effect nearly alone; "
+                "elpd then tends to be optimistic. For a close comparison, hold rows out and use "
+                "log_predictive_density.",
                 criteria.ParetoWarning,
             )
         return result
 
-    def waic(self, *, n_draws: int | None = None) -> criteria.Criterion:
-        """The widely applicable information criterion, on the scale of elpd. `loo` is more robust."""
-        return self._criterion("waic", criteria.waic_pointwise, ["elpd", "p"], n_draws)
-
-    def _criterion(
-        self, kind: str, reduce: Callable[[Floats], Floats], columns: list[str], n_draws: int | None
-    ) -> criteria.Criterion:
-        model = self._draws.model
-        count = len(np.arange(len(self._draws.values))[self._draws.rows_with(model.terms, n_draws)])
-        if count < _FEWEST_DRAWS:
-            raise ValueError(f"{kind} needs at least {_FEWEST_DRAWS} draws, but there are {count}")
-        values = self._pointwise(reduce, None, n_draws, None)
-        pointwise = pd.DataFrame({"y": model.y} | dict(zip(columns, values, strict=True)))
-        return criteria.Criterion(
-            kind, pointwise.set_axis(self._table(None).index)[~np.isnan(model.y)], count
+    def waic(self, *, n_draws: int | None = None, n_threads: int | None = None) -> criteria.Criterion:
+        """The widely applicable information criterion, on the scale of elpd, with each row's own effects
+        integrated out. `loo` is more robust."""
+        return self._criterion(
+            "waic", lambda values, _: criteria.waic_pointwise(values), ["elpd", "p"], n_draws, n_threads
         )
 
-    def _pointwise(
-        self, reduce: Callable[[Floats], Floats] | None, newdata: Any, n_draws: int | None, seed: Seed
-    ) -> Floats:
-        """The log likelihood, or the columns that `reduce` makes of each chunk of it (rows by draws)."""
+    def _criterion(
+        self, kind: str, reduce: Reduction, columns: list[str], n_draws: int | None, n_threads: int | None
+    ) -> criteria.Criterion:
+        model, likelihood = self._draws.model, self._pointwise(None, n_draws, None, n_threads)
+        count, observed = likelihood.parameters.count, ~np.isnan(model.y)
+        if count < _FEWEST_DRAWS:
+            raise ValueError(f"{kind} needs at least {_FEWEST_DRAWS} draws, but there are {count}")
+        pointwise = pd.DataFrame(
+            {"y": model.y} | dict(zip(columns, likelihood.integrated(reduce), strict=True))
+        )
+        trials = (
+            np.ones(model.n_rows) if model.trials is None and model.family == "binomial" else model.trials
+        )
+        return criteria.Criterion(
+            kind,
+            pointwise.set_axis(self._table(None).index)[observed],
+            count,
+            None if trials is None else trials[observed],
+            None
+            if self._design is None
+            else pd.DataFrame(self._design.source.columns, index=range(model.n_rows))[observed],
+        )
+
+    def _pointwise(self, newdata: Any, n_draws: int | None, seed: Seed, n_threads: int | None) -> Pointwise:
         model, table = self._draws.model, self._table(newdata)
         rows = self._rows(table, newdata is not None, model.terms, True)
         y, trials = model.y, model.trials
@@ -138,19 +161,13 @@ class Predictive(Sampled):
             y, trials = self._formula().outcomes(table)
             y, trials, _ = as_response(model.family, y, trials, rows.offset, missing=True)
         parameters = Parameters.posterior(self._draws, model.terms, n_draws)
+        return Pointwise(
+            model.family, y, trials, parameters, rows, self._seed(seed), self._threads(n_threads)
+        )
 
-        def work(chunk: Chunk) -> Floats:
-            sizes = None if trials is None else trials[chunk.rows]
-            values = families.log_likelihood(model.family, chunk.eta, y[chunk.rows], sizes, parameters.size)
-            return values if reduce is None else reduce(np.ascontiguousarray(values.T))
-
-        result = None
-        for span, values in map_chunks(work, parameters, rows, self._seed(seed), resolve_threads()):
-            if result is None:
-                result = allocate(len(values), rows.count)
-            result[:, span] = values
-        assert result is not None
-        return result
+    def _threads(self, given: int | None) -> int:
+        """By default the fit's, or fewer if it was loaded on a smaller machine."""
+        return min(self.control.n_threads, resolve_threads()) if given is None else resolve_threads(given)
 
     def _request(
         self,
@@ -182,7 +199,7 @@ class Predictive(Sampled):
             self._trials(table, new, trials) if counts else None,
             Groups.read(table, by, weights, aggregate),
             self._seed(seed),
-            resolve_threads(n_threads),
+            self._threads(n_threads),
         )
 
     def _formula(self) -> Design:

@@ -15,6 +15,7 @@ from gibbous.checks import Floats, Ints, one_of
 from gibbous.mixed.batches import joint_batches
 from gibbous.mixed.draws import Draws
 from gibbous.mixed.model import Model
+from gibbous.sampling.threads import SERIAL_BLAS, at_most
 from gibbous.terms.base import Predictor, Span, Term
 from gibbous.terms.gp import Kriged
 
@@ -89,7 +90,8 @@ def map_chunks(
         key = int(np.random.SeedSequence([seed, 0, *map(ord, term.name)]).generate_state(1)[0])
         if rows.count > 2 * term.n_columns:  # then it pays to have each effect's draws side by side
             values = np.asfortranarray(values)
-        predictors.append(term.predictor(values, *rows.inputs.get(term.name, ()), seed=key))
+        with at_most(n_threads):
+            predictors.append(term.predictor(values, *rows.inputs.get(term.name, ()), seed=key))
 
     def task(span: Span, first: int, count: int, shares: list[Predictor]) -> tuple[Span, Result]:
         eta = np.zeros((parameters.count, count), order="F")
@@ -110,22 +112,28 @@ def map_chunks(
             yield partial(task, slice(first, first + count), first, count, predictors)
 
     width = max(8, _CHUNK_VALUES // parameters.count)
-    return _in_order(tasks(), n_threads if rows.count > width else 1)
+    return in_order(tasks(), n_threads if rows.count > width else 1)
 
 
-def _in_order(tasks: Iterator[Callable[[], Result]], n_threads: int) -> Iterator[Result]:
+def in_order(tasks: Iterator[Callable[[], Result]], n_threads: int) -> Iterator[Result]:
     """Runs the tasks on threads, with only a few results in hand at a time."""
+
+    def alone(task: Callable[[], Result]) -> Result:
+        with at_most(1):
+            return task()
+
     if n_threads == 1:
-        yield from (task() for task in tasks)
+        yield from map(alone, tasks)
         return
     pool = ThreadPoolExecutor(n_threads)
     pending: deque[Future[Result]] = deque()
     try:
-        for task in tasks:
-            pending.append(pool.submit(task))
-            if len(pending) > 2 * n_threads:
+        with SERIAL_BLAS:  # set here, since only one thread may change the limit
+            for task in tasks:
+                pending.append(pool.submit(alone, task))
+                if len(pending) > 2 * n_threads:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

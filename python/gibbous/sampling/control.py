@@ -13,6 +13,7 @@ import numpy as np
 
 from gibbous import _core
 from gibbous.checks import as_flag, as_integer, one_of
+from gibbous.sampling.threads import ALLOWED_THREADS
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
@@ -39,6 +40,8 @@ def resolve_threads(n_threads: object = None) -> int:
     """The given number of threads, or for None the cores that this process may use and has the quota for."""
     if n_threads is not None:
         return as_integer(n_threads, "n_threads", 1, MOST_THREADS)
+    if allowed := ALLOWED_THREADS.get():
+        return allowed
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return math.ceil(min(cores, _core.cpu_quota(), MOST_THREADS))
 

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "bindings.hpp"
+
+namespace gibbous::python {
+
+void bind_latent(py::module_& module);
+
+}  // namespace gibbous::python
