@@ -78,7 +78,9 @@ def maximum_likelihood(model: Model, X):
     elif model.family == "neg_binomial_2":
         found = NegativeBinomial(y, Q, offset=offset).fit(np.append(estimate, 0.5), maxiter=500, disp=0)
         estimate, covariance = found.params, found.cov_params()
-    errors = np.sqrt(np.append(np.diag(back @ covariance[:width, :width] @ back.T), np.diag(covariance)[width:]))
+    errors = np.sqrt(
+        np.append(np.diag(back @ covariance[:width, :width] @ back.T), np.diag(covariance)[width:])
+    )
     estimate = np.append(back @ estimate[:width], estimate[width:])
     if model.family == "neg_binomial_2":
         estimate[-1], errors[-1] = 1 / estimate[-1], errors[-1] / estimate[-1] ** 2
@@ -103,7 +105,9 @@ def beside_maximum_likelihood(job):
     worst = gaps.iloc[:width]
     line = f"{name:26} {determined[:width].sum():3} of {width:3}  {worst.max():.2f} {worst.idxmax()[:30]:30}"
     if len(gaps) > width:
-        line += f" {gaps.index[-1]} {summary['mean'].iloc[-1]:.3g} for {estimate[-1]:.3g} (se {errors[-1]:.2g})"
+        line += (
+            f" {gaps.index[-1]} {summary['mean'].iloc[-1]:.3g} for {estimate[-1]:.3g} (se {errors[-1]:.2g})"
+        )
     return worst.max(), line + "".join(f"\n    {message[:130]}" for message in warned)
 
 
@@ -159,7 +163,12 @@ def main(parts):
                     gaps.append(gap)
                     print(line, flush=True)
             elif part == "little":
-                levels = [("binomial", 3, 0.2), ("binomial", 5, 0.05), ("binomial", 5, 0.5), ("binomial", 10, 0.2)]
+                levels = [
+                    ("binomial", 3, 0.2),
+                    ("binomial", 5, 0.05),
+                    ("binomial", 5, 0.5),
+                    ("binomial", 10, 0.2),
+                ]
                 levels += [("poisson", 3, 0.2), ("poisson", 3, 0.5), ("poisson", 1, 2), ("poisson", 3, 2)]
                 groups = [(2, 0.5), (3, 0.5), (4, 0.3), (4, 1), (6, 1), (8, 0.5), (12, 1)]
                 print(*pool.map(rare_levels, levels), *pool.map(new_groups, groups), sep="\n")

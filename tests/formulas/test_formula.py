@@ -137,7 +137,7 @@ def test_other_names_come_from_the_caller_and_are_remembered():
         ("y ~ " + "*".join(f"x{k}" for k in range(40)), "too many terms"),
         ("y ~ (x + z) ** 999999", "1 to 9"),
         ("y ~ " + "(" * 500 + "x" + ")" * 500, "at most 40 deep"),
-        ("y ~ C(x):C(z)", "limit is 2,000"),
+        ("y ~ C(x):C(z):C(n)", "limit is 100,000"),
     ],
     ids=lambda text: text[:30],
 )

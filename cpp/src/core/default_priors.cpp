@@ -24,13 +24,17 @@ ColumnSpread column_spread(Eigen::VectorXd column) {
   const auto distinct = column.head(count).array();
   const double squares = ((distinct - distinct.mean()) / range).square().sum();
   const double sd = range * std::sqrt(squares / static_cast<double>(count - 1));
-  const auto quartile = [&](int k) { return values[(k * (count - 1) + 2) / 4]; };
-  ColumnSpread spread{sd, false, 0};
-  for (int k = 0; k < 4; ++k) {
-    const double gap = quartile(k + 1) - quartile(k);
-    if (gap > 0 && 8 * gap < sd && 4 * gap < spread.width) spread = {4 * gap, true, quartile(k) + gap / 2};
-  }
-  return spread;
+  Eigen::ArrayXd deviations = (distinct - (values[(count - 1) / 2] + values[count / 2]) / 2).abs();
+  std::nth_element(deviations.begin(), deviations.begin() + (count - 1) / 2, deviations.end());
+  const double median_deviation = deviations[(count - 1) / 2];
+  if (sd <= 2.25 * median_deviation) return {sd, false, 0};  // the ratio is 1.5 for a normal column
+
+  const Eigen::Index span = std::max<Eigen::Index>(1, count / 16);
+  Eigen::Index first = 0;
+  (distinct.tail(count - span) - distinct.head(count - span)).minCoeff(&first);
+  const double least_gap = (distinct.tail(count - 1) - distinct.head(count - 1)).minCoeff();
+  return {std::max(2 * median_deviation * (median_deviation / sd), least_gap), true,
+          (values[first] + values[first + span]) / 2};
 }
 
 }  // namespace gibbous

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "core/checks.hpp"
@@ -157,15 +158,33 @@ class PriorBuilder {
     return groups;
   }
 
+  /// Each level's prior sd, as a share of kEffect. A few rows often lack any event by chance, and under a
+  /// wide prior that would pass for a discovery. The cells of an interaction are all small, and do not count.
+  VectorXd shares_of_levels(const ColumnRun& run) const {
+    VectorXd rows(run.count);
+    for (int k = 0; k < run.count; ++k) rows[k] = static_cast<double>(X_.col(run.first + k).nonZeros());
+    const double largest = std::max(rows.maxCoeff(), static_cast<double>(X_.rows()) - rows.sum());
+    const Eigen::ArrayX<bool> is_rare = rows.array() <= std::min(10., largest / 10);
+    const auto holds_run = [&](const ColumnRun& margin) {
+      if (margin.first >= run.first || kinds_[margin.first] != kDummy) return false;
+      const std::vector<int> found = containing(margin, run);
+      const auto is_held = [&](int k) { return found[k] >= 0 || rows[k] == 0; };
+      return std::ranges::all_of(std::views::iota(0, run.count), is_held);
+    };
+    if (!is_rare.any() || std::ranges::any_of(runs_, holds_run)) return VectorXd::Ones(run.count);
+    return 1 - 0.5 * is_rare.cast<double>();
+  }
+
   /// All of a factor's coefficients share the reference level's effect; or, if there is none, the level.
   void add_factor(const ColumnRun& run) {
     const bool is_level = level_[run.first] != 0;
     const double shared_sd = is_level ? DefaultSd::kLevel : DefaultSd::kEffect;
     const auto groups = cells_by_margin(run);
+    const VectorXd shares = shares_of_levels(run);
     if (run.is_long()) {
       for (int k = 0; k < run.count; ++k) {
         entries_.emplace_back(run.first + k, sd_.size(), 1);
-        add_value({}, DefaultSd::kEffect);
+        add_value({}, shares[k] * DefaultSd::kEffect);
       }
       for (const auto& group : groups) {
         for (const int k : group) entries_.emplace_back(run.first + k, sd_.size(), 1);
@@ -174,7 +193,7 @@ class PriorBuilder {
       return add_value(is_level ? level_ : centred(all_of(run)), shared_sd);
     }
     // The same covariance, from no more values than there are columns.
-    MatrixXd covariance = MatrixXd::Identity(run.count, run.count);
+    MatrixXd covariance = shares.cwiseAbs2().asDiagonal();
     covariance.array() += std::pow(shared_sd / DefaultSd::kEffect, 2);
     for (const auto& group : groups) covariance(group, group).array() += 1;
     const MatrixXd root = covariance.llt().matrixL();
@@ -239,21 +258,31 @@ class PriorBuilder {
     }
 
     const auto n_margins = std::ssize(margins);
-    EarlierColumns pooled(X_.rows(), n_margins + 1, n_margins + 1);
+    MatrixXd columns(X_.rows(), n_margins + 1);  // each margin's columns added up, and last the run's own
     for (int m = 0; m < n_margins; ++m) {
-      const auto& [margin, found] = margins[m];
       VectorXd weights = VectorXd::Zero(X_.cols());
-      for (const int column : found)
-        for_each_weight(margin, column, [&](int j, double w) { weights[j] += w; });
-      const Combination all{combine_columns(X_, weights), VectorXd::Unit(n_margins + 1, m)};
-      if (m == 0 && kinds_[margin.first] == kDummy) {
-        pooled.add_constant(all);
+      for (const int column : margins[m].second)
+        for_each_weight(margins[m].first, column, [&](int j, double w) { weights[j] += w; });
+      columns.col(m) = combine_columns(X_, weights);
+    }
+    columns.col(n_margins) = combine_columns(X_, all_of(run));
+    std::vector<int> rows;  // without the reference level's, whose zeros are not values of the covariate
+    for (int row = 0; row < X_.rows(); ++row) {
+      if (!columns.row(row).isZero(0)) rows.push_back(row);
+    }
+    if (rows.empty()) rows.push_back(0);
+    const auto summed = [&](Eigen::Index m) {
+      return Combination{columns.col(m)(rows), VectorXd::Unit(n_margins + 1, m)};
+    };
+    EarlierColumns pooled(std::ssize(rows), n_margins + 1, n_margins + 1);
+    for (int m = 0; m < n_margins; ++m) {
+      if (m == 0 && kinds_[margins[m].first.first] == kDummy) {
+        pooled.add_constant(summed(m));
       } else {
-        pooled.add(all);
+        pooled.add(summed(m));
       }
     }
-    const VectorXd shares =
-        pooled.standardise({combine_columns(X_, all_of(run)), VectorXd::Unit(n_margins + 1, n_margins)});
+    const VectorXd shares = pooled.standardise(summed(n_margins));
 
     VectorXd shared = VectorXd::Zero(X_.cols());  // the reference level's slope
     for (int k = 0; k < run.count; ++k) {

@@ -16,7 +16,7 @@ from gibbous.tables import as_series
 
 MOST_COLUMNS = 2000
 #: Of columns that are zero outside one level or cell.
-MOST_DUMMIES = 2000
+MOST_DUMMIES = 100_000
 _HIGHEST_DEGREE = 100
 
 

@@ -46,12 +46,11 @@ def _listed(names: list[str]) -> str:
 def _undetermined(draws: Draws) -> Iterator[str]:
     model = draws.model
     fixed = next((term for term in model.terms if isinstance(term, FixedEffects)), None)
-    if (
-        fixed is not None
-        and (draws.of(fixed, slice(None)).std(axis=0) < _DETERMINED * fixed.prior_sd()).all()
-    ):
-        fixed = None  # this spares large data the algebra
     patterns = [pattern for term in model.terms if (pattern := term.pattern()) is not None]
+    # Narrow posteriors spare large data the algebra, unless a walk's small scale may be what narrows them.
+    if fixed is not None and not any(pattern.may_repeat for pattern in patterns):
+        narrow = draws.of(fixed, slice(None)).std(axis=0) < _DETERMINED * fixed.prior_sd()
+        fixed = None if narrow.all() else fixed
     if fixed is None and not patterns:
         return
     sides = open_sides(model.family, model.y, model.trials, model.offset)

@@ -20,15 +20,19 @@ struct DefaultSd {
 double default_scale(double n_levels);
 inline Prior default_scale_prior(double n_levels) { return Prior::half_normal(default_scale(n_levels)); }
 
+/// The number of levels that a partition counts as. Its clusters may be few, however many the units.
+constexpr double kTypicalClusters = 6;
+
 struct ColumnSpread {
   double width;  ///< positive
-  bool skewed;   ///< whether a quarter of the distinct values crowd into an eighth of their sd
-  double crowd;  ///< if so, the middle of that quarter
+  bool skewed;   ///< whether the distinct values' sd is over 2.25 times their median absolute deviation
+  double crowd;  ///< if so, where they lie closest together
 };
 
 /// A typical step in a covariate. It is the sd of the distinct values, so that a rare value counts as much as
-/// a common one; for two values their distance, and for one its size. For a skewed column it is four times
-/// the width of the crowded quarter, since the data may show a steep slope there.
+/// a common one; for two values their distance, and for one its size. A skewed column may show a steep
+/// slope among its closest values, so its step is 2 MAD^2 / sd: about as far below the MAD as the sd is
+/// above.
 ColumnSpread column_spread(Eigen::VectorXd column);
 
 }  // namespace gibbous

@@ -35,6 +35,7 @@ struct PredictorScale {
 ///  - Each level of a factor, the reference level too, has an effect N(0, kEffect^2), and a coefficient is
 ///  the
 ///    difference of two. A factor is adjacent dummies that share no row, or any column with two values.
+///    A rare level, of at most ten rows beside one with ten times as many, has half that sd.
 ///  - Any other column is first freed of the columns before it, by least squares, so that a square or product
 ///    acts like that of centred columns. Its effect over one column_spread() is N(0, kSlope^2).
 CoefficientPrior default_coefficient_prior(const SparseMatrix& X, const GivenPriors& given = {},

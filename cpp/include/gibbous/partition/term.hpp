@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gibbous/core/default_priors.hpp"
 #include "gibbous/mcmc/chains.hpp"
 #include "gibbous/mixed/term.hpp"
 #include "gibbous/partition/module.hpp"
@@ -30,7 +31,8 @@ class PartitionTerm final : public Term {
   /// The items of `units` are the units. The term keeps clones of `modules`, so all must have one.
   PartitionTerm(std::string name, std::vector<int> unit_of_row, const Data& units,
                 const std::vector<Similarity>& modules, const Process& process = DirichletProcess(1),
-                const Prior& sigma = Prior::half_cauchy(2.5), UnitMoves moves = UnitMoves::automatic);
+                const Prior& sigma = default_scale_prior(kTypicalClusters),
+                UnitMoves moves = UnitMoves::automatic);
 
   double precision(std::span<const double> hyper, std::span<double> entries) const override;
   std::vector<std::string> summary_names() const override;
