@@ -228,7 +228,7 @@ def test_a_series_is_joined_by_its_index():
     assert quick("y ~ kind.map(by_kind)", {"y": [0, 1, 1], "kind": list("wuv")}, scope=scope, n_iter=4)
     for rows in (None, SHUFFLED, SHUFFLED[:9]):
         pd.testing.assert_frame_equal(
-            expected.predict(rows, "count", DATA["g"], DATA["z"], trials="year"),
+            expected.predict(rows, "count", DATA["g"], DATA["z"], trials=DATA["year"]),
             expected.predict(rows, "count", "g", "z", trials="year"),
         )
 

@@ -233,4 +233,6 @@ class Predictive(Sampled):
             given = table[given]
         elif np.ndim(given) == 0 and given is not None:
             given = np.full(len(table), given)
-        return None if given is None else as_counts(given, "trials", length=len(table))
+        return (
+            None if given is None else as_counts(table.aligned(given, "trials"), "trials", length=len(table))
+        )
