@@ -229,10 +229,9 @@ class Predictive(Sampled):
         if given is None:
             readable = new or (self._design is not None and self._design.response.trials is not True)
             given = self._formula().trials(table) if readable else self._draws.model.trials
+        given = table.aligned(given, "trials")
         if isinstance(given, str):
             given = table[given]
         elif np.ndim(given) == 0 and given is not None:
             given = np.full(len(table), given)
-        return (
-            None if given is None else as_counts(table.aligned(given, "trials"), "trials", length=len(table))
-        )
+        return None if given is None else as_counts(given, "trials", length=len(table))
