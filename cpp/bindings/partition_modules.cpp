@@ -116,12 +116,9 @@ void bind_partition_modules(py::module_& module) {
   bind_concentration<double>(process);
   bind_concentration<const ConcentrationPrior&>(process);
   process.def_property_readonly("latent_name", &Process::latent_name)
-      .def_static("finite_mixtures",
-                  [](double components, double gamma, const std::string& distribution) -> Process {
-                    using enum MixtureOfFiniteMixtures::Distribution;
-                    return MixtureOfFiniteMixtures(components, gamma,
-                                                   distribution == "geometric" ? geometric : poisson);
-                  });
+      .def_static("finite_mixtures", [](double components, double gamma, double spread) -> Process {
+        return MixtureOfFiniteMixtures(components, gamma, spread);
+      });
 }
 
 }  // namespace gibbous::python

@@ -60,9 +60,9 @@ void bind_partitions(py::module_& module) {
       return point_estimate(draws, {to_loss(binder), n_starts, max_clusters, seed}, workers);
     });
   });
-  module.def("expected_loss", [](const py::array& labels, const Eigen::VectorXi& estimate, bool binder) {
+  module.def("losses", [](const py::array& labels, const Eigen::VectorXi& estimate, bool binder) {
     return call_interruptibly(1, [&, draws = view(labels)](Workers& workers) {
-      return expected_loss(draws, estimate, to_loss(binder), workers);
+      return losses(draws, estimate, to_loss(binder), workers);
     });
   });
   module.def("coclustering", [](const py::array& labels, int n_threads) {

@@ -13,7 +13,7 @@ VAGUE = prior_gamma(0.8, 0.5)
 # Each process, and a near miss that the same draws must reject.
 PROCESSES = [
     (MixtureOfFiniteMixtures(), DirichletProcess(4)),
-    (MixtureOfFiniteMixtures(3, 0.4, "poisson"), MixtureOfFiniteMixtures(3, 0.4)),
+    (MixtureOfFiniteMixtures(3, 0.4, 0), MixtureOfFiniteMixtures(3, 0.4)),
     (MixtureOfFiniteMixtures(4, 3), MixtureOfFiniteMixtures(4, 1)),
     (DirichletProcess(VAGUE), DirichletProcess(1.6)),
     (PitmanYor(gibbous.prior_exponential(0.3), 0.3), PitmanYor(1 / 0.3, 0.3)),
@@ -41,13 +41,13 @@ def test_with_no_data_the_concentration_keeps_its_prior():
 
 
 def test_many_items_fill_every_component():
-    process = MixtureOfFiniteMixtures(2.5, 20, "poisson")
+    process = MixtureOfFiniteMixtures(2.5, 20, 0)
     counts = gibbous.prior_n_clusters({"x": np.zeros(100)}, [], process=process, n_iter=4000, seed=1)
     assert counts.index.to_numpy() @ counts == pytest.approx(2.5, abs=0.15)
 
 
 def test_a_new_row_opens_a_cluster_as_one_more_item_would():
-    process = MixtureOfFiniteMixtures(4, 0.7)
+    process = MixtureOfFiniteMixtures(4, 0.7, 0.4)
     fit = gibbous.ppmx({"x": np.zeros(5)}, process=process, n_iter=100, n_chains=1, seed=1)
     chances = []
     for labels in fit.labels:
@@ -58,7 +58,7 @@ def test_a_new_row_opens_a_cluster_as_one_more_item_would():
         np.testing.assert_allclose(fit.predict({"x": np.zeros(n_new)})["p_new"], np.mean(chances), rtol=1e-9)
 
 
-@pytest.mark.parametrize("process", [MixtureOfFiniteMixtures(5, 2, "poisson"), PitmanYor(VAGUE, 0.1)])
+@pytest.mark.parametrize("process", [MixtureOfFiniteMixtures(5, 2, 0.3), PitmanYor(VAGUE, 0.1)])
 def test_a_saved_fit_goes_on_as_it_would_have(process, tmp_path):
     fit = gibbous.ppmx({"age": AGE}, process=process, n_iter=40, seed=1)
     fit.save(tmp_path / "fit")
@@ -70,7 +70,7 @@ def test_a_saved_fit_goes_on_as_it_would_have(process, tmp_path):
     [
         (lambda: MixtureOfFiniteMixtures(1), "components must be above 1"),
         (lambda: MixtureOfFiniteMixtures(gamma=0), "gamma must be positive"),
-        (lambda: MixtureOfFiniteMixtures(distribution="poison"), "Did you mean 'poisson'"),
+        (lambda: MixtureOfFiniteMixtures(spread=2), "spread must be between"),
         (lambda: DirichletProcess(gibbous.prior_half_normal(1)), "prior_gamma"),
         (lambda: DirichletProcess(VAGUE.truncated(1, 2)), "prior_gamma"),
         (lambda: NGGP(prior_gamma(1e5, 1e-3), 0.5, 1), "mean of at most"),

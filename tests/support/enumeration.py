@@ -58,7 +58,12 @@ def _weight_of_count(process, n, k):
     """The factor of a partition's probability that depends on the number of clusters."""
     if isinstance(process, gibbous.MixtureOfFiniteMixtures):
         c, gamma, mean = np.arange(k, 3000), process.gamma, process.components
-        prior = stats.geom(1 / mean) if process.distribution == "geometric" else stats.poisson(mean - 1, 1)
+        spread = process.spread
+        prior = (
+            stats.nbinom(1 / spread, 1 / (1 + spread * (mean - 1)), 1)
+            if spread
+            else stats.poisson(mean - 1, 1)
+        )
         return gamma**k * (prior.pmf(c) * special.perm(c, k) / special.poch(gamma * c, n)).sum()
     sigma = getattr(process, "sigma", 0.0)
     if isinstance(process.a, float):

@@ -1,3 +1,6 @@
+// The module for one numeric column. A cluster's values are taken to be a normal sample, and its mean (and
+// perhaps its variance) is integrated out, so an item is drawn to clusters whose values are near its own
+// (Müller, Quintana and Rosner 2011).
 #pragma once
 
 #include "gibbous/partition/module.hpp"
@@ -47,6 +50,9 @@ class ContinuosCovariatesModule : public IncrementalModule {
   void clear_drafts() override;
   void add_to_draft(int item, int draft) override;
   std::array<double, 2> draft_gains(int item) const override;
+  void add_all_to_draft(std::span<const int> items, int draft);
+  /// The sum of log g over the two drafts.
+  double drafts_similarity() const;
 
   /// The predictive density of a new value in a cluster from 0 to K.
   Predictive cluster_predictive(int cluster) const;

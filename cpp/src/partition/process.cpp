@@ -127,12 +127,11 @@ class MixedGeneralisedGamma final : public GeneralisedGamma {
 /// P(c) c! / (c - K)! Gamma(gamma c) / Gamma(gamma c + n).
 class FiniteMixtures final : public Process::Law {
  public:
-  using Distribution = MixtureOfFiniteMixtures::Distribution;
-  FiniteMixtures(double components, double gamma, Distribution distribution)
-      : mean_(components), gamma_(gamma), poisson_(distribution == Distribution::poisson) {
+  FiniteMixtures(double components, double gamma, double spread)
+      : mean_(components), gamma_(checked_positive(gamma, "gamma", kLargestShape)), spread_(spread) {
     require(components > 1 && components <= 1e4, "components must be above 1 and at most 10000, not ",
             components);
-    checked_positive(gamma, "gamma", kLargestShape);
+    require(spread >= 0 && spread <= 1, "spread must be between 0 and 1, not ", spread);
   }
   double log_opening_weight(int n_items, int n_clusters, double) const override {
     return std::log(gamma_) + log_v(n_items, n_clusters + 1) - log_v(n_items, n_clusters);
@@ -140,10 +139,11 @@ class FiniteMixtures final : public Process::Law {
 
  private:
   double log_v(int n_items, int n_clusters) const {
-    const double log_ratio = std::log(poisson_ ? mean_ - 1 : 1 - 1 / mean_);
-    double total = -INFINITY;
-    for (double c = n_clusters;; ++c) {
-      const double log_prior = c * log_ratio - (poisson_ ? log_gamma(c) : 0);
+    const double m = mean_ - 1;
+    double total = -INFINITY, log_prior = 0;
+    for (double c = 1;; ++c) {
+      if (c > 1) log_prior += std::log(m * (1 + spread_ * (c - 2)) / ((c - 1) * (1 + spread_ * m)));
+      if (c < n_clusters) continue;
       const double term = log_prior + log_gamma(c + 1) - log_gamma(c + 1 - n_clusters) +
                           log_gamma(gamma_ * c) - log_gamma(gamma_ * c + n_items);
       // Past the prior mean the terms have at most one peak, and then fall geometrically.
@@ -152,8 +152,7 @@ class FiniteMixtures final : public Process::Law {
     }
   }
 
-  double mean_, gamma_;
-  bool poisson_;
+  double mean_, gamma_, spread_;
 };
 
 }  // namespace
@@ -178,8 +177,8 @@ NGGP::NGGP(double a, double sigma, double tau)
 NGGP::NGGP(const ConcentrationPrior& a, double sigma, double tau)
     : Process(sigma, std::make_shared<MixedGeneralisedGamma>(a, sigma, tau)) {}
 
-MixtureOfFiniteMixtures::MixtureOfFiniteMixtures(double components, double gamma, Distribution distribution)
-    : Process(-gamma, std::make_shared<FiniteMixtures>(components, gamma, distribution)) {}
+MixtureOfFiniteMixtures::MixtureOfFiniteMixtures(double components, double gamma, double spread)
+    : Process(-gamma, std::make_shared<FiniteMixtures>(components, gamma, spread)) {}
 
 double Process::log_opening_weight(int n_items, int n_clusters, double log_u) const {
   return n_clusters == 0 ? 0 : law_->log_opening_weight(n_items, n_clusters, log_u);

@@ -30,10 +30,7 @@ class CredibleBall:
     @classmethod
     def around(cls, centre: Ints, labels: LabelDraws, level: float, loss: str) -> CredibleBall:
         interval_ends(level)
-        reference = centre.astype(np.int32)
-        distances = np.array(
-            [_core.expected_loss(draw[None], reference, loss == "binder") for draw in labels]
-        )
+        distances = _core.losses(labels, centre.astype(np.int32), loss == "binder")
         radius = float(np.quantile(distances, level, method="inverted_cdf"))
         inside, counts = distances <= radius + 1e-12, labels.max(axis=1)
 

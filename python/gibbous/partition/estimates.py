@@ -48,7 +48,7 @@ def expected_loss(labels: ArrayLike, estimate: ArrayLike, loss: str = "vi") -> f
     if np.ndim(estimate) != 1:
         raise ValueError(f"estimate must be a vector, but its shape is {np.shape(estimate)}")
     reference = as_label_draws(np.asarray(estimate)[None], "estimate")[0].astype(np.int32)
-    return _core.expected_loss(as_label_draws(labels), reference, binder)
+    return float(_core.losses(as_label_draws(labels), reference, binder).mean())
 
 
 def as_label_draws(labels: ArrayLike, name: str = "labels") -> LabelDraws:

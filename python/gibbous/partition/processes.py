@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from gibbous import _core
-from gibbous.checks import as_number, one_of
+from gibbous.checks import as_number
 from gibbous.priors import Prior
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
@@ -16,7 +16,7 @@ from gibbous.saving.records import record
 class Process(Plain, ABC):
     def __post_init__(self) -> None:
         for name, value in list(vars(self).items()):
-            if not ((name == "a" and isinstance(value, Prior)) or name == "distribution"):
+            if not (name == "a" and isinstance(value, Prior)):
                 object.__setattr__(self, name, as_number(value, name))
         self.build()
 
@@ -81,22 +81,22 @@ class NGGP(Process):
         return _core.Process.nggp(_concentration(self.a), self.sigma, self.tau)
 
 
-@record("mixture_of_finite_mixtures", "components gamma distribution")
+@record("mixture_of_finite_mixtures", "components gamma spread")
 @dataclass(frozen=True)
 class MixtureOfFiniteMixtures(Process):
     """A finite but unknown number of components, with Dirichlet(gamma) shares (Miller and Harrison 2018).
 
-    `components` is the prior mean of that number, which less one has a "geometric" or "poisson"
-    `distribution`. An item joins n others with weight n + gamma. It expects no trail of tiny clusters.
+    `components` is the prior mean of that number. Less one, it is a count of mean m and variance
+    m + spread m^2, with `spread` from 0 to 1; at 1 it is geometric. An item joins n others with weight
+    n + gamma. The process expects no trail of tiny clusters.
     """
 
     components: float = 10.0
     gamma: float = 1.0
-    distribution: str = "geometric"
+    spread: float = 1.0
 
     def build(self) -> _core.Process:
-        distribution = one_of(self.distribution, "distribution", ("geometric", "poisson"))
-        return _core.Process.finite_mixtures(self.components, self.gamma, distribution)
+        return _core.Process.finite_mixtures(self.components, self.gamma, self.spread)
 
 
 DEFAULT_PROCESS = DirichletProcess(1.0)

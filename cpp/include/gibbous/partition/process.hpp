@@ -65,11 +65,9 @@ struct NGGP : Process {
 /// The population has a finite but unknown number of components, whose shares are Dirichlet(gamma, ...,
 /// gamma) (Miller and Harrison 2018). Unlike the processes above, it expects no trail of tiny clusters.
 struct MixtureOfFiniteMixtures : Process {
-  /// Of the number of components less one.
-  enum class Distribution { geometric, poisson };
-  /// `components` is the prior mean of their number, above 1 and up to 10,000.
-  explicit MixtureOfFiniteMixtures(double components = 10, double gamma = 1,
-                                   Distribution distribution = Distribution::geometric);
+  /// `components` is the prior mean of their number, above 1 and up to 10,000. That number less one is a
+  /// count of mean m and variance m + spread m^2, where `spread` is from 0 to 1. At 1 it is geometric.
+  explicit MixtureOfFiniteMixtures(double components = 10, double gamma = 1, double spread = 1);
 };
 
 }  // namespace gibbous

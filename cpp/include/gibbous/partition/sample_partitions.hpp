@@ -1,4 +1,7 @@
 // Samples p(partition), proportional to process(partition) times every module's similarity of every cluster.
+// Clusters' own parameters are integrated out, so a chain holds only labels and what the modules share. It
+// alternates Gibbs updates, which move one item (Neal 2000), with splits and merges, which move many (Dahl
+// and Newcomb 2022).
 #pragma once
 
 #include <optional>

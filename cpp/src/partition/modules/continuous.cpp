@@ -77,6 +77,7 @@ ContinuosCovariatesModule::ContinuosCovariatesModule(const Data& data_,
   }
   for (int size = 0; size <= n; ++size) by_size_.push_back(by_size(size, !fixed_v));
   table_.student = !fixed_v;
+  table_.drafts = draft_predictives_.data();
   table_.values = continuos_covariate_data.data();
   ContinuosCovariatesModule::rebuild();
 }
@@ -291,6 +292,18 @@ void ContinuosCovariatesModule::add_to_draft(int item, int draft) {
   ClusterStats& stats = drafts_[draft];
   stats.add(table_.values[item]);
   draft_predictives_[draft] = predictive(stats, by_size_[stats.n], !fixed_v);
+}
+
+void ContinuosCovariatesModule::add_all_to_draft(std::span<const int> items, int draft) {
+  if (items.empty()) return;
+  ClusterStats stats = drafts_[draft];  // a copy stays in registers
+  for (const int item : items.first(items.size() - 1)) stats.add(table_.values[item]);
+  drafts_[draft] = stats;
+  ContinuosCovariatesModule::add_to_draft(items.back(), draft);
+}
+
+double ContinuosCovariatesModule::drafts_similarity() const {
+  return compute_log_marginal_likelihood(drafts_[0]) + compute_log_marginal_likelihood(drafts_[1]);
 }
 
 std::array<double, 2> ContinuosCovariatesModule::draft_gains(int item) const {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "partition/moves/batches.hpp"
 #include "partition/moves/moves.hpp"
 
 namespace gibbous {
@@ -13,6 +14,7 @@ void gibbs_update(Scorer& scorer, int item, Rng& rng) {
 }
 
 void gibbs_scan(Scorer& scorer, Rng& rng, const Workers& workers) {
+  if (!scorer.tables().empty()) return gibbs_scan_in_batches(scorer, rng, workers);
   for (int item = 0; item < scorer.data().get_n(); ++item) {
     workers.checkpoint();
     if (scorer.has_gaps()) release_gaps(scorer, item, rng);

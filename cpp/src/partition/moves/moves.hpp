@@ -1,4 +1,5 @@
 // Markov moves on a partition. Each leaves the Scorer's posterior invariant, and needs every item assigned.
+// Gibbs updates settle the borders between clusters; splits and merges change how many there are.
 #pragma once
 
 #include "gibbous/core/workers.hpp"

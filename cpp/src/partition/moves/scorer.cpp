@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "core/checks.hpp"
-#include "core/log_gamma.hpp"
+#include "gibbous/continuos_covariate_module.hpp"
 #include "partition/moves/parameters.hpp"
 
 namespace gibbous {
@@ -65,9 +65,17 @@ Scorer::Scorer(Data& data, std::vector<Similarity> modules, const Process& proce
     }
   }
   incremental_ = foreign_.empty();
+  for (const auto& [module, power] : modules_) {
+    const auto* continuous = dynamic_cast<const ContinuosCovariatesModule*>(module);
+    if (continuous != nullptr) all_tables_.push_back({continuous->predictive_table(), power});
+  }
+  if (!incremental_ || !others_.empty() || all_tables_.size() < modules_.size()) all_tables_.clear();
   log_joining_.push_back(-kInfinity);
-  for (int size = 1; size <= data.get_n(); ++size)
+  log_cohesion_ = {0, 0};
+  for (int size = 1; size <= data.get_n(); ++size) {
     log_joining_.push_back(std::log(size - process.discount()));
+    log_cohesion_.push_back(log_cohesion_.back() + log_joining_.back());
+  }
   Scorer::rebuild();
   follow(data);
 }
@@ -80,10 +88,6 @@ void Scorer::set_log_u(double log_u) {
 
 double Scorer::work_out_opening(int n_clusters) {
   return log_opening_[n_clusters] = process_.log_opening_weight(n_items_, n_clusters, log_u_);
-}
-
-double Scorer::log_cohesion(int size) const {
-  return log_gamma(size - process_.discount()) - log_gamma(1 - process_.discount());
 }
 
 double Scorer::log_similarity() const {

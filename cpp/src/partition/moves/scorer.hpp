@@ -39,6 +39,8 @@ class Scorer : Data::Follower {
   const std::vector<Similarity>& modules() const { return modules_; }
   /// Whether every module is an IncrementalModule that stands for itself.
   bool incremental() const { return incremental_; }
+  /// Every module's table, if all are ContinuosCovariatesModules; otherwise none.
+  std::span<const PoweredTable> tables() const { return all_tables_; }
   /// Whether a module samples a missing value of any item.
   bool has_gaps() const { return has_gaps_; }
 
@@ -52,7 +54,7 @@ class Scorer : Data::Follower {
     return known == known ? known : work_out_opening(n_clusters);
   }
   /// The sum of log_joining over the sizes below `size`.
-  double log_cohesion(int size) const;
+  double log_cohesion(int size) const { return log_cohesion_[size]; }
   /// The sum of all modules over all clusters.
   double log_similarity() const;
 
@@ -83,8 +85,8 @@ class Scorer : Data::Follower {
   int n_items_;
   bool incremental_ = true, has_gaps_ = false;
   double log_u_ = 0;
-  std::vector<PoweredTable> normals_, students_;
-  std::vector<double> log_joining_, log_weights_, scores_;
+  std::vector<PoweredTable> normals_, students_, all_tables_;
+  std::vector<double> log_joining_, log_cohesion_, log_weights_, scores_;
   std::vector<double> log_opening_;  // by the number of clusters; NaN until it is needed
   const ScoreKernels& kernels_ = score_kernels();
 };

@@ -1,3 +1,7 @@
+// Gibbs updates move one item at a time, and so can hardly divide a large cluster or join two. This move does
+// either in one step (Dahl and Newcomb 2022). It picks two items, the anchors: if they are together it
+// proposes a split between them, and otherwise a merge.
+//
 // Both directions build a split of the anchors' clusters by adding the other members one at a time, in random
 // order, each to one side with probability proportional to its predictive weight. With q the probability of
 // those choices, a split is accepted with probability p(split) / (p(merged) q), and a merge with the inverse.
@@ -5,6 +9,7 @@
 #include <cmath>
 
 #include "core/checks.hpp"
+#include "partition/moves/batches.hpp"
 #include "partition/moves/moves.hpp"
 
 namespace gibbous {
@@ -12,6 +17,8 @@ namespace {
 
 using Pair = std::array<double, 2>;
 constexpr int kLookAhead = 4;  // items whose values are on their way from memory
+/// Where the modules allow batches, only so many items are dealt one at a time, unless few would be left.
+constexpr int kDealtSingly = 8, kFewestBatched = 8;
 
 /// The two sides as the modules' own drafts. The Data changes only if the move is accepted.
 class ModuleDrafts {
@@ -217,9 +224,11 @@ void SplitMerge::run(Scorer& scorer, int first, int second, Rng& rng, const Work
     const double alone = drafts.open(items_);
     if (splitting) margin += alone;
     const int count = static_cast<int>(items_.size());
-    int sizes[2] = {1, 1};
+    const bool batched = !scorer.tables().empty() && count >= kDealtSingly + kFewestBatched;
+    const int singly = batched ? kDealtSingly : count;
+    std::array<int, 2> sizes{1, 1};
     LogProduct normalisers;
-    for (int next = 2, shuffled = 2; next < count && (splitting || margin > 0); ++next) {
+    for (int next = 2, shuffled = 2; next < singly && (splitting || margin > 0); ++next) {
       workers.checkpoint();
       for (; shuffled < std::min(count, next + kLookAhead); ++shuffled) {
         const int pick = shuffled + rng.below(count - shuffled);
@@ -239,6 +248,12 @@ void SplitMerge::run(Scorer& scorer, int first, int second, Rng& rng, const Work
       ++sizes[side];
     }
     margin += splitting ? normalisers.log() : -normalisers.log();
+    if (batched) {
+      const Dealt dealt =
+          deal_in_batches(scorer, std::span(items_).subspan(singly), std::span(sides_).subspan(singly), sizes,
+                          splitting, -margin, rng, workers);
+      margin += splitting ? dealt.gain - dealt.log_chance : dealt.log_chance;
+    }
   }
 
   const bool accepted = margin > 0 && (!confirm || confirm(items_, sides_, splitting));

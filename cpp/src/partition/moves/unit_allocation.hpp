@@ -1,3 +1,6 @@
+// Moves units between the clusters of a partition term. A cluster's effect cannot be integrated out of a
+// general likelihood, so the moves either try candidate effects on the exact likelihood (Neal 2000, algorithm
+// 8), or first make the likelihood Gaussian with Polya-Gamma weights (Polson, Scott and Windle 2013).
 #pragma once
 
 #include "gibbous/partition/term.hpp"

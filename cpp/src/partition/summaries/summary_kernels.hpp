@@ -1,3 +1,4 @@
+// The vector loops of the point estimate and of the co-clustering matrix.
 #pragma once
 
 #include <cstdint>

@@ -20,6 +20,7 @@ struct PredictiveTable {
   const double* values;            ///< by item; NaN where missing
   const PredictiveBlock* joining;  ///< for an item from outside, by cluster from 0 to K
   const Predictive* staying;       ///< for a member given the other members, by cluster
+  const Predictive* drafts;        ///< for an item from outside, in the two drafts of a split
 };
 
 }  // namespace gibbous

@@ -1,3 +1,6 @@
+// A response whose level differs between clusters, while some columns shift it by the same amount in all.
+// Given the shared coefficients, the residuals are one more continuous column; given the partition, the
+// coefficients are normal, and are drawn.
 #pragma once
 
 #include "gibbous/continuos_covariate_module.hpp"

@@ -1,4 +1,6 @@
-// Summaries of sampled partitions that do not depend on how clusters are numbered.
+// Summaries of sampled partitions. Cluster 2 of one draw is not cluster 2 of the next, so labels cannot be
+// averaged. These look only at who is with whom: a point estimate is the partition nearest on average to the
+// draws, by a loss that ignores numbering (Wade and Ghahramani 2018).
 #pragma once
 
 #include "gibbous/core/workers.hpp"
