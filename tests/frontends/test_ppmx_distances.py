@@ -20,6 +20,12 @@ def test_groups_are_found_in_any_units_and_with_duplicates(unit):
     assert "3 first groups" in repr(fit)
 
 
+@pytest.mark.filterwarnings("error::gibbous.ConvergenceWarning")
+def test_chains_that_all_hold_one_partition_have_converged():
+    fit = gibbous.ppmx(distances=pdist(NOISE + 12 * np.eye(4)[GROUP]), n_iter=200, seed=1)
+    assert (fit.labels == GROUP).all()
+
+
 def test_one_cloud_is_one_cluster_and_overrules_nothing():
     assert gibbous.ppmx(distances=pdist(NOISE), **BRIEF).n_clusters.max() == 1
     frame = {"x": NOISE[:, 0] + 20.0 * (GROUP > 0)}

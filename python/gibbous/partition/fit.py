@@ -22,6 +22,14 @@ from gibbous.saving.records import record
 Kind = TypeVar("Kind", bound="PartitionFit")
 
 
+def _with_ties(values: Floats) -> Floats:
+    """Makes equal the values that differ only by rounding. Running sums give one partition slightly different
+    scores in each chain, which diagnostics built on ranks would take for disagreement."""
+    ordered, positions = np.unique(values, return_inverse=True)
+    starts = np.append(True, ~np.isclose(ordered[1:], ordered[:-1], rtol=1e-10, atol=1e-8))
+    return np.asarray(ordered[starts][starts.cumsum() - 1][positions])
+
+
 @record(
     "partition_fit",
     "draws=_draws posterior=_posterior control items has_user_modules=_has_user_modules",
@@ -56,10 +64,7 @@ class PartitionFit(PartitionSummaries):
         return posterior.sample(control, finish, user)._checked()
 
     def _checked(self) -> Self:
-        traces = self._traces()
-        warn_unless_converged(
-            *self._even(np.column_stack([*traces.values()])), list(traces), self.control.n_threads
-        )
+        warn_unless_converged(*self._diagnosed(), self.control.n_threads)
         return self
 
     def _traces(self) -> dict[str, Floats]:
@@ -73,8 +78,14 @@ class PartitionFit(PartitionSummaries):
 
     def diagnostics(self) -> pd.DataFrame:
         """Split R-hat, and bulk and tail effective sample sizes, of each of `traces`."""
+        return diagnostics_table(*self._diagnosed())
+
+    def _diagnosed(self) -> tuple[Floats, int, list[str]]:
+        """The traces in chains of one length, the number of chains, and the names."""
         traces = self._traces()
-        return diagnostics_table(*self._even(np.column_stack([*traces.values()])), list(traces))
+        if "log_similarity" in traces:
+            traces["log_similarity"] = _with_ties(traces["log_similarity"])
+        return *self._even(np.column_stack([*traces.values()])), list(traces)
 
     def _covariate_columns(self) -> list[CodedColumn]:
         """What the compiled modules read, named by their places among them."""
