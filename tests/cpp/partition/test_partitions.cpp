@@ -2,6 +2,7 @@
 #include <map>
 
 #include "gibbous/partition/modules/categorical.hpp"
+#include "gibbous/partition/modules/regression.hpp"
 #include "gibbous/partition/modules/spatial.hpp"
 #include "gibbous/partition/sample_partitions.hpp"
 #include "gibbous/partition/summaries/estimates.hpp"
@@ -170,7 +171,7 @@ TEST_CASE("many clusters on threads then summaries and prediction") {
 
   const Data longer(Eigen::VectorXi::Constant(n + 1, -1));
   ContinuosCovariatesModule all_places(longer, x, true, 75, 2000, 1e-8);
-  const RegressionModule all_responses(longer, y, x, 1, 0, 10, 2, 0.02);
+  RegressionModule all_responses(longer, y, x, 1, 0, 10, 2, 0.02);
   const ExtendedModel model{
       longer, {&all_places}, NGGP(1, 0.5, 1), draws.labels, draws.traces.col(PartitionDraws::log_u)};
   const auto predicted =
