@@ -175,3 +175,10 @@ def test_two_parameters_never_share_a_name():
         quick("y ~ 0 + g + (1 | g)", survey())
     names = quick("y ~ 0 + g + (1 | g, name='group')", survey()).param_names
     assert len(set(names)) == len(names)
+
+
+def test_a_very_skewed_column_twice():
+    data = survey(200).assign(dose=lambda d: np.exp(6 * d.x), again=lambda d: 3 * d.dose)
+    fit, warned = fit_and_warnings("y ~ dose + again", data, "binomial")
+    assert np.isfinite(fit.draws).all()
+    assert "determine dose, again" in warned

@@ -55,8 +55,12 @@ class EarlierColumns {
     Combination centred = raw;
     if (constant_) shift(centred, constant_->values.dot(raw.values) / constant_->values.squaredNorm());
     const std::optional<Combination> freed = add(raw);
-    // Chance correlations would blur a crowd of close values, so such a column is freed only if it must be.
     ColumnSpread spread = column_spread(raw.values);
+    if (!freed && spread.skewed) {  // two nearly flat priors on one direction would be singular
+      return centred.weights *
+             (std::sqrt(static_cast<double>(raw.values.size())) / centred.values.stableNorm());
+    }
+    // Chance correlations would blur a crowd of close values, so such a column is freed only if it must be.
     const bool crowded = spread.skewed || is_mostly_constant(raw.values);
     const bool frees = freed && (!crowded || freed->values.stableNorm() < 0.3 * centred.values.stableNorm());
     if (frees) spread = column_spread(freed->values);
