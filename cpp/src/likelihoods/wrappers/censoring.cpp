@@ -171,7 +171,7 @@ class Censored : public Wrapper {
   void guess(const Batch& batch, double* const* eta) const override {
     Column middle;
     for (int i = 0; i < batch.n; ++i) {
-      const double low = batch.y[i], high = batch.upper[i];
+      const double low = batch.y[i], high = last_count(*this, batch, i);
       middle[i] = std::isinf(high) ? (std::isinf(low) ? 0 : low) : std::isinf(low) ? high : (low + high) / 2;
     }
     Batch at = batch;
