@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gibbous/fields/hyperparameters.hpp"
 #include "gibbous/linalg/sparse_gaussian.hpp"
 #include "gibbous/mixed/term.hpp"
 #include "interrupts.hpp"
@@ -15,11 +16,6 @@ namespace {
 
 using Rows = Eigen::Ref<const VectorRows>;
 using Weighted = std::pair<Array<int>, Array<double>>;
-
-std::vector<double> hyperparameters_of(const Term& term, std::span<const double> summaries) {
-  return {summaries.begin(),
-          summaries.begin() + std::min(summaries.size(), term.structure().hyperparameters.size())};
-}
 
 /// From rows of (row, column).
 std::vector<Entry> to_entries(const Array<int>& pairs) {
@@ -45,7 +41,7 @@ struct Probe {
 
   bool gives_hyperparameters() const {
     const auto near = [](double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(b); };
-    return std::ranges::equal(hyperparameters_of(term, summaries), hyper, near);
+    return std::ranges::equal(HyperparameterReader(term)(summaries), hyper, near);
   }
 
   const Term& term;
@@ -57,9 +53,10 @@ VectorRows precisions(const Term& term, const Rows& summaries) {
   if (summaries.cols() != std::ssize(term.summary_names()))
     throw py::value_error("wrong number of summaries");
   const py::gil_scoped_release release;
+  const HyperparameterReader read(term);
   VectorRows entries(summaries.rows(), std::ssize(term.structure().pattern));
   for (Eigen::Index k = 0; k < summaries.rows(); ++k) {
-    term.precision(hyperparameters_of(term, std::span(summaries.row(k).data(), summaries.cols())),
+    term.precision(read(std::span(summaries.row(k).data(), summaries.cols())),
                    std::span(entries.row(k).data(), entries.cols()));
   }
   return entries;
