@@ -1,3 +1,6 @@
+// Clusters inside a mixed model. Where a random intercept gives each unit its own effect, this term lets
+// alike units share one, and learns who is alike from their covariates and their outcomes together (Müller,
+// Quintana and Rosner 2011). The model's sampler draws the effects; the term moves units between clusters.
 #pragma once
 
 #include "gibbous/core/default_priors.hpp"
@@ -13,7 +16,7 @@ enum class UnitMoves {
   /// `exact`, and `weights` too where warm-up finds that the weights leave units free to move.
   automatic,
   /// Given Polya-Gamma weights the response is one more module, and cluster effects integrate out.
-  /// Not for the Poisson family.
+  /// Only for a likelihood that has such weights.
   weights,
   /// On the exact likelihood: Neal's algorithm 8, and splits and merges that a Gaussian approximation
   /// proposes.

@@ -19,6 +19,7 @@ using Pair = std::array<double, 2>;
 constexpr int kLookAhead = 4;  // items whose values are on their way from memory
 /// Where the modules allow batches, only so many items are dealt one at a time, unless few would be left.
 constexpr int kDealtSingly = 8, kFewestBatched = 8;
+constexpr double kBatchedCost = 0.3;  // of dealing an item, as a share of a Gibbs update
 
 /// The two sides as the modules' own drafts. The Data changes only if the move is accepted.
 class ModuleDrafts {
@@ -165,7 +166,9 @@ void SplitMerge::tune(const Scorer& scorer) {
   for (int k = 0; k < data.get_K(); ++k) {
     // A split allocates its whole cluster. A merge is mostly refused at once, unless the Data must show it.
     const double share = data.size(k) / n;
-    work += data.size(k) * share * (scorer.incremental() ? share : 2);
+    const int singly =
+        scorer.tables().empty() ? data.size(k) : std::min(data.size(k), kDealtSingly + kFewestBatched);
+    work += (singly + kBatchedCost * (data.size(k) - singly)) * share * (scorer.incremental() ? share : 2);
   }
   work_ = work_ == 0 ? work : 0.95 * work_ + 0.05 * work;
   n_proposals_ = static_cast<int>(std::clamp(0.7 * n / work_, 1.0, 200.0));
