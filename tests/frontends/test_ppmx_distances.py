@@ -26,6 +26,13 @@ def test_chains_that_all_hold_one_partition_have_converged():
     assert (fit.labels == GROUP).all()
 
 
+def test_a_far_outlier_hides_no_group_and_six_items_are_enough():
+    found = gibbous.ppmx(distances=pdist(np.vstack([POINTS, np.full(4, 1e8)])), **BRIEF).point_estimate()
+    assert found[:-1].tolist() == GROUP.tolist()
+    few = gibbous.ppmx(distances=pdist([[0], [1], [2.5], [3], [50], [51]]), **BRIEF)
+    assert few.point_estimate().tolist() == [0, 0, 0, 0, 1, 1]
+
+
 def test_one_cloud_is_one_cluster_and_overrules_nothing():
     assert gibbous.ppmx(distances=pdist(NOISE), **BRIEF).n_clusters.max() == 1
     frame = {"x": NOISE[:, 0] + 20.0 * (GROUP > 0)}

@@ -48,7 +48,7 @@ class Chosen:
 
     def renamed(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table of memberships, with names in its `cluster` and its `p_0`, `p_1`, ...; -1 stays."""
-        if self.names.equals(pd.RangeIndex(len(self.names))):
+        if self.names.dtype.kind == "i" and self.names.equals(pd.RangeIndex(len(self.names))):
             return table
         named = pd.Series([*self.names, -1]).to_numpy()[table["cluster"]]
         return table.assign(cluster=named).rename(

@@ -18,6 +18,8 @@ _MOST_PILOT_ITEMS = 500
 _LARGEST_SHAPE = 1000.0  # for distances that are all but equal
 #: Where there are no groups, a second cluster would have to lie this many times the usual distance away.
 _REMOTE = 10.0
+#: An item this many times as remote as nearly all the others would hide their groups, and is passed over.
+_OUTLYING = 3.0
 
 
 def local_scales(distances: Floats) -> Floats:
@@ -28,18 +30,26 @@ def local_scales(distances: Floats) -> Floats:
     return np.asarray(np.sqrt((nearest.sum(axis=1) - nearest.min(axis=1)) / count))
 
 
-def estimate_laws(distances: Floats, scaled: Floats) -> tuple[dict[str, float], int]:
-    """The six hyperparameters for `scaled`, and the number of groups behind them. No distance may be 0."""
+def estimate_laws(distances: Floats, scaled: Floats) -> tuple[dict[str, float], int, float]:
+    """The six hyperparameters for `scaled`, the number of groups behind them, and a ceiling for `scaled`,
+    beyond which one outlier would outweigh the laws. No distance may be 0."""
     rng = np.random.default_rng(0)  # the model must not depend on the seed of its chains
-    if len(distances) > _MOST_PILOT_ITEMS:
-        chosen = rng.choice(len(distances), _MOST_PILOT_ITEMS, replace=False)
-        distances, scaled = (matrix[np.ix_(chosen, chosen)] for matrix in (distances, scaled))
+    chosen = np.arange(len(distances))
+    if len(chosen) > _MOST_PILOT_ITEMS:
+        chosen = rng.choice(chosen, _MOST_PILOT_ITEMS, replace=False)
+    remoteness = np.median(distances[np.ix_(chosen, chosen)], axis=1)
+    chosen = chosen[remoteness <= _OUTLYING * np.quantile(remoteness, 0.95, method="lower")]
+    distances, scaled = (matrix[np.ix_(chosen, chosen)] for matrix in (distances, scaled))
     groups, pairs = pilot_groups(distances / distances.mean(), rng), np.triu_indices(len(distances), 1)
     together = (groups[:, None] == groups)[pairs]
     inside = scaled[pairs][together]
     outside = scaled[pairs][~together] if groups.any() else _REMOTE * inside
     values = (*_law(inside), *_law(outside))
-    return dict(zip((*WITHIN, *BETWEEN), values, strict=True)), int(groups.max()) + 1
+    return (
+        dict(zip((*WITHIN, *BETWEEN), values, strict=True)),
+        int(groups.max()) + 1,
+        _OUTLYING * float(scaled.max()),
+    )
 
 
 def _law(values: Floats) -> tuple[float, float, float]:

@@ -47,12 +47,13 @@ def _aligned(distances: Any, rows: pd.Index[Any], columns: pd.Index[Any]) -> Any
     return distances
 
 
-@record("item_distances", "laws least scales n_groups in_model")
+@record("item_distances", "laws least ceiling scales n_groups in_model")
 class ItemDistances(Plain):
     """How a fit reads distances. The matrix itself is kept once, in the module's recipe."""
 
     laws: dict[str, float]
     least: float  # what a distance of 0 becomes
+    ceiling: float | None  # of the scaled distances
     scales: Floats | None  # None where the user gave the laws
     n_groups: int | None  # of the first clustering
     in_model: bool
@@ -66,7 +67,8 @@ class ItemDistances(Plain):
         self, matrix = cls(), as_distances(_aligned(distances, items, items), len(items))
         if not matrix.any():
             raise ValueError("distances must have two items that are apart, but all are 0")
-        self.least, self.scales, self.n_groups = float(matrix[matrix > 0].min()) / 2, None, None
+        self.least = float(matrix[matrix > 0].min()) / 2
+        self.ceiling = self.scales = self.n_groups = None
         np.maximum(matrix, self.least, out=matrix)
         np.fill_diagonal(matrix, 0)
         if laws is None:
@@ -74,7 +76,8 @@ class ItemDistances(Plain):
                 raise ValueError(f"distances of fewer than {_FEWEST_ITEMS} items need distance_prior=")
             self.scales = local_scales(matrix)
             scaled = matrix / np.outer(self.scales, self.scales)
-            (laws, self.n_groups), matrix = estimate_laws(matrix, scaled), scaled
+            laws, self.n_groups, self.ceiling = estimate_laws(matrix, scaled)
+            matrix = scaled.clip(max=self.ceiling)
         elif not isinstance(laws, Mapping) or not laws.keys() >= set(WITHIN):
             raise TypeError(
                 f"distance_prior must be a dict with the keys {WITHIN}, and for repulsion {BETWEEN}"
@@ -96,7 +99,9 @@ class ItemDistances(Plain):
             )
         require_rows(matrix >= 0, "distances", "not be negative", matrix)
         matrix = np.maximum(matrix, self.least)
-        return matrix if self.scales is None else matrix / np.outer(local_scales(matrix), self.scales)
+        if self.scales is None or self.ceiling is None:
+            return matrix
+        return (matrix / np.outer(local_scales(matrix), self.scales)).clip(max=self.ceiling)
 
     def describe(self) -> list[str]:
         if not self.in_model:

@@ -14,6 +14,7 @@ from gibbous.checks import Floats, Ints
 _MOST_GROUPS = 20
 _N_CLOUDS = 8
 _STANDARD_DEVIATIONS = 3.5  # by which real groups beat the clouds
+_UNMISTAKABLE = 0.9  # a silhouette that needs no such margin, which a few items could never reach
 
 
 def pilot_groups(distances: Floats, rng: np.random.Generator) -> Ints:
@@ -24,7 +25,8 @@ def pilot_groups(distances: Floats, rng: np.random.Generator) -> Ints:
     clouds = (_cloud(len(distances), axes, rng) for _ in range(_N_CLOUDS))
     by_chance = np.array([[_silhouette(cloud, labels) for labels in _cuts(cloud)] for cloud in clouds])
     excess = found - by_chance.mean(axis=0)
-    if excess.max() <= _STANDARD_DEVIATIONS * np.sqrt(by_chance.var(axis=0, ddof=1).mean()):
+    margin = _STANDARD_DEVIATIONS * np.sqrt(by_chance.var(axis=0, ddof=1).mean())
+    if excess.max() <= margin and found.max() < _UNMISTAKABLE:
         return np.zeros(len(distances), np.int64)
     return cuts[int(excess.argmax())]
 

@@ -58,7 +58,11 @@ def importance(labels: LabelDraws, columns: list[CodedColumn]) -> pd.Series[floa
         variance = (squares - (values.sum(axis=0) ** 2).sum() / seen.sum()) / (seen.sum() - 1)
         shares.append(np.mean((freedom > 0) * (1 - within / np.maximum(freedom, 1) / variance)))
     names = pd.Index([column.name for column in columns], name="covariate")
-    return pd.Series(shares, names, name="importance").clip(0, 1).sort_values(ascending=False, kind="stable")
+    return (
+        pd.Series(shares, names, float, name="importance")
+        .clip(0, 1)
+        .sort_values(ascending=False, kind="stable")
+    )
 
 
 def _clipped(values: Floats) -> Floats:

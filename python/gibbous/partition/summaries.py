@@ -210,7 +210,7 @@ class PartitionSummaries(Sampled):
         if x is None or y is None:
             covariates = self._covariate_columns() if data is None else columns
             responses = [column.name for column in columns if column.name not in [c.name for c in covariates]]
-            ranked = [*responses, *profiles.importance(self._search_labels(), columns).index]
+            ranked = [*responses, *profiles.importance(self._search_labels(), covariates).index]
             binary = [column.name for column in columns if column.levels is not None]
             spare = iter(
                 sorted(
