@@ -11,6 +11,7 @@ import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,10 +22,8 @@ from scipy import stats
 
 import gibbous
 from gibbous import terms
-from gibbous.checks import FAMILIES
-from gibbous.mixed.families import draw_response, log_likelihood
-from gibbous.mixed.model import Model
 
+FAMILIES = ("binomial", "neg_binomial_2", "poisson")
 N_ROWS, THIN, N_RANKS, N_BINS = 24, 10, 100, 10
 LARGEST_COUNT, LEVEL = 5000, 0.01
 
@@ -67,22 +66,18 @@ def linear_predictor(model, draws):
     return sum(term.predictor(draws[:, model.span(term.name)])(slice(None)) for term in model.terms)
 
 
-def size_in(model, draws):
-    return draws[:, -1:] if model.has_size else None
-
-
 def simulate(model, rng):
     """Yields draws from the prior with their responses, skipping by a rule on the response alone."""
     batch = 500
     while True:
-        size = [model.size_prior.draw(batch, rng)[:, None]] * model.has_size
-        draws = np.hstack([term.draw_prior(batch, rng) for term in model.terms] + size)
+        own = model.likelihood.draw_prior(batch, rng)
+        draws = np.hstack([term.draw_prior(batch, rng) for term in model.terms] + [own])
         eta = linear_predictor(model, draws)
-        responses = draw_response(
-            model.family, np.minimum(eta, 600), model.trials, size_in(model, draws), rng
+        responses = model.likelihood.build().simulate(
+            model.observations.build(), [np.minimum(eta, 600)], own, int(rng.integers(2**63))
         )
         for draw, y in zip(draws, responses, strict=True):
-            if 0 < y.max() <= LARGEST_COUNT and not np.array_equal(y, model.trials):
+            if 0 < y.max() <= LARGEST_COUNT and not np.array_equal(y, model.observations.trials):
                 yield draw, y
 
 
@@ -95,10 +90,9 @@ def quantities(model, draws, y):
             values[names[column]] = draws[:, column]
     eta = linear_predictor(model, draws)
     values["eta[1]"] = eta[:, 0]
-    values["log likelihood"] = log_likelihood(model.family, eta, y, model.trials, size_in(model, draws)).sum(
-        axis=1
-    )
-    return values | ({"r": draws[:, -1]} if model.has_size else {})
+    rows, own = replace(model.observations, y=y).build(), draws[:, model.parameter_span]
+    values["log likelihood"] = model.likelihood.build().log_likelihood(rows, [eta], own).sum(axis=1)
+    return values | dict(zip(model.likelihood.priors, own.T, strict=True))
 
 
 def ranks_of(name, family, n_replicates):
@@ -107,7 +101,9 @@ def ranks_of(name, family, n_replicates):
     rng = np.random.default_rng(list(f"{name} {family}".encode()))
     fixed, n_rows = (LARGE_FIXED, N_LARGE) if name == LARGE else (FIXED, N_ROWS)
     trials = np.resize([1.0, 5, 20], n_rows) if family == "binomial" else None
-    model = Model(family, np.zeros(n_rows), trials, None, [fixed, *MODELS[name]])
+    model = gibbous.PolyaGammaGibbs(
+        family, None, [fixed, *MODELS[name]], y=np.zeros(n_rows), trials=trials
+    )._model
     fitted_terms = WRONG_MODEL if name == CONTROL else MODELS[name]
     warnings.simplefilter("ignore")
     ranks = []
@@ -169,7 +165,7 @@ of the time.
 ## Method
 
 - Each cell has {n_replicates} replicates of {n_rows} rows, with an intercept, a covariate, the term and the
-  default priors of [Models and priors](models.md). The graph has two components, an island and an area
+  default priors of [Priors](priors.md). The graph has two components, an island and an area
   without rows; the times have a gap.
 - The large GP has {n_large} rows, each at a site of its own, so it is drawn through an
   [incomplete factor](gaussian-processes.md#large-fields). Its covariate is one of the coordinates.

@@ -139,13 +139,19 @@ def _require_numerals(array: NDArray[Any]) -> None:
             raise TypeError(f"it holds text such as {item!r}, in row {row} (counting from 0)") from None
 
 
+def nearly_whole(values: Floats) -> Floats:
+    """Rounds what is whole but for rounding error: 0.55 * 20 is 11, though not in floating point."""
+    whole = np.round(values)
+    if np.array_equal(values, whole, equal_nan=True):
+        return values
+    with np.errstate(invalid="ignore"):
+        return np.where(np.abs(values - whole) <= np.minimum(1e-13 * whole, 1e-3), whole, values)
+
+
 def as_counts(values: Any, name: str, *, length: int | None = None, missing: bool = False) -> Floats:
     """Whole numbers from 0, as float64. With `missing`, NaN is allowed."""
-    counts = as_floats(values, name, length=length, finite=not missing)
-    absent, whole = np.isnan(counts), np.round(counts)
-    if not np.array_equal(counts, whole, equal_nan=True):  # 0.55 * 20 is 11, though not in floating point
-        with np.errstate(invalid="ignore"):
-            counts = np.where(np.abs(counts - whole) <= np.minimum(1e-13 * whole, 1e-3), whole, counts)
+    counts = nearly_whole(as_floats(values, name, length=length, finite=not missing))
+    absent = np.isnan(counts)
     require_rows(absent | (counts >= 0), name, "not be negative", counts)
     require_rows(absent | (counts == np.floor(counts)), name, "hold whole numbers", counts)
     require_rows(absent | (counts <= LARGEST_COUNT), name, f"be at most {LARGEST_COUNT:g}", counts)
@@ -166,47 +172,3 @@ def as_offset(offset: Any, n_rows: int, name: str = "offset") -> Floats:
     values = as_floats(offset, name, length=n_rows, finite=False)
     require_rows(values < np.inf, name, "be finite (or -inf, for no exposure) and not missing", values)
     return values
-
-
-def as_response(
-    family: str,
-    y: Any,
-    trials: Any = None,
-    offset: Any = None,
-    *,
-    missing: bool = False,
-    names: tuple[str, str, str] = ("y", "trials", "offset"),
-) -> tuple[Floats, Floats | None, Floats | None]:
-    """Checks a response against its family, trials and offset, and returns copies of the three.
-
-    With `missing`, y may be NaN. Families without trials accept None or ones for them, and return None.
-    """
-    one_of(family, "family", FAMILIES)
-    y_name, trials_name, offset_name = names
-    y = as_floats(y, y_name, finite=not missing)
-    if family == "binomial" and not (y > 1).any():
-        rule = f"count successes; for a share, give share * {trials_name}, and give the trials too"
-        require_rows(~((y > 0) & (y < 1 - 1e-13)), y_name, f"hold whole numbers, which {rule}", y)
-    counts = as_counts(y, y_name, missing=missing).copy()
-    if len(counts) == 0:
-        raise ValueError(f"{y_name} must have at least one row")
-    sizes = None
-    if trials is not None:
-        if isinstance(trials, numbers.Real):
-            trials = np.full(len(counts), as_number(trials, trials_name))
-        sizes = as_counts(trials, trials_name, length=len(counts)).copy()
-    if family != "binomial" and sizes is not None:
-        rule = f"be None (or all ones) for the {family} family, whose exposure goes in the offset"
-        require_rows(sizes == 1, trials_name, rule, sizes)
-        sizes = None
-    elif family == "binomial" and sizes is None:
-        rule = f"be 0 or 1 when {trials_name} is not given (counts need a family, such as family='poisson')"
-        require_rows(~(counts > 1), y_name, rule, counts)
-    elif sizes is not None:
-        require_rows(~(counts > sizes), y_name, f"not exceed {trials_name}", counts)
-    shift = None
-    if offset is not None:
-        shift = as_offset(offset, len(counts), offset_name).copy()
-        rule = f"be 0 where the exposure is 0 ({offset_name} is -inf)"
-        require_rows(~((counts > 0) & np.isinf(shift)), y_name, rule, counts)
-    return counts, sizes, shift

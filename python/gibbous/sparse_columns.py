@@ -60,6 +60,18 @@ class SparseColumns(Plain):
         """The column of each value."""
         return np.repeat(np.arange(self.shape[1]), np.diff(self.starts))
 
+    def after_ones(self) -> SparseColumns:
+        """With a column of ones in front."""
+        n = self.n_rows
+        values, rows = np.append(np.ones(n), self.values), np.append(np.arange(n), self.rows)
+        return self._checked(n, values, rows, np.append(0, n + self.starts.astype(np.int64)))
+
+    def less_first(self) -> SparseColumns:
+        """Without its first row and its first column."""
+        kept = (self.rows > 0) & (self.columns > 0)
+        starts = np.append(0, kept.cumsum())[self.starts[1:]]
+        return self._checked(self.n_rows - 1, self.values[kept], self.rows[kept] - 1, starts)
+
     def for_products(self) -> Any:
         """A matrix that takes `@` and rows by index: NumPy's if it is small, and else SciPy's."""
         if math.prod(self.shape) <= max(2**16, 2 * len(self.values)):

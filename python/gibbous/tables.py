@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
@@ -104,6 +105,14 @@ class Table:
     def complete(self, column: Any) -> pd.Series[Any]:
         """The column, which must have no missing or infinite value."""
         return require_complete(self[column], f"column {column!r}")
+
+    def take(self, rows: list[int]) -> Table:
+        """Some of the rows, under their own labels."""
+        is_pandas = isinstance(self._source, pd.DataFrame)
+        taken = copy.copy(self)
+        taken._source = self._source.iloc[rows] if is_pandas else self._source[rows]
+        taken.index, taken._read = self.index[rows], {}
+        return taken
 
     def frame(self, columns: Iterable[Any]) -> pd.DataFrame:
         """A copy of these columns."""

@@ -5,8 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from gibbous import datasets
-from gibbous.checks import as_floats, as_positions, as_response
+from gibbous import datasets, tulpa_gibbs
+from gibbous.checks import as_floats, as_positions
 from gibbous.tables import Table
 
 
@@ -41,13 +41,17 @@ def test_other_things_are_not_numbers(values):
         as_floats(values, "x")
 
 
+def fit_arrays(family, y, trials=None, offset=None):
+    return tulpa_gibbs(y, trials, np.ones((len(y), 1)), None, 0, family, offset=offset)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (("poisson", [1, 2.5]), r"whole numbers, but row 1 .* 2\.5"),
         (("poisson", [-1, 2]), "negative, but row 0"),
         (("poisson", [1, np.nan]), "missing, but row 1"),
-        (("binomial", [1, 7], [5, 5]), "not exceed trials, but row 1"),
+        (("binomial", [1, 7], [5, 5]), "not exceed n_trials, but row 1"),
         (("binomial", [1, 2]), "0 or 1"),
         (("binomial", [1, 2], [3]), "trials has length 1"),
         (("poisson", [1, 2], [3, 3]), "offset"),
@@ -58,7 +62,7 @@ def test_other_things_are_not_numbers(values):
 )
 def test_impossible_responses(arguments, message):
     with pytest.raises(ValueError, match=message):
-        as_response(*arguments)
+        fit_arrays(*arguments)
 
 
 def test_positions_are_one_based():

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from gibbous.checks import Floats, as_offset
 from gibbous.formulas.code import Code
 from gibbous.formulas.readers import Numbers, Reader
@@ -20,42 +18,37 @@ from gibbous.saving.records import record
 from gibbous.tables import Table
 
 
-@record("design", "formula source response offsets readers")
+@record("design", "formula further source response offsets readers")
 @dataclass(frozen=True, eq=False)
 class Design(Plain):
     formula: str
+    further: dict[str, str]  #: the formulas of the other predictors, by the argument that held each
     source: Source
     response: Response
-    offsets: list[str]
+    offsets: dict[str, list[str]]  #: under "offset", after each predictor's prefix
     readers: dict[str, list[Reader]]  #: by term, in the order of its per-row arguments
 
     def inputs_of(self, term: str, table: Table) -> list[Any]:
         with _or_excluding(term):
             return [reader.read(self.source, table) for reader in self.readers[term]]
 
-    def outcomes(self, table: Table) -> tuple[Floats, Floats | None]:
-        """The responses and their trials. A row that lacks both gets no trials."""
-        y = self.response.read(self.source, table)
-        trials = self.trials(table)
-        return y, None if trials is None else np.where(np.isnan(y) & np.isnan(trials), 0, trials)
-
-    def trials(self, table: Table) -> Floats | None:
-        return self.response.read_trials(self.source, table)
-
-    def offset(self, table: Table) -> Floats | None:
-        with _or_excluding("offset"):
+    def offset(self, name: str, table: Table) -> Floats | None:
+        with _or_excluding(name):
             parts = [
                 as_offset(self.source.evaluate(text, table), len(table), f"offset({text})")
-                for text in self.offsets
+                for text in self.offsets[name]
             ]
         return sum(parts[1:], parts[0]) if parts else None
 
+    def describe(self) -> list[str]:
+        formulas = {"formula": self.formula} | self.further
+        return [f"{argument.replace('_', ' ').capitalize()}: {text}" for argument, text in formulas.items()]
+
     def _codes(self) -> dict[str, list[Code]]:
         """The Python expressions by term, with the response's under ""."""
-        response = [self.response.text, *filter(None, [self.response.failures])]
         readers: dict[str, list[Reader]] = {
-            "": [Numbers(response)],
-            "offset": [Numbers(self.offsets)],
+            "": [Numbers(self.response.expressions())],
+            **{name: [Numbers(texts)] for name, texts in self.offsets.items()},
             **self.readers,
         }
         texts = {name: [t for reader in own for t in reader.expressions()] for name, own in readers.items()}
@@ -70,7 +63,7 @@ class Design(Plain):
         """Raises if the formula names what the file lacks. Returns the terms that need code for new rows."""
         codes = self._codes()
         if not codes.pop("") and self.response.trials is not True:
-            self.outcomes(self.source.table)
+            self.response.read_all(self.source, self.source.table)
         return [name for name, own in codes.items() if own]
 
     def for_saving(self) -> Design:

@@ -91,7 +91,8 @@ class Matrix(Reader):
 
     def read(self, source: Source, table: Table) -> Any:
         matrix = design_matrix(self.text, source, table)
-        return matrix.array() if self.with_intercept else matrix.dense()[:, matrix.names[:1] == [INTERCEPT] :]
+        drops = not self.with_intercept and matrix.names[:1] == [INTERCEPT]
+        return matrix.array()[:, 1:] if drops else matrix.array()
 
     def expressions(self) -> list[str]:
         return variables_in(self.text)

@@ -23,12 +23,6 @@ class PpmxModel(Fit):
         table = super()._table(newdata)
         return table if newdata is None else self._reader.read(table, new=True)
 
-    def extend(self, n_iter: int, **control: Any) -> PpmxModel:
-        return PpmxModel(super().extend(n_iter, **control), self._reader)
-
-    def _for_saving(self) -> PpmxModel:
-        return PpmxModel(super()._for_saving(), self._reader)
-
     def check_loaded(self) -> None:
         super().check_loaded()
         self._reader.read(self._table(None), new=True)

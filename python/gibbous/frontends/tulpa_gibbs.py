@@ -9,17 +9,28 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core, terms
-from gibbous.checks import Floats, as_counts, as_integer, as_number, as_positions, require_rows
+from gibbous.checks import (
+    Floats,
+    as_counts,
+    as_integer,
+    as_number,
+    as_offset,
+    as_positions,
+    one_of,
+    require_rows,
+)
+from gibbous.families import Likelihood, Scale, observe
 from gibbous.frontends.tulpa_specs import Block, spatial_blocks, temporal_blocks
 from gibbous.graphs.edges import MOST_NODES
 from gibbous.labels import as_ids
 from gibbous.mixed.draws import Columns
 from gibbous.mixed.fit import Fit, sample
-from gibbous.mixed.model import Model
+from gibbous.mixed.model import LinearPredictor, Model
 from gibbous.priors import Normal, Prior, as_normal, prior_gamma, prior_half_cauchy
 from gibbous.sampling.control import Control
 from gibbous.tables import index_of, require_one_index
 
+_FAMILIES = ("binomial", "neg_binomial_2", "poisson")
 _SIZE_PRIOR = prior_gamma(1, 0.1).truncated(0.1, 500)
 
 
@@ -81,9 +92,12 @@ def tulpa_gibbs(
             raise ValueError(f"{argument} has length {block.term.n_rows:,}, but there are {len(y):,} rows")
 
     every = [fixed, *(block.term for block in groups + fields)]
-    size_prior = _SIZE_PRIOR if size_prior is None else size_prior
-    model = Model(family, y, n_trials, offset, every, size_prior, names=("y", "n_trials", "offset"))
-    if fields or model.has_size:
+    likelihood = Likelihood.of(one_of(family, "family", _FAMILIES))
+    likelihood = likelihood.with_priors({"r": _SIZE_PRIOR if size_prior is None else size_prior}, Scale())
+    offset = None if offset is None else as_offset(offset, len(y)).copy()
+    rows = observe(likelihood, y, n_trials, offset=offset, names={"trials": "n_trials"})
+    model = Model(likelihood, rows, [LinearPredictor(offset, every)])
+    if fields or likelihood.priors:
         _require_intercept(fixed.X, "a spatial or temporal field" if fields else "the negative binomial")
     _core.check_draws_fit(settings.to_core(), 8 * model.n_columns)  # before naming millions of columns
     return sample(model, settings, _lay_out(model, fixed.names, groups, fields), argument=_argument_for)
@@ -93,7 +107,9 @@ def _argument_for(term: str, parameter: str) -> str:
     """The argument that sets a term's priors."""
     if term in ("trend", "seasonal", "short_term"):
         return "the priors of temporal="
-    return {"beta": "beta_prior=", "re": "prior_sigma_scale="}.get(term, "the priors of spatial=")
+    return {"beta": "beta_prior=", "re": "prior_sigma_scale=", "": "size_prior="}.get(
+        term, "the priors of spatial="
+    )
 
 
 def _require_intercept(X: Floats, because: str) -> None:
@@ -136,7 +152,7 @@ def _lay_out(model: Model, coefficients: list[str], groups: list[Block], fields:
             add_summaries(span.start + len(first), last)
 
     add_blocks(groups)
-    add_summaries(model.n_columns - 1, [("log_phi", "log")] * model.has_size)
+    add_summaries(model.n_columns - 1, [("log_phi", "log")] * len(model.likelihood.priors))
     add_blocks(fields)
     if not set(coefficients).isdisjoint(names[len(coefficients) :]):
         as_ids(names, "the names of X's columns and the other parameters")

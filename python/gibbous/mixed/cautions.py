@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from gibbous.checks import warn_caller
 from gibbous.mixed.draws import Draws
 from gibbous.sampling.chains import by_chain, evened
@@ -24,7 +22,7 @@ def warn_about(draws: Draws, n_threads: int) -> None:
     chains = by_chain(draws.values, draws.lengths)
     if chains.shape[1] > 1 and chains.shape[2] and (chains[:, 0] == chains[:, -1]).all():
         warn_caller("The sampler never moved, so these are not posterior draws.", ConvergenceWarning)
-    if (note := size_at_bound(draws)) is not None:
+    for note in draws.model.likelihood.notes(draws.own()):
         warn_caller(note)
 
 
@@ -46,22 +44,3 @@ def _thinned_problem(draws: Draws, n_threads: int) -> str | None:
         return draws.model.column_names()[draws.columns.thinned[column]]
 
     return convergence_problem(values, n_chains, name, n_threads, enough=len(values) / 10)
-
-
-def size_at_bound(draws: Draws) -> str | None:
-    """A note if over a tenth of r's draws lie within 5% of a bound of its prior."""
-    size = draws.size()
-    if size is None:
-        return None
-    lower, upper = draws.model.size_prior.support
-    if (size < 1.05 * lower).mean() > 0.1:
-        return (
-            f"The negative binomial's size r sits at its lower bound of {lower:g}: the counts are more "
-            "dispersed than the prior allows. Give r a wider prior, as glmm does."
-        )
-    if math.isfinite(upper) and (size > upper / 1.05).mean() > 0.1:
-        return (
-            f"The negative binomial's size r sits at its upper bound of {upper:g}: the counts are less "
-            'dispersed than the prior allows. Try family="poisson", or give r a wider prior.'
-        )
-    return None

@@ -11,6 +11,7 @@ import numpy as np
 
 from gibbous.checks import Floats, Ints, as_integer
 from gibbous.mixed.model import Model
+from gibbous.mixed.warmup_report import WarmupBlock
 from gibbous.sampling.chains import by_chain, evenly_spaced, lengths_among
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
@@ -66,7 +67,7 @@ class Columns(Plain):
         return cls(np.flatnonzero(rates == 1), thinned=np.flatnonzero(rates > 1), every=int(rates.max()))
 
 
-@record("mixed_draws", "model columns values lengths thinned thinned_rows last n_streams")
+@record("mixed_draws", "model columns values lengths thinned thinned_rows last n_streams warmups")
 @dataclass(frozen=True, eq=False)
 class Draws(Plain):
     """The draws of all chains, chain after chain."""
@@ -79,6 +80,7 @@ class Draws(Plain):
     thinned_rows: Ints  # the row of `values` that each row of `thinned` belongs to
     last: list[State]
     n_streams: int  # random streams used so far; an extension takes the next ones
+    warmups: list[list[WarmupBlock]]  # what each chain's latest warm-up chose
 
     @cached_property
     def names(self) -> list[str]:
@@ -141,13 +143,14 @@ class Draws(Plain):
     def of(self, term: Term, rows: Ints | slice) -> Floats:
         return self.natural(self.model.span(term.name), rows)
 
-    def size(self, rows: Ints | slice = slice(None)) -> Floats | None:
-        """The negative binomial's r, as a column."""
-        return self.natural(slice(-1, None), rows) if self.model.has_size else None
+    def own(self, rows: Ints | slice = slice(None)) -> Floats:
+        """The likelihood's own parameters."""
+        return self.natural(self.model.parameter_span, rows)
 
     def headline(self) -> tuple[Floats, list[str]]:
         """The fixed effects and the hyperparameters, on their natural scales, and their names."""
-        blocks, names = [], []
+        blocks: list[Floats] = []
+        names: list[str] = []
         for term in self.model.terms:
             shown = (
                 term.column_names() if term.is_fixed else [f"{term.name}.{key}" for key in term.summary_names]
@@ -155,10 +158,7 @@ class Draws(Plain):
             start = self.model.span(term.name).start
             blocks.append(self.natural(slice(start, start + len(shown))))
             names += shown
-        if (size := self.size()) is not None:
-            blocks.append(size)
-            names.append("r")
-        return np.hstack(blocks), names
+        return np.hstack([*blocks, self.own()]), names + list(self.model.likelihood.priors)
 
     def check(self) -> None:
         """Raises unless the parts agree, as they may not in a damaged file."""
@@ -171,6 +171,7 @@ class Draws(Plain):
             and np.isin(starts, self.thinned_rows).all()
             and np.array_equal(self.thinned_rows, np.unique(np.arange(len(self.values))[self.thinned_rows]))
             and [(hyper.ndim, latent.ndim) for hyper, latent in self.last] == [(1, 1)] * len(self.lengths)
+            and len(self.warmups) == len(self.lengths)
             and min(self.lengths) > 0
             and len(self.names) == self.values.shape[1]
         )

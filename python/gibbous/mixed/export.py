@@ -16,7 +16,7 @@ Groups = dict[str, dict[str, Any]]
 
 
 def groups(draws: Draws, per_row: dict[str, Floats]) -> tuple[Groups, dict[str, Any], dict[str, list[str]]]:
-    """ArviZ's groups, coordinates and dimensions. `per_row` holds groups that are draws by rows.
+    """ArviZ's groups, coordinates and dimensions. `per_row` holds groups that are draws by rows, or by units.
 
     Effects that were not stored for every draw are left out, unless `per_row` needs their draws anyway.
     """
@@ -24,14 +24,15 @@ def groups(draws: Draws, per_row: dict[str, Floats]) -> tuple[Groups, dict[str, 
     terms = [term for term in model.terms if per_row or draws.has_all(term)]
     rows = draws.rows_with(terms)
     lengths = lengths_among(draws.lengths, rows)
-    observed = np.flatnonzero(~np.isnan(model.y))
+    seen, likelihood = model.observations, model.likelihood
+    observed = np.flatnonzero(seen.observed)
     posterior: dict[str, Any] = {}
     coords: dict[str, Any] = {"row": observed}
     dims = {"y": ["row"]}
 
     def add(name: str, values: Floats) -> str:
         key = name.replace("/", " over ")  # a DataTree reads a slash as a path
-        while key in (*posterior, *coords, "y", "chain", "draw"):
+        while key in (*posterior, *coords, "y", "y_upper", "y_by_unit", "chain", "draw"):
             key += "_"
         posterior[key] = by_chain(values, lengths)
         return key
@@ -43,10 +44,20 @@ def groups(draws: Draws, per_row: dict[str, Floats]) -> tuple[Groups, dict[str, 
         if not term.is_fixed:
             key = add(term.name, term.effects(draws.of(term, rows)))
             dims[key], coords[f"{key}.level"] = [f"{key}.level"], _coordinate(term.labels)
-    result = {"posterior": posterior, "observed_data": {"y": _whole(model.y[observed])}}
+    reported = _whole if likelihood.is_discrete else np.asarray
+    data = {"y": reported(likelihood.as_reported(seen.y[observed]))}
+    if seen.upper is not None:
+        data["y_upper"], dims["y_upper"] = seen.upper[observed], ["row"]
+    result: Groups = {"posterior": posterior, "observed_data": data}
     for group, matrix in per_row.items():
-        values = by_chain(matrix[:, observed], lengths)
-        result[group] = {"y": _whole(values) if group == "posterior_predictive" else values}
+        if group == "posterior_predictive":
+            result[group] = {"y": reported(by_chain(matrix[:, observed], lengths))}
+        elif seen.units is None:
+            result[group] = {"y": by_chain(matrix[:, observed], lengths)}
+        else:
+            visited = np.flatnonzero(seen.case_totals(seen.observed))
+            result[group] = {"y_by_unit": by_chain(matrix[:, visited], lengths)}
+            dims["y_by_unit"], coords["y.unit"] = ["y.unit"], visited
     return result, coords, dims
 
 

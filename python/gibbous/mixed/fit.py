@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats, as_flag, as_integer, one_of
+from gibbous.families.base import RATIO_LINKS
 from gibbous.formulas.design import Design
 from gibbous.mixed import export, printout, running
 from gibbous.mixed.cautions import warn_about
@@ -19,6 +21,7 @@ from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.prior_cautions import Argument, in_priors, warn_about_priors
 from gibbous.mixed.risk_groups import RiskPartitionFit
 from gibbous.mixed.row_predictions import Describer
+from gibbous.mixed.warmup_report import warmup_table
 from gibbous.plots import mixed as plots
 from gibbous.plots.maps import plot_map
 from gibbous.sampling.control import MOST_ITERATIONS, Control
@@ -50,7 +53,12 @@ class Fit(Predictive):
 
     @property
     def family(self) -> str:
-        return self._draws.model.family
+        return self._draws.model.likelihood.name
+
+    @property
+    def categories(self) -> pd.Index[Any] | None:
+        """Those of the response, in their order, if it has any."""
+        return self._draws.model.likelihood.categories
 
     @property
     def formula(self) -> str | None:
@@ -77,13 +85,22 @@ class Fit(Predictive):
         return pd.Series(values.mean(axis=0), index=names, name="mean")
 
     def ratios(self, level: float = 0.95) -> pd.DataFrame:
-        """exp of the fixed effects: odds ratios for the binomial family, else rate ratios."""
-        values, names = self._coefficients()
+        """exp of the fixed effects: odds ratios under a logit link, hazard ratios under cloglog, and ratios
+        of means under a log link. Predictors with another link are left out."""
+        model = self._draws.model
+        terms = [term for term in model.terms if model.link_of(term) in RATIO_LINKS]
+        if not terms:
+            self._require_ratios(model.likelihood.link)
+        values, names = self._coefficients(terms)
         with np.errstate(over="ignore"):
             return summary_table(np.exp(values), names, level)
 
-    def _coefficients(self) -> tuple[Floats, list[str]]:
-        fixed = [term for term in self.terms.values() if term.is_fixed]
+    def _require_ratios(self, link: str) -> None:
+        if link not in RATIO_LINKS:
+            raise ValueError(f"under the {link} link, exp of an effect is no ratio; report the effect itself")
+
+    def _coefficients(self, among: list[Term] | None = None) -> tuple[Floats, list[str]]:
+        fixed = [term for term in (self.terms.values() if among is None else among) if term.is_fixed]
         blocks = [self.draws[:, :0], *(self._draws.of(term, slice(None)) for term in fixed)]
         return np.hstack(blocks), [name for term in fixed for name in term.column_names()]
 
@@ -96,6 +113,11 @@ class Fit(Predictive):
         values, names = self._draws.headline()
         tables = summary_table(values, names, level), diagnostics_table(*self._even(values), names)
         return pd.concat(tables, axis=1)
+
+    def warmup_report(self) -> pd.DataFrame:
+        """What each chain's latest warm-up chose for each block of terms, and how often its moves have been
+        accepted since. It is empty for a fit that was saved without one."""
+        return warmup_table(self._draws.warmups)
 
     @cached_property
     def partition(self) -> RiskPartitionFit:
@@ -119,13 +141,14 @@ class Fit(Predictive):
         `exponentiate` reports odds or rate ratios instead; `prob_positive` is then P(ratio > 1).
         """
         draws = self.effect_draws(term)
-        ratio = as_flag(exponentiate, "exponentiate")
+        if ratio := as_flag(exponentiate, "exponentiate"):
+            self._require_ratios(self._draws.model.link_of(self.terms[term]))
         describe = Describer(level, float(ratio), "prob_positive")
         with np.errstate(over="ignore"):
             values = np.exp(draws.to_numpy()) if ratio else draws.to_numpy()
         return describe.frame(describe(values), draws.columns)
 
-    def extend(self, n_iter: int, **control: Any) -> Fit:
+    def extend(self, n_iter: int, **control: Any) -> Self:
         """A new fit, in which each chain has gone on from its last state for `n_iter` more iterations.
 
         Each chain first tunes itself again, for as long as its warm-up was. It takes `warmup`, `n_threads`,
@@ -135,7 +158,7 @@ class Fit(Predictive):
         settings, total = self._further(n_iter, warmup, control)
         draws = self._draws
         fit = running.run(
-            draws.model, settings, draws.columns, lambda new: Fit(new, total, self._design), draws
+            draws.model, settings, draws.columns, lambda new: self._like(new, total, self._design), draws
         )
         warn_about(fit._draws, settings.n_threads)
         return fit
@@ -145,8 +168,14 @@ class Fit(Predictive):
         uses."""
         archive.save(self._for_saving(), path)
 
-    def _for_saving(self) -> Fit:
-        return Fit(self._draws, self.control, self._design.for_saving() if self._design else None)
+    def _for_saving(self) -> Self:
+        return self._like(self._draws, self.control, self._design.for_saving() if self._design else None)
+
+    def _like(self, draws: Draws, control: Control, design: Design | None) -> Self:
+        """A fit of the same class, with whatever else that holds."""
+        fit = copy.copy(self)
+        Fit.__init__(fit, draws, control, design)
+        return fit
 
     def check_loaded(self) -> None:
         """Raises unless a file's parts work together, by trying them on one draw. No expression is run."""
@@ -204,16 +233,27 @@ class Fit(Predictive):
         return plot_map(column, shapes, on=on, label=f"{term}: {value}", ax=ax)
 
     def plot_predictive_check(self, n_draws: int = 200, *, ax: Any = None) -> Any:
-        """How often each count occurs in the data, against its range in replicated data."""
-        model = self._draws.model
-        replicated, observed = (
-            self.posterior_predictive(n_draws=n_draws, trials=model.trials),
-            ~np.isnan(model.y),
-        )
-        return plots.predictive_check(model.y[observed], replicated[:, observed], ax)
+        """The data against their range in replicated data: how often each count or category occurs, or for
+        measurements and ranges the distribution function."""
+        likelihood, rows = self._draws.model.likelihood, self._draws.model.observations
+        if not rows.observed.any():
+            raise ValueError("a predictive check needs at least one observed response")
+        replicated = self.posterior_predictive(n_draws=n_draws, trials=rows.trials)[:, rows.observed]
+        y, upper = rows.y[rows.observed], rows.highest[rows.observed]
+        if likelihood.categories is not None:
+            values = likelihood.as_reported(np.arange(float(len(likelihood.categories))))
+            return plots.category_check(
+                likelihood.as_reported(y), replicated, values, likelihood.category_names, ax
+            )
+        if likelihood.is_discrete and not likelihood.is_censored:
+            return plots.predictive_check(y, replicated, ax)
+        return plots.distribution_check(y, upper, replicated, ax)
 
     def __repr__(self) -> str:
         return printout.describe(self._draws, self.control, self._design, self.summary())
+
+
+AnyFit = TypeVar("AnyFit", bound=Fit)
 
 
 def sample(
@@ -222,9 +262,10 @@ def sample(
     columns: Columns,
     design: Design | None = None,
     argument: Argument = in_priors,
-) -> Fit:
+    kind: type[AnyFit] = Fit,  # type: ignore[assignment]
+) -> AnyFit:
     """Runs the chains, and warns of poor convergence and of doubtful priors, which `argument` sets."""
-    fit = running.run(model, control, columns, lambda draws: Fit(draws, control, design))
+    fit = running.run(model, control, columns, lambda draws: kind(draws, control, design))
     warn_about(fit._draws, control.n_threads)
     warn_about_priors(fit._draws, argument)
     return fit

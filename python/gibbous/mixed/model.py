@@ -1,91 +1,130 @@
-"""A family, a response and a list of terms: all that the engine needs, as data that can travel."""
+"""A likelihood, what was observed, and the linear predictors: all that the engine needs, as data that can
+travel."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from gibbous import _core
-from gibbous.checks import as_response, one_of
-from gibbous.priors import Prior, prior_exponential
+from gibbous.checks import Floats, as_floats, as_offset, one_of
+from gibbous.families import Likelihood, Observations, Scale, observe
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
+from gibbous.terms import FixedEffects
 from gibbous.terms.base import Term
 
 MOVES = ("automatic", "polya_gamma", "surrogate")
 
 
-@record("model", "family y trials offset terms size_prior moves")
-class Model(Plain):
-    """Its columns are each term's in turn, and last the negative binomial's size r.
+@record("linear_predictor", "offset terms")
+@dataclass(frozen=True, eq=False)
+class LinearPredictor(Plain):
+    offset: Floats | None
+    terms: list[Term]
 
-    `names` are what error messages call the response, the trials and the offset. A NaN in y is a missing
-    value.
+    @property
+    def fixed(self) -> FixedEffects | None:
+        return next((term for term in self.terms if isinstance(term, FixedEffects)), None)
+
+
+def with_family_priors(
+    likelihood: Likelihood, given: Mapping[str, Any], scale: Scale, first: LinearPredictor
+) -> Likelihood:
+    """The priors of its own parameters. Cuts are looked for where the predictor is expected to lie."""
+    if not likelihood.family.has_cuts:
+        return likelihood.with_priors(given, scale)
+    level, fixed = 0.0 if first.offset is None else float(first.offset.mean()), first.fixed
+    if fixed is None:
+        return likelihood.with_priors(given, scale._replace(location=level))
+    level += float(fixed.column_means @ fixed.mean)
+    return likelihood.with_priors(given, scale._replace(location=level), fixed.prior_sd_at_means())
+
+
+@record("model", "likelihood observations predictors moves")
+class Model(Plain):
+    """There is a predictor for each of the likelihood's parts. `observations` come from `observe`.
+
+    The model's columns are each term's in turn, and last the likelihood's parameters.
     """
 
     def __init__(
         self,
-        family: str,
-        y: Any,
-        trials: Any,
-        offset: Any,
-        terms: Sequence[Term],
-        size_prior: Prior | None = None,
+        likelihood: Likelihood,
+        observations: Observations,
+        predictors: Sequence[LinearPredictor],
         moves: str = "automatic",
-        names: tuple[str, str, str] = ("y", "trials", "offset"),
     ) -> None:
-        self.y, self.trials, self.offset = as_response(family, y, trials, offset, missing=True, names=names)
-        self.family = family
+        self.likelihood, self.observations, self.predictors = likelihood, observations, list(predictors)
         self.moves: str = one_of(moves, "moves", MOVES)
-        self.terms = list(terms)
+        for part, predictor in list(zip(likelihood.parts, predictors, strict=True))[1:]:
+            if predictor.offset is not None:
+                as_floats(predictor.offset, f"{part.prefix}offset", length=self.n_rows)
         self._check_terms()
-        if size_prior is None:
-            size_prior = prior_exponential(1).on_power(-0.5).truncated(0, 1e8)
-        elif not isinstance(size_prior, Prior):
-            raise TypeError(f"the prior of r must be one such as prior_gamma(1, 0.1), not {size_prior!r}")
-        elif size_prior.support[0] < 0:
-            raise ValueError(f"r is positive, but {size_prior!r} goes below 0")
-        self.size_prior = size_prior
 
     def check(self) -> None:
-        """Makes the constructor's checks again, and the compiled terms', for a model from a file."""
-        Model(self.family, self.y, self.trials, self.offset, self.terms, self.size_prior, self.moves)
+        """Makes every check again, and the compiled terms', for a model from a file."""
+        self.likelihood.check()
+        rows, offset = self.observations, self.offset
+        offset = None if offset is None else as_offset(offset, self.n_rows)
+        observe(self.likelihood, rows.y, rows.trials, rows.upper, rows.weights, rows.units, offset=offset)
+        Model(self.likelihood, rows, self.predictors, self.moves)
         for term in self.terms:
             if term.build().n_effects != len(term.effect_names()):
                 raise ValueError(f"the labels of {term.name} do not match its effects")
 
     def _check_terms(self) -> None:
-        if not self.terms:
+        if not self.terms and not self.likelihood.family.has_cuts:
             raise ValueError("the model needs at least one fixed effect or term")
         seen = set()
         for term in self.terms:
-            if not isinstance(term, Term):
-                raise TypeError(f"terms must come from gibbous.terms, but one is {term!r}")
             if term.n_rows != self.n_rows:
                 raise ValueError(
                     f"{term.name} has {term.n_rows:,} rows, but the response has {self.n_rows:,}"
                 )
             if term.name in seen:
                 raise ValueError(f"two terms are named {term.name!r}; give one another name")
-            if self.has_size and term.is_fixed and "r" in term.column_names():
-                raise ValueError("r is the negative binomial's size; give the fixed effect 'r' another name")
+            for name in self.likelihood.priors.keys() & (term.column_names() if term.is_fixed else ()):
+                raise ValueError(
+                    f"{name} is a parameter of the {self.likelihood.name} family; give the fixed effect "
+                    f"{name!r} another name"
+                )
             seen.add(term.name)
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Those of all the predictors, in turn."""
+        return [term for predictor in self.predictors for term in predictor.terms]
+
+    @property
+    def offset(self) -> Floats | None:
+        """The first predictor's."""
+        return self.predictors[0].offset
 
     @property
     def n_rows(self) -> int:
-        return len(self.y)
-
-    @property
-    def has_size(self) -> bool:
-        return self.family == "neg_binomial_2"
+        return len(self.observations)
 
     @property
     def n_columns(self) -> int:
-        return sum(term.n_columns for term in self.terms) + self.has_size
+        return sum(term.n_columns for term in self.terms) + len(self.likelihood.priors)
+
+    @property
+    def parameter_span(self) -> slice:
+        """The columns of the likelihood's parameters."""
+        return slice(self.n_columns - len(self.likelihood.priors), self.n_columns)
 
     def term(self, name: str) -> Term:
         by_name = {term.name: term for term in self.terms}
         return by_name[one_of(name, "term", by_name)]
+
+    def predictor_of(self, term: Term) -> int:
+        return next(k for k, predictor in enumerate(self.predictors) if term in predictor.terms)
+
+    def link_of(self, term: Term) -> str:
+        return self.likelihood.parts[self.predictor_of(term)].link
 
     def span(self, name: str) -> slice:
         """The columns of the term with this name."""
@@ -94,15 +133,14 @@ class Model(Plain):
         return slice(start, start + term.n_columns)
 
     def column_names(self) -> list[str]:
-        return [name for term in self.terms for name in term.column_names()] + ["r"] * self.has_size
+        return [name for term in self.terms for name in term.column_names()] + list(self.likelihood.priors)
 
     def describe_priors(self) -> list[str]:
         lines = [line for term in self.terms for line in term.describe_priors()]
-        return lines + [self.size_prior.describe("r")] * self.has_size
+        return lines + self.likelihood.describe_priors()
 
     def build(self, seed: int = 0) -> _core.PolyaGammaGibbs:
-        family = _core.Family(self.family, [self.size_prior.build()])
-        predictors = [(self.offset, [term.build() for term in self.terms])]
+        predictors = [(own.offset, [term.build() for term in own.terms]) for own in self.predictors]
         return _core.PolyaGammaGibbs(
-            family, _core.Observations(self.y, self.trials), predictors, self.moves, seed
+            self.likelihood.build(), self.observations.build(), predictors, self.moves, seed
         )

@@ -1,101 +1,182 @@
-"""Each row's log likelihood in each draw, plain or with the row's own effects integrated out."""
+"""Each case's log likelihood in each draw, plain or with the case's own effects integrated out.
+
+A case is a row, or all the rows of a unit if the likelihood has units.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gibbous.checks import Floats, Ints
-from gibbous.mixed import families
+from gibbous.families import Likelihood, Observations
 from gibbous.mixed.row_predictions import allocate
 from gibbous.mixed.rows import Chunk, Parameters, Rows, in_order, map_chunks
 from gibbous.sampling.threads import at_most
-from gibbous.terms.base import Span
 
-#: Makes a few rows, with a column for each observation, from two matrices of observations by draws: the log
-#: likelihood with own effects integrated out, which it may reorder, and the plain one.
+if TYPE_CHECKING:
+    from gibbous.mixed.own_effects.conditionals import Shifts
+
+#: Makes a few rows, with a column for each case, from two matrices of cases by draws: the log likelihood
+#: with own effects integrated out, which it may reorder, and the plain one.
 Reduction = Callable[[Floats, Floats], Floats]
+#: The mean and the sd of the change in one predictor, draws by cases.
+_Law = tuple[int, Floats, Floats]
+
+_MOST_INTEGRATED = 2  # predictors at once. Each multiplies the work; any others are left to the reweighting.
+
+
+@dataclass(frozen=True)
+class _Cases:
+    """Some cases in some draws."""
+
+    likelihood: Likelihood
+    rows: Observations
+    eta: list[Floats]  #: for each predictor, draws by rows
+    parameters: Floats
+
+    def _by_case(self, values: Floats) -> Floats:
+        return values if self.rows.units is None else values[:, self.rows.last_rows]
+
+    def log_density(self) -> Floats:
+        """Draws by cases."""
+        return self._by_case(
+            self.likelihood.build().log_likelihood(self.rows.build(), self.eta, self.parameters)
+        )
+
+    def predictor(self, k: int) -> Floats:
+        """Draws by cases: its value on each one's last row."""
+        return self._by_case(self.eta[k])
+
+    def take(self, cases: Ints) -> _Cases:
+        rows = np.flatnonzero(np.isin(self.rows.case_of_row, cases))
+        eta = [np.asfortranarray(own[:, rows]) for own in self.eta]
+        return _Cases(self.likelihood, self.rows.take(rows), eta, self.parameters)
+
+    def moved(self, k: int, to: Floats, draws: Ints | slice = slice(None)) -> _Cases:
+        """In these draws, with `predictor(k)` at `to`. All the rows of a unit move together."""
+        if self.rows.units is not None:
+            to = self.eta[k][draws] + (to - self.predictor(k)[draws])[:, self.rows.units]
+        eta = [to if j == k else own[draws] for j, own in enumerate(self.eta)]
+        return _Cases(self.likelihood, self.rows, eta, self.parameters[draws])
+
+    def log_integral(self, laws: list[_Law]) -> Floats:
+        """The log of the likelihood's mean over independent normal changes of some predictors."""
+        from gibbous.mixed.own_effects.quadrature import log_integral
+
+        if not laws:
+            return self.log_density()
+        (k, shift, sd), *others = laws
+
+        def inner(at: Floats, draws: Ints | slice) -> Floats:
+            return self.moved(k, at, draws).log_integral([(j, a[draws], b[draws]) for j, a, b in others])
+
+        return log_integral(inner, self.predictor(k), shift, sd)
+
+    def derivatives(self, k: int) -> Floats:
+        """By central differences: the slope in each draw, then the mean and sd of minus the curvature."""
+        eta = np.nan_to_num(self.predictor(k), neginf=0)
+        step = np.maximum(eta.std(axis=0) / 4, 1e-12)
+        below, here, above = (self.moved(k, eta + side * step).log_density() for side in (-1, 0, 1))
+        curvature = (2 * here - below - above) / step**2
+        return np.vstack(
+            [(above - below) / (2 * step), curvature.mean(axis=0).clip(0), curvature.std(axis=0)]
+        )
 
 
 @dataclass(frozen=True)
 class Pointwise:
-    family: str
-    y: Floats
-    trials: Floats | None
+    likelihood: Likelihood
+    observations: Observations
     parameters: Parameters
     rows: Rows
     seed: int
     n_threads: int
 
-    def log_density(self, eta: Floats, rows: Span, draws: Ints | slice = slice(None)) -> Floats:
-        """Of these rows, at predictors `eta` (these draws by rows), which it overwrites."""
-        trials = None if self.trials is None else self.trials[rows]
-        size = None if self.parameters.size is None else self.parameters.size[draws]
-        return families.log_likelihood(self.family, eta, self.y[rows], trials, size)
-
     def plain(self, reduce: Callable[[Floats], Floats] | None = None) -> Floats:
-        """Draws by rows, or the columns that `reduce` makes of each chunk (rows by draws)."""
+        """Draws by cases, or the columns that `reduce` makes of each chunk (cases by draws)."""
 
-        def work(chunk: Chunk) -> Floats:
-            values = self.log_density(chunk.eta, chunk.rows)
+        def work(cases: _Cases, first: int) -> Floats:
+            values = cases.log_density()
             return values if reduce is None else reduce(np.ascontiguousarray(values.T))
 
         return self._gather(work)
 
+    def each_case(self, reduce: Callable[[Floats, Floats], Floats]) -> Floats:
+        """The columns that `reduce` makes of the first predictor and the log likelihood, draws by cases."""
+        return self._gather(lambda cases, _: reduce(cases.predictor(0), cases.log_density()))
+
     def integrated(self, reduce: Reduction) -> Floats:
         """For the fitted rows only."""
-        from gibbous.mixed.own_effects.conditionals import Derivatives, own_shifts  # SciPy is slow to import
-        from gibbous.mixed.own_effects.quadrature import log_integral
+        shifts: dict[int, Shifts] = {}
+        for k in range(len(self.parameters.terms)):
+            if len(shifts) < _MOST_INTEGRATED and (found := self._own_shifts(k)) is not None:
+                shifts[k] = found
+        if not shifts:
+            return self.plain(lambda values: reduce(values, values))
+        owners = {k: self.observations.case_of_row[own.rows] for k, own in shifts.items()}
 
-        exposed = True if self.rows.offset is None else np.isfinite(self.rows.offset)
-        observed = np.flatnonzero(~np.isnan(self.y) & exposed)
+        def work(cases: _Cases, first: int) -> Floats:
+            plain = np.ascontiguousarray(cases.log_density().T)
+            values = plain.copy()
+            spans = {
+                k: slice(*np.searchsorted(own, [first, first + len(plain)])) for k, own in owners.items()
+            }
+            chosen = np.unique(np.concatenate([owners[k][span] for k, span in spans.items()]))
+            laws = []
+            for k, span in spans.items():
+                shift, sd = np.zeros((2, len(chosen), self.parameters.count))
+                where = np.searchsorted(chosen, owners[k][span])
+                shift[where], sd[where] = shifts[k].mean[:, span].T, shifts[k].sd[:, span].T
+                laws.append((k, shift.T, sd.T))
+            if len(chosen):
+                values[chosen - first] = cases.take(chosen - first).log_integral(laws).T
+            return reduce(values, plain)
+
+        return self._gather(work)
+
+    def _own_shifts(self, k: int) -> Shifts | None:
+        """Those of predictor k. A case's last row stands for it, so terms that vary within it are held."""
+        from gibbous.mixed.own_effects.conditionals import Derivatives, own_shifts  # SciPy is slow to import
+
+        rows, offset, terms = self.observations, self.rows.offsets[0], self.parameters.terms[k]
+        exposed = np.ones(len(rows), bool) if offset is None else np.isfinite(offset)
+        observed = np.flatnonzero(rows.case_totals(exposed))
+        if rows.units is not None:
+            shares = [term.predictor(draws[:2])(slice(None)) for term, draws in terms]
+            last = rows.last_rows[rows.units]
+            terms = [pair for pair, own in zip(terms, shares, strict=True) if np.allclose(own, own[:, last])]
 
         def derivatives() -> Derivatives:
-            table = self._gather(self._derivatives, np.float32)
-            table = table if len(observed) == self.rows.count else table[:, observed]
+            table = self._gather(lambda cases, _: cases.derivatives(k), np.float32)
+            table = table if len(observed) == table.shape[1] else table[:, observed]
             return Derivatives(table[:-2], *table[-2:].astype(np.float64))
 
         def run(tasks: list[Callable[[], None]]) -> None:
             list(in_order(iter(tasks), self.n_threads))
 
         with at_most(self.n_threads):
-            shifts = own_shifts(self.parameters.terms, observed, derivatives, self.seed, run)
-        if shifts is None:
-            return self.plain(lambda values: reduce(values, values))
+            return own_shifts(terms, rows.last_rows[observed], derivatives, self.seed + k, run)
 
-        def work(chunk: Chunk) -> Floats:
-            own = slice(*np.searchsorted(shifts.rows, [chunk.first, chunk.first + chunk.eta.shape[1]]))
-            rows = shifts.rows[own]
-            eta = np.asfortranarray(chunk.eta[:, rows - chunk.first])
-            plain = np.ascontiguousarray(self.log_density(chunk.eta, chunk.rows).T)
-            values = plain.copy()
-            if len(rows):
-                shift, sd = (np.asfortranarray(part[:, own], np.float64) for part in (shifts.mean, shifts.sd))
-                values[rows - chunk.first] = log_integral(
-                    lambda at, draws: self.log_density(at, rows, draws), eta, shift, sd
-                ).T
-            return reduce(values, plain)
+    def _of_chunk(self, work: Callable[[_Cases, int], Floats], chunk: Chunk) -> tuple[int, Floats]:
+        first = int(self.observations.case_of_row[chunk.first])
+        cases = _Cases(self.likelihood, self.observations.take(chunk.rows), chunk.eta, self.parameters.own)
+        return first, work(cases, first)
 
-        return self._gather(work)
-
-    def _derivatives(self, chunk: Chunk) -> Floats:
-        """By central differences: the slope in each draw, then the mean and sd of minus the curvature."""
-        eta = np.nan_to_num(chunk.eta, neginf=0)
-        step = np.maximum(eta.std(axis=0) / 4, 1e-12)
-        below, here, above = (self.log_density(eta + side * step, chunk.rows) for side in (-1, 0, 1))
-        curvature = (2 * here - below - above) / step**2
-        return np.vstack(
-            [(above - below) / (2 * step), curvature.mean(axis=0).clip(0), curvature.std(axis=0)]
-        )
-
-    def _gather(self, work: Callable[[Chunk], Floats], dtype: type | None = None) -> Floats:
+    def _gather(self, work: Callable[[_Cases, int], Floats], dtype: type | None = None) -> Floats:
+        """`work` gets a run of cases and the number of the first, and makes a column for each."""
         result = None
-        for span, values in map_chunks(work, self.parameters, self.rows, self.seed, self.n_threads):
+        chunks = map_chunks(
+            partial(self._of_chunk, work), self.parameters, self.rows, self.seed, self.n_threads
+        )
+        for _, (first, values) in chunks:
             if result is None:
-                shape = len(values), self.rows.count
+                shape = len(values), len(self.observations.last_rows)
                 result = allocate(*shape) if dtype is None else np.empty(shape, dtype)
-            result[:, span] = values
+            result[:, first : first + values.shape[1]] = values
         assert result is not None
         return result

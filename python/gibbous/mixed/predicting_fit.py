@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import Floats, as_counts, as_integer, as_response, one_of, warn_caller
+from gibbous.checks import Floats, Ints, as_counts, as_integer, one_of, warn_caller
+from gibbous.families import observe
+from gibbous.families.quantities import Quantity
 from gibbous.formulas.design import Design
 from gibbous.mixed import criteria
 from gibbous.mixed.draws import Draws
 from gibbous.mixed.pointwise import Pointwise, Reduction
-from gibbous.mixed.row_predictions import SCALES, Groups, Prediction, require_room
-from gibbous.mixed.rows import Parameters, Rows, included
+from gibbous.mixed.row_predictions import Groups, Prediction, require_room
+from gibbous.mixed.rows import Parameters, Rows, included, offset_names
 from gibbous.sampling.control import resolve_threads
 from gibbous.sampling.sampled import Sampled
 from gibbous.tables import Table
 from gibbous.terms.base import Term
 
 Seed = int | np.random.Generator | None
+_OPTIONS = ("part", "category", "aggregate", "exclude", "trials", "n_draws", "seed", "n_threads")
 _FEWEST_DRAWS = 25  # a Pareto tail needs five
 
 
@@ -48,10 +51,11 @@ class Predictive(Sampled):
         """The mean, sd and central interval of `predict_draws`, whose other arguments this takes.
 
         There is a row for each input row, worked out in chunks, or for each level of `by`.
-        `threshold` adds `prob_above`, the probability of exceeding it.
+        `threshold` adds `prob_above`, the probability of exceeding it. For a response with categories, each
+        of these has a column for each category, so that `table["mean"]` holds the probabilities.
         """
         table = self._table(newdata)
-        request = self._request(table, newdata is not None, scale, by, weights, **options)
+        request = self._request(table, newdata is not None, True, scale, by, weights, **options)
         return request.summary(table.index, level, threshold)
 
     def predict_draws(
@@ -64,30 +68,41 @@ class Predictive(Sampled):
     ) -> Floats:
         """Joint draws for the fitted rows or those of `newdata`: draws by rows, or by levels of `by`.
 
-        scale: "response" is a probability or an expected count, "link" is eta, and "count" adds the
+        scale: "response" is the mean of the response (for one trial), "link" is eta, and "count" adds the
             observation noise.
+        part: one part of the model alone: "conditional" (the response, were there no zero part), "zero",
+            "dispersion", or another that the family has.
+        category: one category's probability. Without it, the draws have a third axis, by category.
         by, weights: columns, or a value for each row. Rows are aggregated within each draw.
         aggregate: "mean" (the default, weighted) or "sum" (of weight times value).
-        exclude: names of terms to leave out; "offset" is one.
-        trials: for binomial counts, in place of the column that the fit used.
+        exclude: names of terms to leave out; "offset" is one, and so is "zero.offset".
+        trials: for counts out of trials, in place of the column that the fit used.
         n_draws, seed, n_threads: see the class.
         """
-        return self._request(self._table(newdata), newdata is not None, scale, by, weights, **options).draws()
+        table = self._table(newdata)
+        return self._request(table, newdata is not None, False, scale, by, weights, **options).draws()
 
     def posterior_predictive(self, newdata: Any = None, **options: Any) -> Floats:
-        """Replicated responses, draws by rows: `predict_draws` on the "count" scale."""
+        """Replicated responses, draws by rows: `predict_draws` on the "count" scale. A category that is
+        not a number is given as its position in `categories`."""
         return self.predict_draws(newdata, "count", **options)
 
-    def prior_predictive(self, n_draws: int = 1000, scale: str = "count", *, seed: Seed = None) -> Floats:
-        """Draws for the fitted rows with every parameter drawn from its prior, draws by rows."""
+    def prior_predictive(
+        self,
+        n_draws: int = 1000,
+        scale: str = "count",
+        *,
+        part: str | None = None,
+        category: Any = None,
+        seed: Seed = None,
+    ) -> Floats:
+        """Like `predict_draws` for the fitted rows, with every parameter drawn from its prior."""
         model, key = self._draws.model, self._seed(seed)
-        one_of(scale, "scale", SCALES)
+        quantity, seen = Quantity.of(model.likelihood, scale, part, category), model.observations
         require_room(as_integer(n_draws, "n_draws", 1), model.n_rows + model.n_columns)
         parameters = Parameters.prior(model, int(n_draws), np.random.default_rng([key, 2]))
-        rows = Rows(model.n_rows, model.offset)
-        return Prediction(
-            model.family, parameters, rows, scale, model.trials, None, key, self._threads(None)
-        ).draws()
+        rows = Rows(model.n_rows, [own.offset for own in model.predictors], units=seen.units)
+        return Prediction(quantity, parameters, rows, seen.trials, None, key, self._threads(None)).draws()
 
     def log_likelihood(
         self,
@@ -97,7 +112,10 @@ class Predictive(Sampled):
         seed: Seed = None,
         n_threads: int | None = None,
     ) -> Floats:
-        """Each response's log probability, draws by rows. It is 0 where the response is missing."""
+        """Each response's log probability, draws by rows. It is 0 where the response is missing.
+
+        It is multiplied by the row's weight. In a model with sites, there is a column for each site.
+        """
         return self._pointwise(newdata, n_draws, seed, n_threads).plain()
 
     def log_predictive_density(
@@ -107,11 +125,12 @@ class Predictive(Sampled):
         values = self._pointwise(newdata, n_draws, seed, n_threads).plain(
             lambda ll: criteria.log_mean_exp(ll)[None]
         )
-        return pd.Series(values[0], index=self._table(newdata).index, name="lpd")
+        return pd.Series(values[0], index=self._cases(newdata), name="lpd")
 
     def loo(self, *, n_draws: int | None = None, n_threads: int | None = None) -> criteria.Criterion:
-        """Leave-one-row-out cross-validation. Effects that a row has to itself are integrated out, and the
-        other parameters are reweighted by Pareto-smoothed importance sampling."""
+        """Cross-validation that leaves out one row, or one site in a model with sites. Effects that it has to
+        itself are integrated out, and the other parameters are reweighted by Pareto-smoothed importance
+        sampling."""
         result = self._criterion("loo", criteria.loo_pointwise, ["elpd", "p", "pareto_k"], n_draws, n_threads)
         if result.n_unreliable:
             warn_caller(
@@ -133,37 +152,45 @@ class Predictive(Sampled):
     def _criterion(
         self, kind: str, reduce: Reduction, columns: list[str], n_draws: int | None, n_threads: int | None
     ) -> criteria.Criterion:
-        model, likelihood = self._draws.model, self._pointwise(None, n_draws, None, n_threads)
-        count, observed = likelihood.parameters.count, ~np.isnan(model.y)
+        model, pointwise = self._draws.model, self._pointwise(None, n_draws, None, n_threads)
+        count, rows = pointwise.parameters.count, model.observations
         if count < _FEWEST_DRAWS:
             raise ValueError(f"{kind} needs at least {_FEWEST_DRAWS} draws, but there are {count}")
-        pointwise = pd.DataFrame(
-            {"y": model.y} | dict(zip(columns, likelihood.integrated(reduce), strict=True))
+        observed = rows.case_totals(rows.observed) > 0
+        table = {"y": rows.case_totals(rows.y)} | dict(
+            zip(columns, pointwise.integrated(reduce), strict=True)
         )
-        trials = (
-            np.ones(model.n_rows) if model.trials is None and model.family == "binomial" else model.trials
+        trials = rows.case_totals(np.ones(len(rows)) if rows.trials is None else rows.trials)
+        used = (
+            None
+            if self._design is None
+            else pd.DataFrame(self._design.source.columns, index=range(len(rows)))
         )
         return criteria.Criterion(
             kind,
-            pointwise.set_axis(self._table(None).index)[observed],
+            pd.DataFrame(table).set_axis(self._cases(None))[observed],
             count,
-            None if trials is None else trials[observed],
-            None
-            if self._design is None
-            else pd.DataFrame(self._design.source.columns, index=range(model.n_rows))[observed],
+            trials[observed] if model.likelihood.family.has_trials else None,
+            None if used is None else used.iloc[rows.last_rows[observed]],
         )
 
+    def _cases(self, newdata: Any) -> pd.Index[Any]:
+        """The labels of the rows, or of the sites in a model with sites."""
+        table = self._table(newdata)
+        if self._design is None or self._design.response.site is None:
+            return table.index
+        return self._design.response.read_sites(self._design.source, table)[1]
+
     def _pointwise(self, newdata: Any, n_draws: int | None, seed: Seed, n_threads: int | None) -> Pointwise:
-        model, table = self._draws.model, self._table(newdata)
-        rows = self._rows(table, newdata is not None, model.terms, True)
-        y, trials = model.y, model.trials
-        if newdata is not None:
-            y, trials = self._formula().outcomes(table)
-            y, trials, _ = as_response(model.family, y, trials, rows.offset, missing=True)
+        model, table, new = self._draws.model, self._table(newdata), newdata is not None
+        rows = self._rows(table, new, model.terms, offset_names(model), self._units(table, new))
+        seen = model.observations
+        if new:
+            design = self._formula()
+            columns = design.response.read_all(design.source, table)
+            seen = observe(model.likelihood, **columns, offset=rows.offsets[0], names=design.response.names())
         parameters = Parameters.posterior(self._draws, model.terms, n_draws)
-        return Pointwise(
-            model.family, y, trials, parameters, rows, self._seed(seed), self._threads(n_threads)
-        )
+        return Pointwise(model.likelihood, seen, parameters, rows, self._seed(seed), self._threads(n_threads))
 
     def _threads(self, given: int | None) -> int:
         """By default the fit's, or fewer if it was loaded on a smaller machine."""
@@ -173,9 +200,13 @@ class Predictive(Sampled):
         self,
         table: Table,
         new: bool,
+        summarised: bool,
         scale: str,
         by: Any,
         weights: Any,
+        /,
+        part: str | None = None,
+        category: Any = None,
         aggregate: str | None = None,
         exclude: str | Sequence[str] = (),
         trials: Any = None,
@@ -185,19 +216,21 @@ class Predictive(Sampled):
         **unknown: Any,
     ) -> Prediction:
         for key in unknown:
-            one_of(key, "argument", ("aggregate", "exclude", "trials", "n_draws", "seed", "n_threads"))
-        model = self._draws.model
-        counts = one_of(scale, "scale", SCALES) == "count" and model.family == "binomial"
+            one_of(key, "argument", _OPTIONS)
+        model, groups = self._draws.model, Groups.read(table, by, weights, aggregate)
+        quantity = Quantity.of(
+            model.likelihood, scale, part, category, averaged=summarised or groups is not None
+        )
+        counts = scale == "count" and model.likelihood.family.has_trials
         if trials is not None and not counts:
-            raise ValueError('trials applies only to a binomial fit with scale="count"')
-        terms, with_offset = included(model, exclude)
+            raise ValueError('trials applies only to a family with trials, and with scale="count"')
+        terms, offsets = included(model, exclude, quantity.predictors)
         return Prediction(
-            model.family,
+            quantity,
             Parameters.posterior(self._draws, terms, n_draws),
-            self._rows(table, new, terms, with_offset),
-            scale,
+            self._rows(table, new, terms, offsets, self._units(table, new) if scale == "count" else None),
             self._trials(table, new, trials) if counts else None,
-            Groups.read(table, by, weights, aggregate),
+            groups,
             self._seed(seed),
             self._threads(n_threads),
         )
@@ -218,17 +251,35 @@ class Predictive(Sampled):
             return Table(pd.DataFrame(index=pd.RangeIndex(self._draws.model.n_rows)))
         return self._design.source.table
 
-    def _rows(self, table: Table, new: bool, terms: Sequence[Term], with_offset: bool) -> Rows:
+    def _rows(
+        self, table: Table, new: bool, terms: Sequence[Term], offsets: list[str], units: Ints | None
+    ) -> Rows:
+        """With these terms and offsets."""
+        model = self._draws.model
+        names = offset_names(model)
         if not new:
-            return Rows(len(table), self._draws.model.offset if with_offset else None)
+            own = [
+                one.offset if name in offsets else None
+                for name, one in zip(names, model.predictors, strict=True)
+            ]
+            return Rows(len(table), own, units=units)
         design = self._formula()
         inputs = {term.name: design.inputs_of(term.name, table) for term in terms}
-        return Rows(len(table), design.offset(table) if with_offset else None, inputs)
+        own = [design.offset(name, table) if name in offsets else None for name in names]
+        return Rows(len(table), own, inputs, units)
+
+    def _units(self, table: Table, new: bool) -> Ints | None:
+        units = self._draws.model.observations.units
+        if units is None or not new:
+            return units
+        return self._formula().response.read_sites(self._formula().source, table)[0]
 
     def _trials(self, table: Table, new: bool, given: Any) -> Floats | None:
         if given is None:
             readable = new or (self._design is not None and self._design.response.trials is not True)
-            given = self._formula().trials(table) if readable else self._draws.model.trials
+            given = self._draws.model.observations.trials
+            if readable:
+                given = self._formula().response.read_trials(self._formula().source, table)
         given = table.aligned(given, "trials")
         if isinstance(given, str):
             given = table[given]

@@ -6,25 +6,15 @@ import numpy as np
 import pandas as pd
 
 from gibbous.formulas.design import Design
-from gibbous.mixed.cautions import size_at_bound
 from gibbous.mixed.draws import Draws
+from gibbous.mixed.model import Model
 from gibbous.sampling.control import Control
-
-_TITLES = {
-    "binomial": "Binomial mixed model (logit link)",
-    "neg_binomial_2": "Negative-binomial mixed model (log link)",
-    "poisson": "Poisson mixed model (log link)",
-}
 
 
 def describe(draws: Draws, control: Control, design: Design | None, summary: pd.DataFrame) -> str:
     model = draws.model
-    n_missing = int(np.isnan(model.y).sum())
-    head = [_TITLES[model.family]]
-    if design:
-        head.append(f"Formula: {design.formula}")
-    missing = f", {n_missing:,} with a missing response (predicted, not fitted)" if n_missing else ""
-    head.append(f"Rows: {model.n_rows:,}{missing}")
+    head = [f"{model.likelihood.family.title} mixed model ({model.likelihood.link} link)"]
+    head += (design.describe() if design else []) + _describe_rows(model)
     head += design.response.describe() if design else []
     if sizes := [f"{term.name} ({term.n_effects:,})" for term in model.terms if not term.is_fixed]:
         head.append(f"Terms (effects): {', '.join(sizes)}")
@@ -42,11 +32,31 @@ def describe(draws: Draws, control: Control, design: Design | None, summary: pd.
     sections = ["\n".join(head), shown.rename_axis(None).to_string(formatters=formatters, col_space=9)]
     sections.append(_listed("Priors", model.describe_priors()))
     notes = [note for term in model.terms for note in term.notes()]
-    if (note := size_at_bound(draws)) is not None:
-        notes.append(note)
+    notes += model.likelihood.notes(draws.own())
     if notes:
         sections.append(_listed("Notes", notes))
     return "\n\n".join(sections)
+
+
+def _describe_rows(model: Model) -> list[str]:
+    rows, likelihood = model.observations, model.likelihood
+    counts = {
+        "with a missing response (predicted, not fitted)": np.isnan(rows.y).sum(),
+        "known only as a range": (rows.y < rows.highest).sum(),
+    }
+    lines = [f"Rows: {len(rows):,}" + "".join(f", {n:,} {what}" for what, n in counts.items() if n)]
+    if rows.units is not None:
+        lines.append(
+            f"Sites: {len(rows.last_rows):,}, {(rows.case_totals(rows.y) > 0).sum():,} with a detection"
+        )
+    if rows.weights is not None:
+        lines.append(f"Weights: they count as {rows.weights[rows.observed].sum():,.6g} rows in all")
+    if names := likelihood.category_names:
+        listed = (
+            " < ".join(names) if likelihood.family.has_cuts else f"{', '.join(names[1:])}, against {names[0]}"
+        )
+        lines.append(f"Categories: {listed}")
+    return lines
 
 
 def _listed(title: str, lines: list[str]) -> str:

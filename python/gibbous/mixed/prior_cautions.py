@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from gibbous.checks import Floats, warn_caller
 from gibbous.mixed.draws import Draws
-from gibbous.mixed.families import open_sides
+from gibbous.mixed.model import LinearPredictor
 from gibbous.mixed.undetermined import FreedDesign
 from gibbous.priors import Prior, PriorWarning
 from gibbous.terms import FixedEffects
 
 #: Maps the name of a term, and of one of its parameters, to the argument that sets that parameter's prior.
+#: The likelihood's own parameters have "" for their term.
 Argument = Callable[[str, str], str]
 
 _DETERMINED = 0.03  # a posterior sd below this share of the prior's shows that the data decide
@@ -29,11 +32,14 @@ def in_priors(term: str, parameter: str) -> str:
 
 
 def in_terms(term: str, parameter: str) -> str:
-    return "beta_prior=" if term == "beta" else f"the priors= of the term {term}"
+    return {"beta": "beta_prior=", "": "priors="}.get(term, f"the priors= of the term {term}")
 
 
 def warn_about_priors(draws: Draws, argument: Argument) -> None:
-    for message in (*_undetermined(draws), *_contradicted(draws, argument)):
+    model = draws.model
+    sides = model.likelihood.sides(model.observations, model.offset)
+    undetermined = map(partial(_undetermined, draws), model.predictors, sides)
+    for message in chain(*undetermined, _contradicted(draws, argument)):
         warn_caller(message, PriorWarning)
 
 
@@ -43,19 +49,19 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[: _MOST_NAMED - 3] + names[_MOST_NAMED - 3 :][-3:]) + more
 
 
-def _undetermined(draws: Draws) -> Iterator[str]:
-    model = draws.model
-    fixed = next((term for term in model.terms if isinstance(term, FixedEffects)), None)
-    patterns = [pattern for term in model.terms if (pattern := term.pattern()) is not None]
+def _undetermined(draws: Draws, predictor: LinearPredictor, sides: Floats) -> Iterator[str]:
+    fixed = predictor.fixed
+    patterns = [pattern for term in predictor.terms if (pattern := term.pattern()) is not None]
     # Narrow posteriors spare large data the algebra, unless a walk's small scale may be what narrows them.
     if fixed is not None and not any(pattern.may_repeat for pattern in patterns):
         narrow = draws.of(fixed, slice(None)).std(axis=0) < _DETERMINED * fixed.prior_sd()
         fixed = None if narrow.all() else fixed
     if fixed is None and not patterns:
         return
-    sides = open_sides(model.family, model.y, model.trials, model.offset)
     if np.isnan(sides).all():
         return
+    if fixed is not None and draws.model.likelihood.family.has_cuts:
+        fixed = FixedEffects(fixed.columns().after_ones().for_products(), ["the cuts", *fixed.names])
     design = FreedDesign(fixed, ~np.isnan(sides))
     if aliased := design.aliased(patterns):
         yield (
@@ -90,6 +96,11 @@ def _contradicted(draws: Draws, argument: Argument) -> Iterator[str]:
             column, name = start + term.summary_names.index(key), f"{term.name}.{key}"
             if sign := _hyperparameter_conflict(prior, draws.natural(slice(column, column + 1))[:, 0]):
                 yield advice(prior.describe(name), sign, term.name, name)
+    likelihood, own = draws.model.likelihood, draws.own()
+    if not likelihood.cuts_at_means and not likelihood.notes(own):
+        for (name, prior), values in zip(likelihood.priors.items(), own.T, strict=True):
+            if sign := _hyperparameter_conflict(prior, values):
+                yield advice(prior.describe(name), sign, "", name)
 
 
 def _is_conflict(distance: Floats, sd_ratio: Floats) -> Floats:
@@ -112,14 +123,14 @@ def _coefficient_conflict(draws: Draws, fixed: FixedEffects) -> tuple[str, float
 
 def _level_conflict(draws: Draws, fixed: FixedEffects) -> tuple[str, float, float, str] | None:
     """A prior that holds the intercept back makes other terms carry the level, which hides the conflict."""
-    centre = np.asarray(fixed.X.mean(axis=0))
-    levels, mixing = draws.of(fixed, slice(None)) @ centre, fixed.mixing
-    sd = np.linalg.norm(
-        np.bincount(mixing.columns, centre[mixing.rows] * mixing.values, len(fixed.sd)) * fixed.sd
-    )
+    model, centre, sd = draws.model, fixed.column_means, fixed.prior_sd_at_means()
+    levels = draws.of(fixed, slice(None)) @ centre
+    if model.likelihood.family.has_cuts:  # they carry the level
+        return None
     if not levels.std() > 0.1 * sd:
         return None
-    others = [term for term in draws.model.terms if term is not fixed and draws.has_all(term)]
+    beside = model.predictors[model.predictor_of(fixed)].terms
+    others = [term for term in beside if term is not fixed and draws.has_all(term)]
     some, rows = draws.rows_with([], 50), slice(None, None, 1 + fixed.n_rows // 5000)
     carried = [term.predictor(draws.of(term, some))(rows).mean(axis=1) for term in others]
     totals = levels[some] + sum(carried)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats, one_of
+from gibbous.families.base import RATIO_LINKS
 from gibbous.formulas.source import AbsentColumnError
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.estimates import membership_table
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 @record("risk_partition_fit", "model term=_name")
 class RiskPartitionFit(PartitionFit):
-    """What `fit.partition` is, and what `ppmx` returns for a binomial or count response. Items are units."""
+    """What `fit.partition` is, and what `ppmx` returns unless its response is Gaussian or absent.
+    Items are units."""
 
     def __init__(self, model: Fit, name: str | None = None) -> None:
         terms = {key: term for key, term in model.terms.items() if isinstance(term, Partition)}
@@ -81,29 +83,45 @@ class RiskPartitionFit(PartitionFit):
     def risk(self, loss: str = "vi", level: float = 0.95, *, partition: Any = None) -> pd.DataFrame:
         """For each cluster, its units' risk and their ratio to the average unit.
 
-        `risk` is the probability for a trial, or the expected count for a unit of exposure, over the
-        cluster's own rows. `ratio` is the odds or rate ratio that the partition term alone gives them, and so
-        is adjusted for the rest of the model. Each has a central interval.
+        `risk` is the mean response for a trial or a unit of exposure, over the cluster's own rows; for
+        ordered categories, the mean score; and for a term in a further part of the model, that part's own.
+        `ratio` is the odds or rate ratio that the partition term alone gives them, and so is adjusted for the
+        rest of the model; under a link that has no ratios it is `difference`. Each has a central interval.
         """
         chosen = self._chosen(loss, partition)
-        clusters, model = chosen.codes, self.model._draws.model
-        of_row, binomial = clusters[self._term.codes], model.family == "binomial"
-        sizes = model.trials if binomial else None if model.offset is None else np.exp(model.offset)
+        clusters, of_row = chosen.codes, chosen.codes[self._term.codes]
+        options, sizes = self._risk_options()
         weights = (
             np.ones(len(of_row))
             if sizes is None
             else np.where(np.bincount(of_row, sizes)[of_row] > 0, sizes, 1)
         )
-        risk = self.model.predict(
-            by=of_row, weights=weights, level=level, exclude=() if binomial else "offset"
-        )
+        risk = self.model.predict(by=of_row, weights=weights, level=level, **options)
         effects = self._term.effects(self._term_draws())
         means = pd.DataFrame(effects.T, copy=False).groupby(clusters).mean().to_numpy().T
+        gaps = means - effects.mean(axis=1, keepdims=True)
+        name = "ratio" if self.model._draws.model.link_of(self._term) in RATIO_LINKS else "difference"
         with np.errstate(over="ignore"):
-            ratio = summary_table(np.exp(means - effects.mean(axis=1, keepdims=True)), risk.index, level)
+            gap = summary_table(np.exp(gaps) if name == "ratio" else gaps, risk.index, level)
         columns = {"risk": risk["mean"], "risk_lower": risk["lower"], "risk_upper": risk["upper"]}
-        columns |= {"ratio": ratio["median"], "ratio_lower": ratio["lower"], "ratio_upper": ratio["upper"]}
+        columns |= {name: gap["median"], f"{name}_lower": gap["lower"], f"{name}_upper": gap["upper"]}
         return pd.DataFrame(columns).set_axis(chosen.names)
+
+    def _risk_options(self) -> tuple[dict[str, Any], Floats | None]:
+        """What to ask `predict` for, and how much each row counts."""
+        model = self.model._draws.model
+        likelihood, rows, k = model.likelihood, model.observations, model.predictor_of(self._term)
+        if likelihood.categories is not None:
+            return {"part": "score"} if likelihood.family.has_cuts else {
+                "category": likelihood.categories[k + 1]
+            }, rows.weights
+        if k > 0 or rows.units is not None:
+            return {"part": likelihood.parts[k].name}, rows.weights
+        is_exposure = likelihood.link == "log" and model.offset is not None
+        sizes = np.exp(model.offset) if is_exposure and model.offset is not None else rows.trials
+        if rows.weights is not None:
+            sizes = np.nan_to_num(rows.weights) * (1 if sizes is None else sizes)
+        return {"exclude": ["offset"] * is_exposure}, sizes
 
     def summary(self, loss: str = "vi", *, partition: Any = None, data: Any = None) -> pd.DataFrame:
         """A row for each cluster: size, mean certainty, `risk`, and its units' means."""
@@ -117,7 +135,7 @@ class RiskPartitionFit(PartitionFit):
             missing = np.isnan(design.response.read(design.source, table))
         except AbsentColumnError:
             return None
-        if missing.all() or options.get("exclude") or design.response.trials is True:
+        if missing.all() or options.get("exclude") or design.response.site or design.response.trials is True:
             return None
         settings = {key: options[key] for key in ("n_draws", "seed") if key in options}
         try:
@@ -136,6 +154,8 @@ class RiskPartitionFit(PartitionFit):
         for key in {"by", "weights", "aggregate"} & options.keys():
             raise TypeError(f"{key} makes groups of rows, which have no membership: use .model.predict")
         predicted, term = self.model.predict(newdata, **options), self._term
+        if predicted.columns.nlevels > 1:
+            predicted.columns = predicted.columns.map(lambda pair: "{}[{}]".format(*pair))
         if newdata is not None and (log_density := self._log_density(newdata, options)) is not None:
             predicted["log_density"] = log_density
         chosen = self._chosen(loss, partition)

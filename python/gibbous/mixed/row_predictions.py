@@ -10,14 +10,13 @@ import pandas as pd
 
 from gibbous import _core
 from gibbous.checks import Floats, Ints, as_floats, as_number, interval_ends, one_of, require_rows
+from gibbous.families import Observations
+from gibbous.families.quantities import Quantity
 from gibbous.labels import factorize
-from gibbous.mixed import families
 from gibbous.mixed.rows import Chunk, Parameters, Rows, map_chunks
 from gibbous.sampling.convergence import column_summaries
 from gibbous.tables import Table, as_series
 from gibbous.terms import GP
-
-SCALES = ("response", "link", "count")
 
 
 @dataclass(frozen=True)
@@ -75,35 +74,46 @@ def _group_rows(table: Table, by: Any) -> tuple[pd.Index[Any], Ints]:
 class Prediction:
     """A checked request."""
 
-    family: str
+    quantity: Quantity
     parameters: Parameters
     rows: Rows
-    scale: str
     trials: Floats | None
     groups: Groups | None
     seed: int
     n_threads: int
 
-    def _values(self, chunk: Chunk) -> Floats:
-        if self.scale == "link":
-            return chunk.eta
-        if self.scale == "response":
-            return families.inverse_link(self.family, chunk.eta)
+    def _values(self, chunk: Chunk) -> list[Floats]:
+        """A matrix for each of the quantity's categories, or just one."""
         trials = None if self.trials is None else self.trials[chunk.rows]
-        rng = np.random.default_rng([self.seed, 1, chunk.first])
-        return families.draw_response(self.family, chunk.eta, trials, self.parameters.size, rng)
+        units = None if self.rows.units is None else self.rows.units[chunk.rows]
+        rows = Observations(np.zeros(chunk.eta[0].shape[1]), trials, units=units)
+        seed = int(np.random.default_rng([self.seed, 1, chunk.first]).integers(2**63))
+        return self.quantity.values(chunk.eta, self.parameters.own, rows, seed)
+
+    @property
+    def _n_matrices(self) -> int:
+        return 1 if self.quantity.categories is None else len(self.quantity.categories)
 
     def draws(self) -> Floats:
-        """Draws by rows, or by groups."""
+        """Draws by rows, or by groups; and then by category, if the quantity is."""
+        matrices = self._matrices()
+        return matrices[..., 0] if self.quantity.categories is None else matrices
+
+    def _matrices(self) -> Floats:
         from scipy import sparse
 
         groups = self.groups
         if groups is None and self.rows.inputs:  # each GP keeps its joint values beside the result
-            n_fields = sum(isinstance(term, GP) for term, _ in self.parameters.terms)
+            n_fields = sum(isinstance(term, GP) for own in self.parameters.terms for term, _ in own)
             require_room(self.parameters.count, self.rows.count * (1 + n_fields))
-        result = allocate(self.parameters.count, self.rows.count if groups is None else len(groups.labels))
+        shape = (
+            self.parameters.count,
+            self.rows.count if groups is None else len(groups.labels),
+            self._n_matrices,
+        )
+        result = allocate(shape[0], shape[1] * shape[2]).reshape(shape, order="F")
 
-        def work(chunk: Chunk) -> tuple[Ints | slice, Floats]:
+        def work(chunk: Chunk) -> tuple[Ints | slice, list[Floats]]:
             values = self._values(chunk)
             if groups is None:
                 return chunk.rows, values
@@ -111,7 +121,7 @@ class Prediction:
             counted = np.flatnonzero(weights)
             present, position = np.unique(codes[counted], return_inverse=True)
             sums = sparse.csr_array((weights[counted], (position, counted)), (len(present), len(codes)))
-            return present, (sums @ values.T).T
+            return present, [(sums @ own.T).T for own in values]
 
         chunks = map_chunks(
             *(work, self.parameters, self.rows, self.seed, self.n_threads),
@@ -119,22 +129,32 @@ class Prediction:
             groups=None if groups is None else groups.codes,
         )
         for _, (where, values) in chunks:
-            result[:, where] += values
+            for k, own in enumerate(values):
+                result[:, where, k] += own
         return result
 
     def summary(self, index: pd.Index[Any], level: float, threshold: float | None) -> pd.DataFrame:
-        """A row for each of `index`, or for each group."""
+        """A row for each of `index`, or for each group. With categories, each column has one for each."""
         describe = Describer(level, threshold)
         if self.groups is not None:
-            return describe.frame(describe(self.draws(), self.n_threads), self.groups.labels)
-        result = np.empty((len(describe.columns), self.rows.count))
-        chunks = map_chunks(
-            lambda chunk: describe(self._values(chunk), 1),
-            *(self.parameters, self.rows, self.seed, self.n_threads),
+            index = self.groups.labels
+            result = np.stack(
+                [describe(own, self.n_threads) for own in np.moveaxis(self._matrices(), -1, 0)], 1
+            )
+        else:
+            result = np.empty((len(describe.columns), self._n_matrices, self.rows.count))
+            chunks = map_chunks(
+                lambda chunk: np.stack([describe(own, 1) for own in self._values(chunk)], 1),
+                *(self.parameters, self.rows, self.seed, self.n_threads),
+            )
+            for rows, described in chunks:
+                result[:, :, rows] = described
+        if (categories := self.quantity.categories) is None:
+            return describe.frame(result[:, 0], index)
+        columns = pd.MultiIndex.from_product(
+            [describe.columns, categories.tolist()], names=[None, "category"]
         )
-        for rows, described in chunks:
-            result[:, rows] = described
-        return describe.frame(result, index)
+        return pd.DataFrame(result.reshape(len(columns), -1).T, index=index, columns=columns, copy=False)
 
 
 class Describer:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -29,45 +30,58 @@ class Rows:
     """The rows to predict. `inputs` holds each term's per-row data, and is empty for the fitted rows."""
 
     count: int
-    offset: Floats | None
+    offsets: list[Floats | None]  #: by predictor
     inputs: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    units: Ints | None = None  #: if given, a chunk holds whole ones
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """Draws of some terms, and of the negative binomial's r as a column."""
+    """Draws of some terms, by predictor, and of the likelihood's own parameters."""
 
     count: int
-    terms: list[tuple[Term, Floats]]
-    size: Floats | None
+    terms: list[list[tuple[Term, Floats]]]
+    own: Floats
 
     @classmethod
     def posterior(cls, draws: Draws, terms: Sequence[Term], n_draws: int | None) -> Parameters:
         rows = draws.rows_with(terms, n_draws)
         count = len(draws.values) if isinstance(rows, slice) else len(rows)
-        return cls(count, [(term, draws.of(term, rows)) for term in terms], draws.size(rows))
+        chosen = [[term for term in predictor.terms if term in terms] for predictor in draws.model.predictors]
+        return cls(count, [[(term, draws.of(term, rows)) for term in own] for own in chosen], draws.own(rows))
 
     @classmethod
     def prior(cls, model: Model, n_draws: int, rng: np.random.Generator) -> Parameters:
-        size = model.size_prior.draw(n_draws, rng)[:, None] if model.has_size else None
-        return cls(n_draws, [(term, term.draw_prior(n_draws, rng)) for term in model.terms], size)
+        own, fixed = model.likelihood.draw_prior(n_draws, rng), model.predictors[0].fixed
+        terms = [[(term, term.draw_prior(n_draws, rng)) for term in one.terms] for one in model.predictors]
+        if fixed is not None and model.likelihood.cuts_at_means:
+            own += ((dict(terms[0])[fixed] - fixed.mean) @ fixed.column_means)[:, None]
+        return cls(n_draws, terms, own)
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """`eta` is the draws by these rows, and may be overwritten."""
+    """`eta` has each predictor's draws by these rows, and may be overwritten."""
 
     rows: Span
     first: int  # the number of the first of them
-    eta: Floats
+    eta: list[Floats]
 
 
-def included(model: Model, exclude: str | Sequence[str]) -> tuple[list[Term], bool]:
-    """The terms that `exclude` leaves, and whether it leaves the offset."""
-    names = [exclude] if isinstance(exclude, str) else list(exclude)
+def offset_names(model: Model) -> list[str]:
+    """What `exclude` and a design call each predictor's offset."""
+    return [f"{part.prefix}offset" for part in model.likelihood.parts]
+
+
+def included(
+    model: Model, exclude: str | Sequence[str], predictors: Sequence[int]
+) -> tuple[list[Term], list[str]]:
+    """The terms and the offsets of these predictors that `exclude` leaves."""
+    names, offsets = [exclude] if isinstance(exclude, str) else list(exclude), offset_names(model)
     for name in names:
-        one_of(name, "term to exclude", [*(term.name for term in model.terms), "offset"])
-    return [term for term in model.terms if term.name not in names], "offset" not in names
+        one_of(name, "term to exclude", [*(term.name for term in model.terms), *offsets])
+    terms = [term for k in predictors for term in model.predictors[k].terms if term.name not in names]
+    return terms, [offsets[k] for k in predictors if offsets[k] not in names]
 
 
 def map_chunks(
@@ -84,8 +98,8 @@ def map_chunks(
 
     `joint` keeps the dependence between new sites, which sums need: over any rows, or over each of `groups`.
     """
-    predictors = []
-    for term, values in parameters.terms:
+    predictors, owners = [], [k for k, own in enumerate(parameters.terms) for _ in own]
+    for term, values in chain(*parameters.terms):
         # Keyed by name, so that leaving one term out does not change what is drawn for another.
         key = int(np.random.SeedSequence([seed, 0, *map(ord, term.name)]).generate_state(1)[0])
         if rows.count > 2 * term.n_columns:  # then it pays to have each effect's draws side by side
@@ -94,15 +108,24 @@ def map_chunks(
             predictors.append(term.predictor(values, *rows.inputs.get(term.name, ()), seed=key))
 
     def task(span: Span, first: int, count: int, shares: list[Predictor]) -> tuple[Span, Result]:
-        eta = np.zeros((parameters.count, count), order="F")
-        for share in shares:
-            eta += share(span)
-        if rows.offset is not None:
-            eta += rows.offset[span]
+        eta = [np.zeros((parameters.count, count), order="F") for _ in parameters.terms]
+        for k, share in zip(owners, shares, strict=True):
+            eta[k] += share(span)
+        for own, offset in zip(eta, rows.offsets, strict=True):
+            if offset is not None:
+                own += offset[span]
+        if rows.units is not None:
+            _require_one_value_in_each_unit(eta[0][0], rows.units[span], np.asarray(span))
         return span, work(Chunk(span, first, eta))
 
     def tasks() -> Iterator[Callable[[], tuple[Span, Result]]]:
-        if joint and any(isinstance(predictor, Kriged) for predictor in predictors):
+        is_joint = joint and any(isinstance(predictor, Kriged) for predictor in predictors)
+        if rows.units is not None:
+            shares = next(joint_batches(predictors, parameters.count, None))[1] if is_joint else predictors
+            for span in _whole_units(rows.units, width):
+                yield partial(task, span, int(span[0]), len(span), shares)
+            return
+        if is_joint:
             for batch, shares in joint_batches(predictors, parameters.count, groups):
                 for span in np.split(batch, range(width, len(batch), width)):
                     yield partial(task, span, int(span[0]), len(span), shares)
@@ -113,6 +136,24 @@ def map_chunks(
 
     width = max(8, _CHUNK_VALUES // parameters.count)
     return in_order(tasks(), n_threads if rows.count > width else 1)
+
+
+def _whole_units(units: Ints, width: int) -> list[Ints]:
+    """The rows in the order of their units, cut between units into runs of about this width."""
+    order = np.argsort(units, kind="stable")
+    ordered = units[order]
+    cuts = np.unique(np.searchsorted(ordered, ordered[::width]))
+    return np.split(order, cuts[1:])
+
+
+def _require_one_value_in_each_unit(eta: Floats, units: Ints, rows: Ints) -> None:
+    """Of the first predictor, on rows that are sorted by unit."""
+    differs = (np.diff(units) == 0) & ~np.isclose(eta[1:], eta[:-1], rtol=1e-7, atol=1e-7)
+    for at in np.flatnonzero(differs):
+        raise ValueError(
+            f"the columns of the main formula must be the same on all rows of a site, but rows "
+            f"{rows[at]} and {rows[at + 1]} (counting from 0) differ"
+        )
 
 
 def in_order(tasks: Iterator[Callable[[], Result]], n_threads: int) -> Iterator[Result]:

@@ -11,11 +11,13 @@ import numpy as np
 from gibbous import _core
 from gibbous.mixed.draws import SCALES, Columns, Draws, State
 from gibbous.mixed.model import Model
+from gibbous.mixed.warmup_report import WarmupBlock
 from gibbous.sampling.chains import Chains, Stack, lengths_among
 from gibbous.sampling.control import Control
 from gibbous.sampling.running import Progress, run_chains
 
 Result = TypeVar("Result")
+_Last = tuple[State, list[WarmupBlock]]
 
 
 def run(
@@ -37,11 +39,12 @@ def run(
 
 
 def _job(
-    model: Model, columns: Columns, control: _core.Control, starts: list[State], progress: Progress | None
+    model: Model, columns: Columns, control: _core.Control, starts: list[_Last], progress: Progress | None
 ) -> tuple[Chains, BaseException | None]:
     positions, apart = (np.asarray(c, np.int64).tolist() for c in (columns.positions, columns.thinned))
-    result, stop = model.build().run(control, progress, positions, starts, apart, columns.every)
-    values, lengths, last, thinned, _ = result
+    states = [state for state, _ in starts]
+    result, stop = model.build().run(control, progress, positions, states, apart, columns.every)
+    values, lengths, last, thinned, warmups = result
     stored = Stack.filled(values, lengths)
     for column, scale in columns.scales.items():
         stored.values[:, column] = SCALES[scale][0](stored.values[:, column])
@@ -51,7 +54,7 @@ def _job(
         "thinned": Stack.filled(thinned, [int(flags.sum()) for flags in has_thinned]),
         "has_thinned": Stack(np.concatenate(has_thinned), lengths),
     }
-    return Chains(stacks, last), stop
+    return Chains(stacks, list(zip(last, warmups, strict=True))), stop
 
 
 def _as_draws(model: Model, columns: Columns, chains: Chains) -> Draws:
@@ -63,8 +66,9 @@ def _as_draws(model: Model, columns: Columns, chains: Chains) -> Draws:
         chains.lengths,
         thinned,
         np.flatnonzero(has_thinned),
-        chains.last,
+        [state for state, _ in chains.last],
         chains.n_streams,
+        [blocks for _, blocks in chains.last],
     )
 
 
@@ -74,4 +78,4 @@ def _as_chains(draws: Draws) -> Chains:
         "thinned": Stack(draws.thinned, lengths_among(draws.lengths, draws.thinned_rows)),
         "has_thinned": Stack(np.isin(np.arange(len(draws.values)), draws.thinned_rows), draws.lengths),
     }
-    return Chains(stacks, draws.last, draws.n_streams)
+    return Chains(stacks, list(zip(draws.last, draws.warmups, strict=True)), draws.n_streams)

@@ -83,8 +83,6 @@ def band(table: pd.DataFrame, what: str, level: float, ax: Any = None) -> Any:
 
 def predictive_check(y: Floats, replicated: Floats, ax: Any) -> Any:
     """Large counts share bins, which widen geometrically."""
-    if len(y) == 0:
-        raise ValueError("a predictive check needs at least one observed response")
     top = int(min(max(y.max(), np.quantile(replicated, 0.999, method="lower")), 10 * y.max() + 10))
     bottom = int(min(y.min(), np.quantile(replicated, 0.001, method="lower")))
     starts = np.arange(bottom, min(top, bottom + _MOST_BINS) + 1)
@@ -94,14 +92,50 @@ def predictive_check(y: Floats, replicated: Floats, ax: Any) -> Any:
     def frequencies(counts: Floats) -> Any:
         return np.bincount(np.searchsorted(starts[1:], counts, side="right"), minlength=len(starts))
 
-    lower, median, upper = np.quantile([frequencies(row) for row in replicated], [0.05, 0.5, 0.95], axis=0)
-    ax, positions = axes(ax), np.arange(len(starts))
-    ax.bar(positions, frequencies(y), color="0.8", label="observed")
+    labels = [f"{start:,}" for start in starts]
+    ax = _bars(frequencies(y), [frequencies(row) for row in replicated], labels, ax)
+    ax.set_xlabel("response" + " (start of bin)" * (top - bottom > _MOST_BINS))
+    return ax
+
+
+def category_check(y: Floats, replicated: Floats, values: Floats, names: list[str], ax: Any) -> Any:
+    """`values` stand for the categories in the data."""
+    counts = np.stack([(np.vstack([y, replicated]) == value).sum(axis=1) for value in values], axis=1)
+    return _bars(counts[0], counts[1:], [plain(name) for name in names], ax)
+
+
+def _bars(observed: Any, replicated: Any, labels: list[str], ax: Any) -> Any:
+    lower, median, upper = np.quantile(replicated, [0.05, 0.5, 0.95], axis=0)
+    ax, positions = axes(ax), np.arange(len(labels))
+    ax.bar(positions, observed, color="0.8", label="observed")
     ax.errorbar(
         positions, median, (median - lower, upper - median), fmt="o", ms=4, label="replicated, 90% interval"
     )
-    every = 1 + len(starts) // 13
-    ax.set_xticks(positions[::every], [f"{start:,}" for start in starts[::every]], fontsize="small")
-    ax.set(xlabel="response" + " (start of bin)" * (top - bottom > _MOST_BINS), ylabel="rows")
+    every = 1 + len(labels) // 13
+    ax.set_xticks(positions[::every], labels[::every], fontsize="small")
+    ax.set(xlabel="response", ylabel="rows")
+    ax.legend(frameon=False)
+    return ax
+
+
+def distribution_check(low: Floats, high: Floats, replicated: Floats, ax: Any) -> Any:
+    """The share of responses up to each value. Where they are ranges, the data give only bounds for it."""
+    ends = np.concatenate([low, high, replicated[0]])
+    ends = ends[np.isfinite(ends)]
+    grid = np.unique(np.quantile(ends, np.linspace(0, 0.995, 300), method="lower"))
+
+    def shares(values: Floats) -> Any:
+        return np.searchsorted(np.sort(values), grid, side="right") / len(values)
+
+    ax = axes(ax)
+    lower, upper = np.quantile([shares(row) for row in replicated], [0.05, 0.95], axis=0)
+    ax.fill_between(
+        grid, lower, upper, step="post", alpha=0.35, linewidth=0, label="replicated, 90% interval"
+    )
+    ax.step(
+        grid, shares(low), where="post", color="0.1", label="observed" + ", bounds" * bool((low < high).any())
+    )
+    ax.step(grid, shares(high), where="post", color="0.1")
+    ax.set(xlabel="response", ylabel="share of rows up to it")
     ax.legend(frameon=False)
     return ax

@@ -81,7 +81,8 @@ class FixedEffects(Term):
 
     `prior` is a normal prior on the coefficients as they are reported, or a dict of such priors by column.
     The others get `default_priors.coefficients`. Either way beta = mean + mixing x,
-    for independent x ~ N(0, sd^2).
+    for independent x ~ N(0, sd^2). `beside_cuts` says that thresholds carry the level in an intercept's
+    place; the defaults are then those that X would have after one.
     """
 
     is_fixed = True
@@ -93,6 +94,7 @@ class FixedEffects(Term):
         prior: Normal | Mapping[str, Any] | None = None,
         *,
         name: str = "beta",
+        beside_cuts: bool = False,
     ) -> None:
         matrix, own_names = _as_fixed_design(X)
         if 0 in matrix.shape:
@@ -101,9 +103,12 @@ class FixedEffects(Term):
         self.design = matrix.copy() if isinstance(matrix, np.ndarray) else matrix
         self.names = name_columns(own_names if names is None else names, matrix.shape[1], "beta")
         self.given = _priors_by_column(prior, self.names)
-        self.mean, self.mixing, self.sd, self.level = default_priors.coefficients(
-            self.columns(), [self.given.get(name) for name in self.names]
-        )
+        own = [self.given.get(name) for name in self.names]
+        if beside_cuts:  # the level is the first of the independent values, and moves the intercept alone
+            mean, mixing, sd, level = default_priors.coefficients(self.columns().after_ones(), [None, *own])
+            self.mean, self.mixing, self.sd, self.level = mean[1:], mixing.less_first(), sd[1:], level[1:]
+        else:
+            self.mean, self.mixing, self.sd, self.level = default_priors.coefficients(self.columns(), own)
         self.location = default_priors.location()
         self.centre = "centres"  # of the covariates: where the level's prior applies
 
@@ -135,6 +140,15 @@ class FixedEffects(Term):
         sd = np.zeros(self.n_effects)
         np.hypot.at(sd, self.mixing.rows, shares)
         return sd
+
+    @property
+    def column_means(self) -> Floats:
+        return np.asarray(self.X.mean(axis=0))
+
+    def prior_sd_at_means(self) -> float:
+        """Of the term's share of the predictor, averaged over the rows."""
+        shares = self.column_means[self.mixing.rows] * self.mixing.values
+        return float(np.linalg.norm(np.bincount(self.mixing.columns, shares, len(self.sd)) * self.sd))
 
     def describe_priors(self) -> list[str]:
         """Each coefficient's marginal prior, and the level's where the covariates are at their centres."""

@@ -38,6 +38,6 @@ STEPS: dict[str, Step] = {
     ),
     "RiskPartitionFit": _risk_partition_fit,
     "Columns": as_record("stored_columns"),
-    "Draws": as_record("mixed_draws"),
+    "Draws": lambda old: Record("mixed_draws", old | {"warmups": [[] for _ in old["lengths"]]}),
     "Fit": as_record("mixed_fit"),
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gibbous.saving.format1.steps import Step, as_record
+from gibbous.saving.records import Record
 
 STEPS: dict[str, Step] = {
     "Source": as_record("source", drop="origin caller"),
@@ -10,6 +11,6 @@ STEPS: dict[str, Step] = {
     "Numbers": as_record("numbers_reader"),
     "Matrix": as_record("matrix_reader"),
     "Frame": as_record("frame_reader"),
-    "Response": as_record("response"),
-    "Design": as_record("design"),
+    "Response": as_record("response", add=dict.fromkeys(["upper", "weights", "site", "categories"])),
+    "Design": lambda old: Record("design", old | {"further": {}, "offsets": {"offset": old["offsets"]}}),
 }
