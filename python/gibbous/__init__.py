@@ -4,6 +4,7 @@ from gibbous import datasets as datasets
 from gibbous import terms as terms
 from gibbous.embedding import get_cmake_dir as get_cmake_dir
 from gibbous.frontends.glmm import glmm as glmm
+from gibbous.frontends.occupancy import occupancy as occupancy
 from gibbous.frontends.ppmx import ppmx as ppmx
 from gibbous.frontends.ppmx import prior_n_clusters as prior_n_clusters
 from gibbous.frontends.tulpa_gibbs import tulpa_gibbs as tulpa_gibbs

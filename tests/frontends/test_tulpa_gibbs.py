@@ -229,7 +229,7 @@ def test_a_graph_numbered_in_another_order_is_joined_by_number():
 def test_containers_and_types_do_not_matter():
     frame = pd.DataFrame(X, columns=["one", "my x"], index=np.arange(N)[::-1] // 2)
     for changes in [
-        {"X": frame, "y": pd.Series(Y, dtype="Int64"), "group": pd.Categorical(GROUP, [3, 2, 1])},
+        {"X": frame, "y": pd.Series(Y, frame.index, "Int64"), "group": pd.Categorical(GROUP, [3, 2, 1])},
         {"X": pl.from_pandas(frame), "y": pl.Series(Y), "n_trials": 8},
         {"X": X.tolist(), "y": Y.astype(np.float32), "group": GROUP.astype(float).tolist()},
         {"X": np.asfortranarray(X), "y": np.repeat(Y, 2)[::2], "n_trials": np.broadcast_to(8, N)},

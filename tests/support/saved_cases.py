@@ -183,6 +183,12 @@ CASES = {
         "poisson",
     ),
     "partition_of_a_model": lambda: _glmm("y ~ partition(g, covariates=[level])")().partition,
+    "zero_inflation": _glmm("count ~ x", "neg_binomial_2", zero_inflation="~ (1 | g)", dispersion="~ z"),
+    "hurdle": _glmm("I(count * z) ~ x", "gamma", hurdle="~ x + offset(half)", weights="n"),
+    "ranges": _glmm("interval(hits, n) ~ x", "beta_binomial", trials=6, link="probit"),
+    "ordinal": _glmm("grade ~ far + (1 | g)", "ordinal"),
+    "categorical": _glmm("kind ~ x + (1 | g)", "categorical"),
+    "occupancy": lambda: gibbous.occupancy("y ~ level", DATA, detection="~ x", site="g", **RUN),
     "kernel": _kernel,
     "tulpa": _tulpa(),
     "tulpa_icar": _tulpa("neg_binomial_2", spatial={"type": "icar"} | _AREAS),
@@ -283,12 +289,13 @@ def posterior_draws(name, fit):
         return fit.traces
     skipped = _unstored(name) + ["g"] * (name in ("thinned_effects", "extended"))
     draws = dict(zip(model.param_names, model.draws.T, strict=True))
-    links = model.predict_draws(scale="link", exclude=skipped)[:, :4]
+    one = {"category": model.categories[-1]} if name == "categorical" else {}
+    links = model.predict_draws(scale="link", exclude=skipped, **one)[:, :4]
     draws |= {f"link of row {k}": column for k, column in enumerate(links.T)}
     if (
         (unseen := _new_rows(name, UNSEEN)) is not None
         and name not in ("factors", "ppmx_binomial")
         and not name.startswith("old_")
     ):
-        draws["link of an unseen row"] = model.predict_draws(unseen, "link", exclude=skipped)[:, 0]
+        draws["link of an unseen row"] = model.predict_draws(unseen, "link", exclude=skipped, **one)[:, 0]
     return pd.DataFrame(draws)
