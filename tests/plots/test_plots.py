@@ -63,5 +63,40 @@ def test_polygons_are_coloured_by_their_values():
     assert ax.collections[0].get_array().tolist() == [4, 3, 2, 1]
 
 
+@pytest.mark.parametrize(
+    ("values", "options", "ends", "centre"),
+    [
+        ([0.5, 0.9, 1.2, 4], {}, (0.25, 4), 1),
+        ([0.5, 0.9, 1.2, 4], {"limits": (0.5, 8)}, (0.5, 8), 1),
+        ([1.5, 2, 3, 4], {"ratio": True}, (0.25, 4), 1),
+        ([-1, 0, 1, 3], {}, (-3, 3), 0),
+        ([-1, 0, 1, 3], {"limits": (-1, 2)}, (-1, 2), 0),
+        ([0.5, 0.9, 1.2, 4], {"ratio": False}, (0.5, 4), None),
+    ],
+)
+def test_colours_diverge_from_no_effect(values, options, ends, centre):
+    ax = rendered(gibbous.plot_map(pd.Series(values, list("abcd")), PLACES, on="name", **options))
+    dots = ax.collections[0]
+    assert dots.get_clim() == pytest.approx(ends)
+    if centre is None:
+        assert dots.get_cmap().name == "viridis"
+    else:
+        assert dots.to_rgba(float(centre)) == pytest.approx(pyplot.get_cmap("RdBu_r")(0.5), abs=0.02)
+
+
+def test_facets_share_one_scale():
+    index = pd.MultiIndex.from_product([list("abcd"), [NOT_MATHEMATICS, "later"]], names=["area", "when"])
+    values = pd.Series(np.arange(2.0, 10), index)
+    for given, options in [(values, {"facet": "when"}), (values.unstack(), {})]:
+        first, second = gibbous.plot_map(given, PLACES, on="name", cmap="magma", **options)
+        assert rendered(second).collections[0].get_array().compressed().tolist() == [9, 7, 5, 3]
+        assert (first.collections[0].get_clim(), second.get_title()) == ((2, 9), "later")
+        assert first.collections[0].get_cmap().name == "magma"
+    with pytest.raises(ValueError, match="name one with facet="):
+        gibbous.plot_map(values, PLACES, on="name")
+    with pytest.raises(ValueError, match="be positive to be drawn as ratios"):
+        gibbous.plot_map(values - 5, PLACES, on="name", facet="when", ratio=True)
+
+
 def test_predictive_check_counts_every_row(fit):
     assert sum(bar.get_height() for bar in rendered(fit.plot_predictive_check()).patches) == len(DATA)

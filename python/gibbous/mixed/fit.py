@@ -221,16 +221,25 @@ class Fit(Predictive):
         return plots.band(self.effects(term, level), term, level, ax)
 
     def plot_map(
-        self, term: str, shapes: Any = None, *, on: str | None = None, value: str = "mean", ax: Any = None
+        self,
+        term: str,
+        shapes: Any = None,
+        *,
+        value: str | None = None,
+        exponentiate: bool = False,
+        **options: Any,
     ) -> Any:
-        """A column of `effects(term)` on a map.
+        """A column of `effects(term)` on a map: by default the mean.
+        The options are those of `gibbous.plot_map`.
 
         A GP is drawn at its sites. An areal term needs `shapes`: a GeoDataFrame, or a frame of two
         coordinates, whose index or column `on` holds the areas' IDs.
         """
-        effects = self.effects(term)
-        column = effects[one_of(value, "value", effects.columns)]
-        return plot_map(column, shapes, on=on, label=f"{term}: {value}", ax=ax)
+        effects = self.effects(term, exponentiate=exponentiate)
+        value = one_of(value or "mean", "value", effects.columns)
+        is_ratio = exponentiate and value not in ("sd", "prob_positive")
+        options = {"label": f"{term}: {value}" + " ratio" * is_ratio, "ratio": is_ratio} | options
+        return plot_map(effects[value], shapes, **options)
 
     def plot_predictive_check(self, n_draws: int = 200, *, ax: Any = None) -> Any:
         """The data against their range in replicated data: how often each count or category occurs, or for

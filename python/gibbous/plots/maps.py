@@ -7,48 +7,99 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import Floats, Ints, as_floats
+from gibbous.checks import Floats, Ints, as_floats, one_of
 from gibbous.labels import as_ids, match, shown
-from gibbous.plots.canvas import axes, plain, pyplot
+from gibbous.plots.canvas import axes, grid, plain, text_of
 from gibbous.plots.cluster_colours import add_legend, item_colours
+from gibbous.plots.colour_scales import add_colour_bar, colour_scale
 from gibbous.tables import Table
+
+_MOST_FACETS = 36
 
 
 def plot_map(
-    values: pd.Series[Any],
+    values: pd.Series[Any] | pd.DataFrame,
     shapes: Any = None,
     *,
     on: str | None = None,
     label: str | None = None,
+    cmap: Any = None,
+    limits: tuple[float, float] | None = None,
+    ratio: bool | None = None,
+    facet: Any = None,
     ax: Any = None,
 ) -> Any:
     """Colours a map by `values`, such as a column of `fit.predict(by=...)` or of `fit.effects(...)`.
 
-    `shapes` is a GeoDataFrame or a frame of two coordinates. Its index, or its column `on`, is matched with
-    the index of `values`. Without `shapes`, that index must hold the coordinates, as a GP's does.
+    shapes: a GeoDataFrame or a frame of two coordinates. Its index, or its column `on`, is matched with
+        the index of `values`. Without `shapes`, that index must hold the coordinates, as a GP's does.
+    cmap, limits: a matplotlib colour map or its name, and the values at its two ends.
+    ratio: whether to centre the colours at 1, on a log scale. By default, positive values with over a
+        twentieth of them on each side of 1 are taken for ratios.
+    facet: a level of the index, for a map at each of its labels. A data frame has one for each column.
+        They share a colour scale, and `ax` and the result are then lists of axes.
     """
-    if not isinstance(values, pd.Series):
+    layers = _layers(values, facet)
+    name = str(values.name) if isinstance(values, pd.Series) and values.name is not None else ""
+    placed = [_place(layer, shapes, on) for layer in layers.values()]
+    everything = np.concatenate([as_floats(layer, "values", finite=False) for layer in layers.values()])
+    scale = colour_scale(everything, name, cmap, limits, ratio)
+    is_single = facet is None and isinstance(values, pd.Series)
+    panels = [axes(ax, (7.0, 5.0))] if is_single else _panels(len(layers), ax)
+    style = {"cmap": scale.cmap, "norm": scale.norm}
+    for panel, title, (numbers, points) in zip(panels, layers, placed, strict=True):
+        if points is None:
+            grey = {"color": "0.8"} if np.isnan(numbers).any() else None
+            width = 0.3 if len(numbers) < 1000 else 0
+            shapes.plot(
+                column=numbers, ax=panel, edgecolor="0.4", linewidth=width, missing_kwds=grey, **style
+            )
+            panel.set_axis_off()
+        else:
+            _draw_points(panel, *_coordinates(panel, points), numbers, style, len(panels))
+        if not is_single:
+            panel.set_title(text_of(title), fontsize="medium")
+            if panel.get_subplotspec() is not None:
+                panel.label_outer()
+    add_colour_bar(scale, everything, plain(name if label is None else label), panels)
+    return panels[0] if is_single else panels
+
+
+def _layers(values: Any, facet: Any) -> dict[Any, pd.Series[Any]]:
+    """The values of each map, by its title."""
+    if isinstance(values, pd.DataFrame) and facet is None:
+        layers = dict(values.items())
+    elif not isinstance(values, pd.Series):
         raise TypeError(f"values must be a pandas Series indexed by area, not {type(values).__name__}")
+    elif facet is None:
+        layers = {None: values}
+    else:
+        one_of(facet, "level of the values' index", values.index.names if values.index.nlevels > 1 else [])
+        layers = {key: own.droplevel(facet) for key, own in values.groupby(level=facet, observed=True)}
+    if not 1 <= len(layers) <= _MOST_FACETS:
+        raise ValueError(f"a figure holds 1 to {_MOST_FACETS} maps, not {len(layers):,}; select some")
+    return layers
+
+
+def _panels(count: int, ax: Any) -> list[Any]:
+    if ax is None:
+        return grid(count, (3.4, 3.0), 3 if count <= 9 else 4 if count <= 16 else 6)
+    if len(given := list(np.ravel(ax))) != count:
+        raise ValueError(f"ax must hold axes for each of the {count} maps, but has {len(given)}")
+    return given
+
+
+def _place(values: pd.Series[Any], shapes: Any, on: str | None) -> tuple[Floats, pd.DataFrame | None]:
+    """The numbers to draw and their coordinates, or None for geometries."""
     numbers = as_floats(values, "values", finite=False)
-    points: pd.DataFrame | None
-    if shapes is None:
-        points = values.index.to_frame(index=False)
-        if points.shape[1] < 2 or any(dtype.kind not in "iuf" for dtype in points.dtypes):
-            raise ValueError("areas need shapes=: a GeoDataFrame, or a frame of two coordinates")
-    else:
-        numbers, points = _join(numbers, values.index, shapes, on)
-    style = _colours(numbers, str(values.name))
-    ax = axes(ax, (7.0, 5.0))
-    if points is None:
-        grey = {"color": "0.9"} if np.isnan(numbers).any() else None
-        shapes.plot(column=numbers, ax=ax, edgecolor="0.4", linewidth=0.3, missing_kwds=grey, **style)
-        ax.set_axis_off()
-    else:
-        _draw_points(ax, *_coordinates(ax, points), numbers, style)
-    scale = pyplot().cm.ScalarMappable(pyplot().Normalize(style["vmin"], style["vmax"]), style["cmap"])
-    bar = ax.inset_axes((1.03, 0, 0.03, 1))
-    ax.figure.colorbar(scale, cax=bar, label=plain(label or values.name or ""))
-    return ax
+    if shapes is not None:
+        if values.index.nlevels > 1:
+            raise ValueError(f"the values' index has the levels {values.index.names}; name one with facet=")
+        return _join(numbers, values.index, shapes, on)
+    points = values.index.to_frame(index=False)
+    if points.shape[1] < 2 or any(dtype.kind not in "iuf" for dtype in points.dtypes):
+        raise ValueError("areas need shapes=: a GeoDataFrame, or a frame of two coordinates")
+    return numbers, points
 
 
 def plot_clusters(
@@ -71,16 +122,20 @@ def plot_clusters(
 def _coordinates(ax: Any, points: pd.DataFrame) -> tuple[Floats, Floats]:
     """x and y, after which the axes are named."""
     ax.set(aspect="equal", xlabel=plain(points.columns[0]), ylabel=plain(points.columns[1]))
+    ax.ticklabel_format(style="plain", useOffset=False)
+    ax.locator_params(nbins=5)
     x, y = (as_floats(points.iloc[:, k], "the coordinates") for k in (0, 1))
     return x, y
 
 
-def _draw_dots(ax: Any, x: Floats, y: Floats, colours: Floats, style: dict[str, Any]) -> None:
-    size = float(np.clip(15_000 / len(x), 1, 60))
+def _draw_dots(
+    ax: Any, x: Floats, y: Floats, colours: Floats, style: dict[str, Any], n_maps: int = 1
+) -> None:
+    size = float(np.clip(15_000 / len(x) / min(n_maps, 4), 1, 60))
     ax.scatter(x, y, size, colours, edgecolors="0.4", linewidths=0.3 * (size > 10), **style)
 
 
-def _draw_points(ax: Any, x: Floats, y: Floats, numbers: Floats, style: dict[str, Any]) -> None:
+def _draw_points(ax: Any, x: Floats, y: Floats, numbers: Floats, style: dict[str, Any], n_maps: int) -> None:
     """As a raster if they fill over a third of a regular grid, else as dots."""
     across, up = _lattice(x), _lattice(y)
     if across and up and (across[0].max() + 1) * (up[0].max() + 1) < 3 * len(x):
@@ -88,7 +143,7 @@ def _draw_points(ax: Any, x: Floats, y: Floats, numbers: Floats, style: dict[str
         raster[up[0], across[0]] = numbers
         ax.imshow(raster, origin="lower", extent=(*across[1], *up[1]), interpolation="nearest", **style)
     else:
-        _draw_dots(ax, x, y, numbers, style)
+        _draw_dots(ax, x, y, numbers, style, n_maps)
 
 
 def _lattice(values: Floats) -> tuple[Ints, tuple[float, float]] | None:
@@ -120,13 +175,3 @@ def _join(
     if len(columns) != 2:
         raise ValueError(f"shapes must be a GeoDataFrame or have two columns of coordinates, not {columns}")
     return joined, table.frame(columns)
-
-
-def _colours(numbers: Floats, name: str) -> dict[str, Any]:
-    """Probabilities of exceeding diverge from one half, and signed values from zero."""
-    low, high = np.nanmin(numbers), np.nanmax(numbers)
-    if name.startswith("prob_"):
-        return {"cmap": "RdBu_r", "vmin": 0, "vmax": 1}
-    if low < 0 < high:
-        return {"cmap": "RdBu_r", "vmin": -max(-low, high), "vmax": max(-low, high)}
-    return {"cmap": "viridis", "vmin": low, "vmax": high}
