@@ -22,6 +22,8 @@ from gibbous.partition.data import Data as Data
 from gibbous.partition.estimates import expected_loss as expected_loss
 from gibbous.partition.estimates import point_estimate as point_estimate
 from gibbous.partition.fit import PartitionFit as PartitionFit
+from gibbous.partition.gaussian_modules import LocalRegressionModule as LocalRegressionModule
+from gibbous.partition.gaussian_modules import MultivariateModule as MultivariateModule
 from gibbous.partition.modules import BinaryCovariatesModule as BinaryCovariatesModule
 from gibbous.partition.modules import CategoricalCovariatesModule as CategoricalCovariatesModule
 from gibbous.partition.modules import ContinuosCovariatesModule as ContinuosCovariatesModule

@@ -214,6 +214,7 @@ CASES = {
     "nggp": _modules(gibbous.NGGP(1, 0.4, 1)),
     "finite_mixtures": lambda: _modules(gibbous.MixtureOfFiniteMixtures(4))(),
     "distances": _ppmx(None, ["x"], distances=np.hypot(*(_POINTS[:, :, None] - _POINTS[:, None]))),
+    "wide_table": lambda: gibbous.ppmx(pd.DataFrame(np.sin(np.outer(_row, range(1, 18)))), **RUN),
     "python_module": _modules(gibbous.DirichletProcess(1), written=True),
 }
 #: What 0.1.0 fitted, and later releases may refuse or read otherwise. Only format 1 has files of these.

@@ -208,7 +208,7 @@ def test_bad_terms(clinics):
     table, _ = clinics
     with pytest.raises(ValueError, match="'dose' varies within unit 'c0'"):
         gibbous.glmm("cases ~ partition(clinic, covariates=['dose'])", table, trials="n")
-    with pytest.raises(ValueError, match="Poisson"):
+    with pytest.raises(ValueError, match="no Polya-Gamma weights"):
         gibbous.glmm("cases ~ partition(clinic, moves='weights')", table, "poisson")
     assert not hasattr(gibbous.glmm("cases ~ 1", table, trials="n", **BRIEF), "partition")
 

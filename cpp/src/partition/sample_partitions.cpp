@@ -88,7 +88,8 @@ class PartitionChain final : public Chain {
     for (int round = 0; round < run_.options.rounds; ++round)
       make_moves(run_.options.split_merge && !settling);
     split_merge_.tune(scorer_);
-    for (const Similarity& similarity : modules_) similarity.module->tune();
+    for (const Similarity& similarity : modules_)
+      similarity.module->tune(static_cast<double>(iteration + 1) / n_warmup);
   }
 
   void step() override {

@@ -12,17 +12,21 @@ from gibbous.checks import FAMILIES, one_of, require_rows
 from gibbous.frontends.ppmx_columns import default_covariates, require_measurements
 from gibbous.frontends.ppmx_counts import fit_counts
 from gibbous.graphs import as_graph
-from gibbous.partition.columns import as_similarity
 from gibbous.partition.covariates import ItemCovariates, ItemGraph, locate_rows
 from gibbous.partition.fit import PartitionFit
 from gibbous.partition.item_distances import ItemDistances, items_of
+from gibbous.partition.local_response import LocalResponse
 from gibbous.partition.posterior import MOVES, PartitionPosterior, as_moves
-from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
+from gibbous.partition.processes import DEFAULT_PROCESS, MixtureOfFiniteMixtures, Process, as_process
 from gibbous.partition.response import GaussianResponse
 from gibbous.partition.sampling import build_modules, sort_modules
+from gibbous.partition.similarity import Similarity, SimilarityLike
 from gibbous.partition.table_fit import TablePartitionFit
 from gibbous.sampling.control import Control
 from gibbous.tables import Table, as_names
+
+#: The default, but for the classical model, a graph or distances. `gamma` above 1 discourages tiny clusters.
+FINITE_MIXTURE = MixtureOfFiniteMixtures(3, gamma=4)
 
 
 def ppmx(
@@ -34,8 +38,8 @@ def ppmx(
     trials: Any = None,
     offset: Any = None,
     graph: Any = None,
-    process: Process = DEFAULT_PROCESS,
-    similarity: Mapping[Any, Mapping[str, Any]] | None = None,
+    process: Process | None = None,
+    similarity: SimilarityLike = None,
     coarsen: float | None = None,
     *,
     unit: Any = None,
@@ -51,8 +55,10 @@ def ppmx(
 
     `covariates` (by default all other columns but IDs) may be continuous or categorical, and may have
     missing values. `family` is "gaussian" by default, but must be given for a 0/1 or count response.
-    `similarity={"age": {"fixed_v": True, "v": 0.5}}` sets a column's module arguments in standardised
-    units, and `coarsen` is the power of each covariate's module. `adjust` lists columns for a regression that
+    By default continuous covariates are modelled jointly, and the response has its own regression in each
+    cluster. `similarity="classical"` gives each column an independent module instead, to the power `coarsen`,
+    and `similarity={"age": {"fixed_v": True, "v": 0.5}}` does so for one column, with these arguments in
+    standardised units. `adjust` lists columns for a regression that
     all clusters share. `graph` draws neighbours together; the `unit` column, or else the index, holds each
     row's ID in it. `trials` and `offset` (columns or values) are for the families "binomial",
     "neg_binomial_2" and "poisson", in which rows of one `unit` stay together. `distances` is a square or
@@ -77,6 +83,7 @@ def ppmx(
             raise ValueError(
                 f"distances and modules need a Gaussian response or none, but family is {family!r}"
             )
+        prior["process"] = DEFAULT_PROCESS if process is None else process
         prior |= {} if moves is None else {"moves": moves}
         return fit_counts(table, response, names, family, adjusted, trials, offset, unit, prior, control)
     if trials is not None or offset is not None:
@@ -100,7 +107,7 @@ def _fit_table(
     for_response: bool,
     /,
     graph: Any = None,
-    process: Process = DEFAULT_PROCESS,
+    process: Process | None = None,
     similarity: Any = None,
     coarsen: float | None = None,
     unit: Any = None,
@@ -112,10 +119,8 @@ def _fit_table(
     modules: Any = (),
     **control: Any,
 ) -> PartitionFit:
-    settings = as_similarity(similarity, names + ([] if response is None else [response]))
-    outcome = (
-        None if response is None else GaussianResponse(table, response, adjust, settings.get(response, {}))
-    )
+    modelled = names + [response] * (response is not None)
+    settings = Similarity.read(similarity, modelled, coarsen, "automatic")
     items = table.index if unit is None else pd.Index(table.complete(unit))
     graph = None if graph is None else as_graph(graph)
     if graph is not None and unit is not None:
@@ -129,16 +134,27 @@ def _fit_table(
         )
     neighbours = ItemGraph.of(graph, nodes, spatial_coefficient, pair_penalty)
     prior = ItemCovariates({name: table[name] for name in names}, settings, coarsen, neighbours, for_response)
-    recipes = prior.recipes() + ([(outcome.recipe(), 1.0)] if outcome else [])
+    outcome: GaussianResponse | None = None
+    if response is not None and settings.is_classical(response):
+        outcome = GaussianResponse(table, response, adjust, settings.named.get(response, {}))
+    elif response is not None:
+        outcome = LocalResponse(table, response, adjust, prior)
+    recipes = prior.recipes()
     data, own = build_modules(modules, len(table))
     measured = None
     if distances is not None:
-        measured, more = ItemDistances.read(distances, items, distance_prior, alone=not (recipes or own))
+        measured, more = ItemDistances.read(
+            distances, items, distance_prior, alone=not (recipes or own or outcome)
+        )
         recipes += more
     elif distance_prior is not None:
         raise ValueError("distance_prior needs distances")
     more, user = sort_modules(data, own)
-    recipes += more
+    recipes += more + ([(outcome.recipe(), 1.0)] if outcome else [])  # so that `adjust` ends the parameters
+    if process is None:
+        learns = any(not settings.is_classical(name) for name in modelled if name not in prior.constant)
+        of_pairs = graph is not None or (measured is not None and measured.in_model)
+        process = FINITE_MIXTURE if learns and not of_pairs else DEFAULT_PROCESS
     start, chosen = np.zeros(len(table), np.int32), as_moves(MOVES if moves is None else moves)
     rounds = min(3, max(1, 2000 // len(table)))  # a small table can afford more mixing in each iteration
     posterior = PartitionPosterior(start, recipes, as_process(process), chosen, disperse=True, rounds=rounds)

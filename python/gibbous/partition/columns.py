@@ -89,17 +89,6 @@ class CodedColumn(Plain):
         return [commonest.map(dict(enumerate(self.levels))).rename(self.name)]
 
 
-def as_similarity(similarity: Any, columns: list[Any]) -> dict[Any, Mapping[str, Any]]:
-    example = "such as {'age': {'fixed_v': True, 'v': 0.5}}"
-    if not isinstance(similarity, Mapping | None):
-        raise TypeError(f"similarity must be a dict {example}, not {similarity!r}")
-    for column, settings in (similarity or {}).items():
-        one_of(column, "similarity column", columns)
-        if not isinstance(settings, Mapping):
-            raise TypeError(f"similarity must be a dict {example}, but has {settings!r} for {column!r}")
-    return dict(similarity or {})
-
-
 def module_settings(column: Any, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults, in their order, with the user's values in their place."""
     settings = dict(defaults)

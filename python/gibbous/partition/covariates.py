@@ -11,12 +11,14 @@ import pandas as pd
 from gibbous.checks import Floats, Ints, as_number
 from gibbous.graphs import Graph
 from gibbous.partition.columns import CodedColumn, module_settings
+from gibbous.partition.joint_columns import JointColumns
 from gibbous.partition.recipes import ModuleRecipe
+from gibbous.partition.similarity import Similarity
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 from gibbous.tables import Table
 
-#: In standardised units. docs/clustering.md gives the held-out comparison behind them.
+#: The classical modules' settings, in standardised units.
 FIXED_VARIANCE = {"fixed_v": True, "m": 0.0, "B": 1.0, "v": 0.2, "nu": 2.0, "S0": 0.25}
 FREE_VARIANCE = FIXED_VARIANCE | {"fixed_v": False, "B": 10.0}
 BINARY = {"alpha": 0.5, "beta": 0.5}
@@ -93,41 +95,50 @@ class ItemGraph(Plain):
         )
 
 
-@record("item_covariates", "graph columns settings constant coarsen")
+@record("item_covariates", "graph columns settings constant coarsen joint")
 class ItemCovariates(Plain):
-    """A module for each column that varies, all to the power `coarsen`, and one for the graph.
+    """A module for the `joint` columns, one for each other column that varies, and one for the graph.
 
-    Covariates that guide a response are coarsened, and by default have a fixed variance. Without one they are
-    the data, and each cluster learns its own variances.
+    All but the last have the power `coarsen`. Classical covariates that guide a response are coarsened, and
+    by default have a fixed variance. Without one they are the data, and each cluster learns its variances.
     """
 
     def __init__(
         self,
         columns: Mapping[Any, pd.Series[Any]],
-        similarity: Mapping[Any, Mapping[str, Any]],
+        similarity: Similarity,
         coarsen: float | None,
         graph: ItemGraph | None,
         for_response: bool = True,
     ) -> None:
         self.graph = graph
         self.columns: list[CodedColumn] = []
-        self.settings: list[dict[str, Any]] = []
+        self.settings: list[dict[str, Any] | None] = []  # None for a column with no module of its own
         self.constant: list[Any] = []
         for name, values in columns.items():
-            given = similarity.get(name, {})
+            given = similarity.named.get(name, {})
             continuous = values.dtype.kind in "biuf" and not FIXED_VARIANCE.keys().isdisjoint(given)
             column = CodedColumn(name, values, continuous=continuous)
+            if column.levels is None and not similarity.is_classical(name) and _is_two_codes(values):
+                column = CodedColumn(name, values.astype("category"))
             if not column.varies:
                 self.constant.append(name)
                 continue
             self.columns.append(column)
-            self.settings.append(_settings(column, given, for_response))
-        default = max(1, len(self.columns)) ** -0.5 if for_response else 1.0
+            own = column.levels is not None or similarity.is_classical(name)
+            self.settings.append(_settings(column, given, for_response) if own else None)
+        together = [k for k, own in enumerate(self.settings) if own is None]
+        whole = similarity.others == "joint"
+        self.joint = JointColumns(self.columns, together, whole) if together else None
+        classical = all(similarity.is_classical(column.name) for column in self.columns)
+        default = max(1, len(self.columns)) ** -0.5 if for_response and classical else 1.0
         self.coarsen = default if coarsen is None else as_number(coarsen, "coarsen")
         if not 0 <= self.coarsen <= 1:
             raise ValueError(
                 f"coarsen is the power of each covariate's similarity, from 0 to 1, not {coarsen}"
             )
+        if self.joint and 0 < self.coarsen < 1 and np.isnan(self.joint.values).any():
+            raise ValueError("with missing covariates, coarsen must be 1 unless similarity is 'classical'")
 
     def encode(self, table: Any) -> list[Floats]:
         """The coded covariates of new items; `table[name]` is a column."""
@@ -137,8 +148,10 @@ class ItemCovariates(Plain):
         self, new: list[Floats] | None = None, new_nodes: Ints | None = None
     ) -> list[tuple[ModuleRecipe, float]]:
         """The modules and their powers, for the fitted items and then any new ones."""
-        recipes = []
+        recipes = [(self.joint.recipe(new), self.coarsen)] if self.joint else []
         for k, (column, settings) in enumerate(zip(self.columns, self.settings, strict=True)):
+            if settings is None:
+                continue
             values = column.fitted if new is None else np.concatenate([column.fitted, new[k]])
             if column.levels is None:
                 recipe = ModuleRecipe("continuous", values=values, **settings)
@@ -151,10 +164,10 @@ class ItemCovariates(Plain):
         return recipes + ([(self.graph.recipe(new_nodes), 1.0)] if self.graph else [])
 
     def describe(self) -> list[str]:
-        lines = []
-        if self.columns:
-            names = ", ".join(str(column.name) for column in self.columns)
-            lines.append(f"Covariates, each to the power {self.coarsen:.3g}: {names}")
+        lines = self.joint.describe(self.columns) if self.joint else []
+        own = [column.name for column, settings in zip(self.columns, self.settings, strict=True) if settings]
+        if own:
+            lines.append(f"Covariates, each to the power {self.coarsen:.3g}: {', '.join(map(str, own))}")
         if missing := sum(int(np.isnan(column.fitted).sum()) for column in self.columns):
             lines.append(f"Missing covariate values, which are marginalised: {missing:,}")
         if self.constant:
@@ -164,6 +177,11 @@ class ItemCovariates(Plain):
                 f"Graph: spatial_coefficient {graph.coefficient:.3g}, pair_penalty {graph.pair_penalty:.3g}"
             )
         return lines
+
+
+def _is_two_codes(values: pd.Series[Any]) -> bool:
+    """As with a sex of 1 or 2, which no bell curve fits. A few rows may have two values by chance."""
+    return values.count() >= 20 and values.nunique() == 2
 
 
 def _settings(column: CodedColumn, given: Mapping[str, Any], for_response: bool) -> dict[str, Any]:

@@ -136,7 +136,7 @@ class CompiledModule(Module):
 
     def clone(self, data: Data) -> Module | None:
         # A user's subclass may hold more of its Data than is known here.
-        if type(self).__module__ != __name__:
+        if not type(self).__module__.startswith("gibbous."):
             return None
         twin = object.__new__(type(self))
         CompiledModule.__init__(twin, data, self._recipe)

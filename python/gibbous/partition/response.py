@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gibbous.checks import Floats
 from gibbous.partition.columns import CodedColumn, module_settings
@@ -14,9 +15,28 @@ from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 from gibbous.tables import Table
 
-#: In standardised units. docs/clustering.md gives the held-out comparison behind them.
+#: In standardised units.
 RESPONSE = {"beta_sd": 1.0, "m": 0.0, "B": 10.0, "nu": 2.0, "S0": 0.25}
 _MOST_COEFFICIENTS = 1000
+
+
+def design_matrix(
+    columns: list[CodedColumn], coded: list[Floats], n_rows: int, *, baseline: bool = True
+) -> Floats:
+    """Standardised values, and for levels a centred indicator of each but the first. NaN stays NaN.
+
+    With no `baseline`, their order makes no difference: each has an indicator, or of two the first seen.
+    """
+    design = [np.empty((n_rows, 0))]
+    for column, values in zip(columns, coded, strict=True):
+        if column.levels is None:
+            design.append(values[:, None])
+            continue
+        fitted, count = column.fitted[~np.isnan(column.fitted)], len(column.levels)
+        levels = np.arange(1, count) if baseline else pd.unique(fitted)[: count - (count == 2)]
+        centred = (values[:, None] == levels) - (fitted[:, None] == levels).mean(axis=0)
+        design.append(np.where(np.isnan(values)[:, None], np.nan, centred))
+    return np.hstack(design)
 
 
 @record("gaussian_response", "column settings adjust")
@@ -72,11 +92,4 @@ class GaussianResponse(Plain):
         y, *values = (
             c.fitted if new is None else np.concatenate([c.fitted, new[k]]) for k, c in enumerate(columns)
         )
-        design = [np.empty((len(y), 0))]
-        for column, coded in zip(self.adjust, values, strict=True):
-            if column.levels is None:
-                design.append(coded[:, None])
-            else:
-                levels = np.arange(1, len(column.levels))
-                design.append((coded[:, None] == levels) - (column.fitted[:, None] == levels).mean(axis=0))
-        return ModuleRecipe("regression", y=y, X=np.hstack(design), **self.settings)
+        return ModuleRecipe("regression", y=y, X=design_matrix(self.adjust, values, len(y)), **self.settings)

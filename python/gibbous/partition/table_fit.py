@@ -34,9 +34,12 @@ class TablePartitionFit(PartitionFit):
     _own_modules: tuple[str, ...] = ()  # the classes of the user's `modules`
 
     def _coefficients(self) -> tuple[Floats, list[str]]:
-        if self._response is None:
-            return self._draws.coefficients, []
-        return self._draws.coefficients * self._response.coefficient_units, self._response.coefficient_names
+        """Those of `adjust` are the last of the modules' parameters."""
+        response, parameters = self._response, self._draws.coefficients
+        if response is None:
+            return parameters[:, :0], []
+        units = response.coefficient_units
+        return parameters[:, parameters.shape[1] - len(units) :] * units, response.coefficient_names
 
     def _traces(self) -> dict[str, Floats]:
         values, names = self._coefficients()

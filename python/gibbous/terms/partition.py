@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,12 @@ from gibbous import _core, default_priors
 from gibbous.checks import Floats, Ints, one_of
 from gibbous.graphs import as_graph
 from gibbous.labels import factorize, match
-from gibbous.partition.columns import as_similarity
 from gibbous.partition.covariates import ItemCovariates, ItemGraph
 from gibbous.partition.new_items import NewItems, extended_model
 from gibbous.partition.posterior import TRACES, PartitionDraws, PartitionPosterior
 from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
 from gibbous.partition.recipes import build_all
+from gibbous.partition.similarity import Similarity, SimilarityLike
 from gibbous.sampling.control import Control, resolve_threads
 from gibbous.saving.records import record
 from gibbous.tables import Table
@@ -31,7 +30,8 @@ class Partition(Term):
     """Units fall into clusters under a PPMx prior, and each cluster has one effect, N(0, sigma^2).
 
     `covariates` is a table with a row for each row of `unit`; a value may be missing, but may not vary within
-    a unit. The graph and the keywords up to `pair_penalty` are those of `ppmx`. `moves` is "automatic",
+    a unit. The graph and the keywords up to `pair_penalty` are those of `ppmx`, but `similarity` is
+    "classical" by default. `moves` is "automatic",
     "exact" or "weights"; each is exact. Units are in order of first appearance.
     """
 
@@ -40,7 +40,7 @@ class Partition(Term):
         unit: Any,
         covariates: Any = None,
         graph: Any = None,
-        similarity: Mapping[Any, Mapping[str, Any]] | None = None,
+        similarity: SimilarityLike = None,
         *,
         process: Process = DEFAULT_PROCESS,
         coarsen: float | None = None,
@@ -64,7 +64,7 @@ class Partition(Term):
             nodes = graph.locate(unit, name)[np.unique(self.codes, return_index=True)[1]]
         neighbours = ItemGraph.of(graph, nodes, spatial_coefficient, pair_penalty)
         self.covariates = ItemCovariates(
-            columns, as_similarity(similarity, table.columns), coarsen, neighbours
+            columns, Similarity.read(similarity, table.columns, coarsen, "classical"), coarsen, neighbours
         )
 
     def _by_unit(

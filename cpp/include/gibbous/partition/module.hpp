@@ -57,8 +57,9 @@ class Module : public Data::Follower {
   virtual void resample(Rng& /*rng*/) {}
   virtual Eigen::VectorXd parameters() const { return {}; }
   virtual void set_parameters(const Eigen::VectorXd& /*values*/) {}
-  /// Called after each iteration of warm-up, and never later, so that resample() may adapt its proposals.
-  virtual void tune() {}
+  /// Called in each iteration of warm-up, and never later, so that a module may adapt its proposals.
+  /// `progress` rises to 1, and until then the module may even ease its similarity.
+  virtual void tune(double /*progress*/) {}
   /// Called once a stored draw's labels and parameters are set, to draw again what a draw does not hold, such
   /// as a variable for each item.
   virtual void resume(Rng& /*rng*/) {}

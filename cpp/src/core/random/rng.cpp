@@ -38,8 +38,10 @@ double Rng::gamma(double shape) {
   const double d = shape - 1. / 3, scale = 1 / std::sqrt(9 * d);
   for (;;) {  // Marsaglia and Tsang 2000
     const double x = normal(), root = 1 + scale * x, v = root * root * root;
-    if (v <= 0 || std::log(uniform()) >= x * x / 2 + d * (1 - v + std::log(v))) continue;
-    return d * v;
+    if (v <= 0) continue;
+    const double u = uniform(), square = x * x;  // the first test is a bound that spares most logarithms
+    if (u < 1 - 0.0331 * square * square || std::log(u) < square / 2 + d * (1 - v + std::log(v)))
+      return d * v;
   }
 }
 

@@ -64,7 +64,7 @@ void UnitAllocation::update(UnitLikelihood& likelihood, std::span<const double> 
   if (latent_is_stale_) redraw_parameters(model_.modules, false, rng);
   for (const Similarity& similarity : model_.modules) {
     similarity.module->resample(rng);
-    if (warming_up) similarity.module->tune();
+    if (warming_up) similarity.module->tune(1);
   }
   for (int step = std::exchange(latent_is_stale_, false) ? 30 : 1; step > 0; --step) {
     prior_.set_log_u(prior_.process().update_latent(prior_.log_u(), data_.get_n(), data_.get_K(), rng));
@@ -87,7 +87,7 @@ void UnitAllocation::update(UnitLikelihood& likelihood, std::span<const double> 
 void UnitAllocation::update_given_weights(UnitLikelihood& likelihood, double sigma, bool trial, Rng& rng) {
   for (int unit = 0; unit < data_.get_n(); ++unit) scratch_[unit] = effects_[data_.label(unit)];
   if (!likelihood.draw_gaussian(std::span(scratch_).first(data_.get_n()), precision_, linear_)) {
-    require(moves_ != UnitMoves::weights, "the Poisson family has no Polya-Gamma weights to reallocate by");
+    require(moves_ != UnitMoves::weights, "this family has no Polya-Gamma weights to reallocate by");
     use_weights_ = false;
     return;
   }

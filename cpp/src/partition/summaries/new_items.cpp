@@ -154,15 +154,15 @@ struct Sums {
 }  // namespace
 
 PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::VectorXi& reference,
-                                  Module* response, const DrawMatrix<double>& parameters, int n_simulations,
-                                  std::uint64_t seed, Workers& workers) {
+                                  const Module* response, const DrawMatrix<double>& parameters,
+                                  int n_simulations, std::uint64_t seed, Workers& workers) {
   const int n_new = checked_new_items(model), n = model.draws.n_items();
   const int n_reference = checked_reference(reference, n);
   const Eigen::Index n_draws = model.draws.n_draws();
   PartitionPrediction result;
   require(parameters.size() == 0 || parameters.rows() == n_draws, "parameters must have a row for each draw");
   if (response != nullptr) {
-    check_modules(model.data, {response});
+    check_modules(model.data, {const_cast<Module*>(response)});  // which only reads it
     require(response->as_response() != nullptr, "that module holds no response");
     require(n_simulations >= 0, "n_simulations must not be negative");
     result.simulated.resize(n_draws * n_simulations, n_new);

@@ -9,7 +9,7 @@ STEPS: dict[str, Step] = {
     "CodedColumn": as_record("coded_column"),
     "ModuleRecipe": as_record("module"),
     "ItemGraph": as_record("item_graph"),
-    "ItemCovariates": as_record("item_covariates"),
+    "ItemCovariates": as_record("item_covariates", add={"joint": None}),
     "GaussianResponse": as_record("gaussian_response"),
     "RowReader": as_record("row_reader"),
     "PartitionPosterior": as_record("partition_posterior"),

@@ -24,7 +24,7 @@ struct Learned {
 
 struct GaussianPrior {
   Learned pooling{20, 1.5};  ///< as how many items C counts in each cluster's covariance
-  Learned B = 10;
+  Learned B{10, 1};
   Learned slope_B{1, 2};       ///< each predictor has its own
   Learned independence{5, 2};  ///< the larger, the weaker the correlations in C
   Learned tails{15, 1.2};      ///< t - 2. Infinity gives normal tails.
@@ -55,7 +55,7 @@ class GaussianModule : public IncrementalModule {
   std::array<double, 2> draft_gains(int item) const override;
 
   void resample(Rng& rng) override;
-  void tune() override;
+  void tune(double progress) override;
   void resume(Rng& rng) override;
   /// In order: pooling, independence, tails; by given column B, then its shared coefficient; by column the
   /// bend; and the lower triangle of C, row by row.

@@ -33,8 +33,8 @@ struct PartitionPrediction {
 /// of the response in each draw; with no columns, they are drawn again. All items share their random numbers,
 /// so an item's result does not depend on which others are predicted with it.
 PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::VectorXi& reference,
-                                  Module* response, const DrawMatrix<double>& parameters, int n_simulations,
-                                  std::uint64_t seed, Workers& workers);
+                                  const Module* response, const DrawMatrix<double>& parameters,
+                                  int n_simulations, std::uint64_t seed, Workers& workers);
 
 /// For each draw and new item, a fitted member of a cluster drawn for it, or -1 for a new cluster.
 /// Item j draws from the stream keyed by (seed, keys[j]). Any parameters of the modules are drawn again.

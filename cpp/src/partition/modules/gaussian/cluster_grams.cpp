@@ -13,10 +13,9 @@ const double kLogPi = std::log(std::numbers::pi);
 
 }  // namespace
 
-ClusterGrams::ClusterGrams(const GaussianRows& rows, double cost)
+ClusterGrams::ClusterGrams(const GaussianRows& rows)
     : rows_(rows),
       shape_(rows.shape),
-      cost_(cost),
       prior_(shape_.n_packed),
       scratch_(n_entries()),
       by_count_(rows.n_items() + 2) {
@@ -30,11 +29,16 @@ void ClusterGrams::resize(int n_clusters) {
   entries_.resize(counts_.size() / kMaxLanes * n_entries());
 }
 
-void ClusterGrams::set_prior(const Eigen::MatrixXd& matrix, double nu) {
+void ClusterGrams::set_prior(const Eigen::MatrixXd& matrix, double nu, double cost) {
   for (int i = 0, entry = 0; i < shape_.width; ++i) {
     for (int j = 0; j <= i; ++j) prior_[entry++] = matrix(i, j);
   }
-  version_ += nu != nu_ || shape_.power != power_;
+  set_count_terms(nu, cost);
+}
+
+void ClusterGrams::set_count_terms(double nu, double cost) {
+  version_ += nu != nu_ || cost != cost_ || shape_.power != power_;
+  cost_ = cost;
   nu_ = nu;
   power_ = shape_.power;
 }
@@ -126,9 +130,7 @@ void ClusterGrams::close(int cluster) {
 }
 
 void ClusterGrams::open_pair(const ClusterGrams& other) {
-  version_ += other.nu_ != nu_ || other.power_ != power_;
-  nu_ = other.nu_;
-  power_ = other.power_;
+  set_count_terms(other.nu_, other.cost_);
   resize(2);
   for (int k = 0; k <= 2; ++k) copy(other, other.n_clusters_, k);
 }

@@ -17,11 +17,11 @@ namespace gibbous {
 /// Values of the rows' constants are left out of everything here but the gains.
 class ClusterGrams {
  public:
-  /// `cost` is taken off the log marginal of each cluster that is not empty.
-  ClusterGrams(const GaussianRows& rows, double cost);
+  explicit ClusterGrams(const GaussianRows& rows);
 
-  /// `matrix` is the prior matrix. Follow this, and any change to the Gram matrices, with factor().
-  void set_prior(const Eigen::MatrixXd& matrix, double nu);
+  /// `matrix` is the prior matrix, and `cost` is taken off the log marginal of each cluster that is not
+  /// empty. Follow this, and any change to the Gram matrices, with factor().
+  void set_prior(const Eigen::MatrixXd& matrix, double nu, double cost);
   /// Takes the Gram matrices afresh, from a label or -1 for each fitted item.
   void recount(const int* labels, int n_clusters);
   /// Exchanges a column's products for those of the rows' trial values; undo_trial() changes them back.
@@ -86,6 +86,7 @@ class ClusterGrams {
     return at(cluster, gram_start() + packed(std::max(i, j), std::min(i, j)));
   }
 
+  void set_count_terms(double nu, double cost);
   void resize(int n_clusters);
   void copy(const ClusterGrams& source, int from, int to);
   void publish(int cluster);
@@ -98,12 +99,11 @@ class ClusterGrams {
   const GaussianRows& rows_;
   const GramShape& shape_;
   const GramKernels& kernels_ = gram_kernels();
-  const double cost_;
   int n_clusters_ = 0;  // one more, which is empty, follows them
   std::vector<Entry> entries_;
   std::vector<int> counts_;
   std::vector<double> prior_, sums_;
-  double nu_ = 0, power_ = 0;
+  double nu_ = 0, power_ = 0, cost_ = 0;
   std::int64_t version_ = 0;
   mutable std::vector<Entry> scratch_;
   mutable std::vector<ByCount> by_count_;

@@ -124,7 +124,12 @@ void GaussianModule::resample(Rng& rng) {
   resample_latents(true, rng);
 }
 
-void GaussianModule::tune() {
+void GaussianModule::tune(double progress) {
+  // A rising cost merges the least distinct clusters first. At its full size it would take any that it could.
+  state_->cost = state_->prior.cost * std::min(1.0, 0.2 + progress / 0.8);
+  state_->apply_prior();
+  state_->clusters.publish();
+
   std::deque<Eigen::VectorXd>& past = state_->past_bends;
   past.push_back(state_->rows.bends);
   if (++state_->n_tunings % 2 == 0 || past.size() > 1000) past.pop_front();  // keeps the later half

@@ -91,7 +91,7 @@ double MultivariateModule::released_gain(int item, int cluster) const {
   condition_on_cluster(cluster);
   const double u = state_->rows.scales[item], half_m = 0.5 * static_cast<double>(gaps_of(item).size());
   const double half_d = 0.5 * state_->n_modelled(), shape = clusters.field(cluster, GramShape::shape) + 0.5;
-  return state_->rows.constants[item] - (clusters.count(cluster) == 0) * state_->prior.cost +
+  return state_->rows.constants[item] - (clusters.count(cluster) == 0) * state_->cost +
          log_gamma(shape - half_m) - log_gamma(shape - half_d) -
          (half_d - half_m) * std::log(std::numbers::pi) - half_m * std::log(u) - gaps_.log_root -
          0.5 * clusters.field(cluster, GramShape::log_rest) +
@@ -174,7 +174,7 @@ double MultivariateModule::new_item_gain(int item, int cluster) const {
   const double freedom = freedoms_[is_new];
   return rows.shape.power * (t_constants_(n_values, is_new) + log_whitenings_[cluster] - gaps_.log_root -
                              0.5 * (freedom + n_values) * std::log(1 + gaps_.least / freedom)) -
-         is_new * state_->prior.cost;
+         is_new * state_->cost;
 }
 
 }  // namespace gibbous

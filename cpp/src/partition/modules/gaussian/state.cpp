@@ -57,7 +57,7 @@ double GaussianModule::State::apply_prior() {
     prior_matrix_(g, j) = shared.coefficients[j] / shared.spreads[j];
     prior_matrix_(g, g) += prior_matrix_(g, j) * shared.coefficients[j];
   }
-  clusters.set_prior(prior_matrix_, nu());
+  clusters.set_prior(prior_matrix_, nu(), cost);
   return clusters.factor();
 }
 

@@ -48,7 +48,8 @@ struct GaussianModule::State {
   const GaussianPrior prior;
   GaussianRows rows;
   SharedGaussian shared;
-  ClusterGrams clusters{rows, prior.cost}, drafts{rows, prior.cost};
+  double cost = prior.cost;  ///< less during warm-up
+  ClusterGrams clusters{rows}, drafts{rows};
   /// Side by side, a d x width matrix for each cluster that takes a row to standard normals; columns are
   /// padded.
   Eigen::MatrixXd draws;
