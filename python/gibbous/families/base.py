@@ -54,6 +54,8 @@ class Family:
     has_cuts: ClassVar[bool] = False
     #: Whether rows come in sites, of which only whole ones are independent.
     has_units: ClassVar[bool] = False
+    #: The family to suggest for responses that vary more than this one allows.
+    wider: ClassVar[str | None] = None
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -74,6 +76,10 @@ class Family:
     def dispersion_scale(self, scale: Scale) -> Scale:
         """Of the predictor that stands for log `parameter`."""
         return Scale(1.5, 0.5, 5.0)
+
+    def variance(self, mean: Floats, parameter: Floats, trials: Floats, eta: list[Floats]) -> Floats:
+        """Of a row's response, draws by rows, where `mean` is for one trial. Categories need none."""
+        raise NotImplementedError(f"the {self.name} family has no variance")
 
     def note_on(self, values: Floats, prior: Prior) -> str | None:
         """What the user should be told about these draws of `parameter`."""

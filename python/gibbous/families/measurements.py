@@ -39,6 +39,9 @@ class Gaussian(Family):
     links = ("identity",)
     parameter = "sigma"
 
+    def variance(self, mean: Floats, parameter: Floats, trials: Floats, eta: list[Floats]) -> Floats:
+        return np.broadcast_to(parameter**2, mean.shape)
+
     def scale(self, rows: Observations, offset: Floats | None, link: str) -> Scale:
         centre, spread = _centre_and_spread(rows, offset, logs=False)
         return Scale(centre, spread or abs(centre) or 1.0)
@@ -55,6 +58,9 @@ class Lognormal(Gaussian):
     support = "positive"
     links = ("log",)
 
+    def variance(self, mean: Floats, parameter: Floats, trials: Floats, eta: list[Floats]) -> Floats:
+        return np.asarray(mean**2 * np.expm1(parameter**2))
+
     def scale(self, rows: Observations, offset: Floats | None, link: str) -> Scale:
         centre, spread = _centre_and_spread(rows, offset, logs=True)
         return Scale(centre, spread or 1.0)
@@ -64,6 +70,9 @@ class Gamma(Family):
     name, title = "gamma", "Gamma"
     support = "positive"
     parameter = "shape"
+
+    def variance(self, mean: Floats, parameter: Floats, trials: Floats, eta: list[Floats]) -> Floats:
+        return mean**2 / parameter
 
     def scale(self, rows: Observations, offset: Floats | None, link: str) -> Scale:
         return Scale(_centre_and_spread(rows, offset, logs=True)[0])

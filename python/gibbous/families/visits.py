@@ -22,6 +22,10 @@ class Occupancy(Family):
     def scale(self, rows: Observations, offset: Floats | None, link: str) -> Scale:
         return HIDDEN_LOG_ODDS
 
+    def variance(self, mean: Floats, parameter: Floats, trials: Floats, eta: list[Floats]) -> Floats:
+        detection = np.exp(-np.logaddexp(0, -eta[1]))
+        return np.asarray(trials * mean * (1 + (trials - 1) * detection - trials * mean))
+
     def sides(self, rows: Observations, lowest: float, highest: Floats | float) -> list[Floats]:
         assert rows.units is not None
         found = np.bincount(rows.units, rows.y > 0)[rows.units] > 0

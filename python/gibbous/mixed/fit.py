@@ -238,7 +238,8 @@ class Fit(Predictive):
         effects = self.effects(term, exponentiate=exponentiate)
         value = one_of(value or "mean", "value", effects.columns)
         is_ratio = exponentiate and value not in ("sd", "prob_positive")
-        options = {"label": f"{term}: {value}" + " ratio" * is_ratio, "ratio": is_ratio} | options
+        options.setdefault("label", f"{term}: {value}" + " ratio" * is_ratio)
+        options.setdefault("ratio", is_ratio)
         return plot_map(effects[value], shapes, **options)
 
     def plot_predictive_check(self, n_draws: int = 200, *, ax: Any = None) -> Any:
