@@ -3,40 +3,20 @@
 
 #include "gibbous/fields/areal.hpp"
 #include "gibbous/fields/random_effects.hpp"
-#include "gibbous/fields/temporal.hpp"
 #include "interrupts.hpp"
 #include "vectors.hpp"
 
 namespace gibbous::python {
+
+void bind_field_terms(py::module_& module);
+void bind_field_kinds(py::module_& module);
+
 namespace {
 
 using Index = const Array<int>&;
 using Matrix = const Eigen::MatrixXd&;
-using Built = std::shared_ptr<Term>;
-
-// Binds Kind(name, index, rest...) as a function that takes the index as an array.
-template <class Kind, class... Rest>
-void def_term(py::module_& module, const char* function) {
-  module.def(function, [](std::string name, Index index, const Rest&... rest) -> Built {
-    return std::make_shared<Kind>(std::move(name), to_vector(index), rest...);
-  });
-}
 
 void bind_areal(py::module_& module) {
-  def_term<ICAR, Graph, Prior>(module, "icar");
-  def_term<Leroux, Graph, Prior, Prior>(module, "leroux");
-  module.def("bym2",
-             [](std::string name, Index unit, const Graph& graph, const Prior& sigma, const Prior& rho,
-                bool report_parts, const Array<double>& variances) -> Built {
-               return std::make_shared<BYM2>(std::move(name), to_vector(unit), graph,
-                                             BYM2Options{sigma, rho, report_parts, to_vector(variances)});
-             });
-  module.def("rsr",
-             [](std::string name, Index unit, const Graph& graph, Matrix left, Matrix right,
-                const Prior& sigma) -> Built {
-               return std::make_shared<RSR>(std::move(name), to_vector(unit), graph, Projection{left, right},
-                                            sigma);
-             });
   module.def("icar_variances", [](const Graph& graph) {
     return to_array(
         call_interruptibly(1, [&](const Workers& workers) { return icar_variances(graph, workers); }));
@@ -89,12 +69,14 @@ void bind_inspection(py::module_& module) {
 }  // namespace
 
 void bind_fields(py::module_& module) {
-  def_term<RandomIntercept, int, Prior>(module, "random_intercept");
-  def_term<RandomSlopes, int, Eigen::MatrixXd, std::vector<Prior>, double>(module, "random_slopes");
-  def_term<RW1, int, Prior>(module, "rw1");
-  def_term<RW2, int, double, double, Prior>(module, "rw2");
-  def_term<Seasonal, int, Prior>(module, "seasonal");
-  def_term<AR1, int, Prior, Prior>(module, "ar1");
+  module.def("random_slopes",
+             [](std::string name, Index group, int n_groups, Matrix Z, const std::vector<Prior>& sigmas,
+                double lkj_eta) -> std::shared_ptr<Term> {
+               return std::make_shared<RandomSlopes>(std::move(name), to_vector(group), n_groups, Z, sigmas,
+                                                     lkj_eta);
+             });
+  bind_field_terms(module);
+  bind_field_kinds(module);
   bind_areal(module);
   bind_inspection(module);
 }

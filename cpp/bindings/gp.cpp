@@ -3,7 +3,6 @@
 
 #include "draws_view.hpp"
 #include "gibbous/fields/gp/kriging.hpp"
-#include "gibbous/fields/gp/nngp.hpp"
 #include "interrupts.hpp"
 
 namespace gibbous::python {
@@ -36,6 +35,11 @@ void bind_kriging(py::module_& module) {
                                       [&](Workers& workers) { return self.draw(points, workers); });
           },
           py::arg("points"), py::arg("n_threads") = 1)
+      .def("colour",
+           [](const Kriging& self, const Points& points, const Eigen::MatrixXd& noise) {
+             return call_interruptibly(1,
+                                       [&](Workers& workers) { return self.colour(points, noise, workers); });
+           })
       .def(
           "with_joint_draws",
           [](const Kriging& self, const Points& points, int most) {
@@ -51,16 +55,8 @@ void bind_gp(py::module_& module) {
   py::enum_<Covariance>(module, "Covariance")
       .value("exponential", Covariance::exponential)
       .value("matern32", Covariance::matern32)
-      .value("matern52", Covariance::matern52);
-  py::classh<NearestNeighbourGP, Term>(module, "NearestNeighbourGP")
-      .def(py::init([](const std::string& name, const Eigen::VectorXi& site_of_row, const Points& sites,
-                       Covariance covariance, int n_neighbours, const Prior& sigma, const Prior& range) {
-        return call_interruptibly(1, [&](Workers& workers) {
-          return std::make_unique<NearestNeighbourGP>(
-              name, std::vector(site_of_row.begin(), site_of_row.end()), sites, covariance, n_neighbours,
-              sigma, range, &workers);
-        });
-      }));
+      .value("matern52", Covariance::matern52)
+      .value("matern1", Covariance::matern1);
   bind_neighbours(module);
   bind_kriging(module);
 }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "gibbous/fields/hyperparameters.hpp"
 #include "gibbous/linalg/sparse_gaussian.hpp"
 #include "gibbous/mixed/term.hpp"
 #include "interrupts.hpp"
@@ -41,7 +40,7 @@ struct Probe {
 
   bool gives_hyperparameters() const {
     const auto near = [](double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(b); };
-    return std::ranges::equal(HyperparameterReader(term)(summaries), hyper, near);
+    return std::ranges::equal(term.hyperparameters_of(summaries), hyper, near);
   }
 
   const Term& term;
@@ -53,10 +52,9 @@ VectorRows precisions(const Term& term, const Rows& summaries) {
   if (summaries.cols() != std::ssize(term.summary_names()))
     throw py::value_error("wrong number of summaries");
   const py::gil_scoped_release release;
-  const HyperparameterReader read(term);
   VectorRows entries(summaries.rows(), std::ssize(term.structure().pattern));
   for (Eigen::Index k = 0; k < summaries.rows(); ++k) {
-    term.precision(read(std::span(summaries.row(k).data(), summaries.cols())),
+    term.precision(term.hyperparameters_of(std::span(summaries.row(k).data(), summaries.cols())),
                    std::span(entries.row(k).data(), entries.cols()));
   }
   return entries;

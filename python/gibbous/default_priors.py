@@ -16,7 +16,7 @@ import numpy as np
 
 from gibbous import _core
 from gibbous.checks import Floats
-from gibbous.priors import Normal, Prior, prior_half_normal, prior_log_normal, prior_normal
+from gibbous.priors import Normal, Prior, prior_half_cauchy, prior_half_normal, prior_log_normal, prior_normal
 from gibbous.sparse_columns import SparseColumns
 
 #: Where a range's prior is centred, and its sd, as shares of the log distances that the sites span.
@@ -52,8 +52,9 @@ def coefficients(
 ) -> tuple[Floats, SparseColumns, Floats, Floats]:
     """The mean, mixing and sd of `FixedEffects`, and the weights of the columns that add up to the level.
 
-    The level, at the covariates' centres, is N(location, 10^2). Each level of a factor has an effect
-    N(0, 2.5^2). A covariate, freed of the columns before it, has an effect N(0, 5^2) over its spread.
+    The level, at the covariates' centres, is N(location, 10^2). Each level of a factor has an effect N(0,
+    2.5^2), or N(0, 1.25^2) if it is rare. A covariate, freed of the columns before it, has an effect N(0,
+    5^2) over its spread.
     """
     own = [prior and _core.Normal(*prior) for prior in given]
     mean, mixing, sd, level = _core.default_coefficient_prior(X.parts, own, location(), _unit())
@@ -65,9 +66,15 @@ def slope(column: Floats) -> Normal:
     return prior_normal(0, _core.default_slope_sd * _unit() / _core.column_spread(column))
 
 
-def scale(n_levels: int) -> Prior:
+def scale(n_levels: int, factor: float = 1) -> Prior:
     """For the sd of any term's effects: half-normal, with a scale of n_levels / 6, from 0.5 to 2.5."""
-    return prior_half_normal(_core.default_scale(n_levels) * _unit())
+    return prior_half_normal(_core.default_scale(n_levels) * _unit() * factor)
+
+
+def smooth_scale(factor: float = 1) -> Prior:
+    """For a spline's sigma. A nearly straight curve needs one near 0, and a curve with several turns one of
+    ten or twenty times its own size, so the tail is heavy."""
+    return prior_half_cauchy(_unit() * factor)
 
 
 def slope_scale(n_groups: int, column: Floats) -> Prior:

@@ -5,9 +5,12 @@ GIBBOUS_TEST_EFFORT=20 makes the chains twenty times as long.
 
 import os
 from functools import cache
+from itertools import cycle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from field_cases import FIELD_CASES
 from scipy import special
 from term_cases import CASES, GRAPH, N_ROWS, UNIT, X
 
@@ -32,7 +35,12 @@ KERNELS = [
     ("neg_binomial_2", "surrogate"),
     ("poisson", "surrogate"),
 ]
-MODELS = {name: (name,) for name in CASES if name not in ("fixed", "unit_free", "two_seasons", "matern32")}
+EVERY_CASE = CASES | FIELD_CASES
+MODELS = {
+    name: (name,)
+    for name in CASES
+    if name not in ("fixed", "unit_free", "two_seasons", "matern32", "matern1")
+}
 MODELS |= {
     "fixed_only": (),
     "space_and_time": ("intercept", "bym2", "rw1", "seasonal", "ar1"),
@@ -43,7 +51,7 @@ MODELS |= {
 @cache
 def prior_of(name):
     """Draws of one term, and its share of eta."""
-    term = FIXED if name == "beta" else CASES[name].term
+    term = FIXED if name == "beta" else EVERY_CASE[name].term
     draws = term.draw_prior(N_PRIOR_DRAWS, np.random.default_rng(list(name.encode())))
     return draws, term.predictor(draws)(slice(None))
 
@@ -74,7 +82,7 @@ def largest_z(names, family, moves, *, sampled_terms=None, shift=0.0, told=lambd
     centre, scale = np.median(np.hstack([draws, eta]), axis=0), np.hstack([draws, eta]).std(axis=0) + 1e-4
     expected = statistics(family, draws, eta, y, centre, scale)
 
-    built = [term.build() for term in [FIXED, *(sampled_terms or [CASES[name].term for name in names])]]
+    built = [term.build() for term in [FIXED, *(sampled_terms or [EVERY_CASE[name].term for name in names])]]
     observed = _core.Observations(y[0], TRIALS if family == "binomial" else None)
     likelihood = _core.Family(family, [SIZE_PRIOR.build()])
     sampler = _core.PolyaGammaGibbs(likelihood, observed, [(OFFSET + shift, built)], moves, 5)
@@ -109,6 +117,34 @@ def largest_z(names, family, moves, *, sampled_terms=None, shift=0.0, told=lambd
 @pytest.mark.parametrize("model", MODELS)
 def test_each_move_alone_is_exact(model, family, moves):
     assert largest_z(MODELS[model], family, moves) < LARGEST_Z
+
+
+@pytest.mark.parametrize(("name", "kernel"), list(zip(FIELD_CASES, cycle(KERNELS))), ids=FIELD_CASES)
+def test_smooths_copies_and_products_are_exact(name, kernel):
+    """The kernels take turns, since a kernel sees no more of a term than the cases above show it."""
+    assert largest_z((name,), *kernel) < LARGEST_Z
+
+
+def separated(name, priors=None):
+    """A product that the sampler takes apart, as it would a large one."""
+    term = FIELD_CASES[name].term
+    sigma, *others = (prior.build() for prior in (term.priors | (priors or {})).values())
+    cut = len(term.first.priors) - 1
+    field = _core.fields.product(term.first.factor(others[:cut]), term.second.factor(others[cut:]), True)
+    return SimpleNamespace(build=lambda: _core.FieldTerm(name, field, term.loading().columns, sigma))
+
+
+@pytest.mark.parametrize("family", ["binomial", "neg_binomial_2"])
+@pytest.mark.parametrize("name", ["icar:rw1", "rw2:bym2", "leroux:ar1", "ar1:gp", "bym2:s", "s:cyclic_s"])
+def test_a_product_that_is_taken_apart_is_exact(name, family):
+    wanted = [separated(name), CASES["rw1"].term]
+    assert largest_z((name, "rw1"), family, "automatic", sampled_terms=wanted) < LARGEST_Z
+
+
+def test_a_product_whose_rank_is_off_by_two_is_caught():
+    shape, rate = FIELD_CASES["icar:rw1"].term.priors["sigma"].parameters.values()
+    wrong = separated("icar:rw1", {"sigma": gibbous.prior_gamma(shape + 2, rate)})
+    assert largest_z(("icar:rw1",), "binomial", "surrogate", sampled_terms=[wrong]) > LARGEST_Z
 
 
 @pytest.mark.parametrize("family", ["binomial", "neg_binomial_2", "poisson"])

@@ -111,7 +111,7 @@ def small_counts(model):
     y = np.array([0, 1, 0, 2, 2, 0, 3, 1, 0, 1, 2, 3])
     scale = gibbous.prior_uniform(0.01, 0.1) if "rw2" in model else gibbous.prior_uniform(0.2, 1.2)
     fit = fitted(model, y, priors=priors_for(model, 0, sigma=scale), n_iter=2000)
-    eta = fit.prior_predictive(80_000, "link")
+    eta = fit.prior_predictive(80_000, "link").clip(max=700)  # where the likelihood is 0 anyway
     each = y * eta - np.exp(eta) - special.gammaln(y + 1)
     joint = each.sum(axis=1, keepdims=True)
     return fit, special.logsumexp(joint) - special.logsumexp(joint - each, axis=0)

@@ -134,7 +134,7 @@ def test_totals_keep_their_spread_when_the_rows_take_many_batches(monkeypatch):
         np.testing.assert_allclose(found["sd"], expected["sd"], rtol=0.08)
         assert found.equals(fit.predict(cells, "link", by, aggregate="mean", n_threads=3))
 
-    monkeypatch.setattr("gibbous.terms.gp.Kriged.knowing", lambda self, rows, most: self)
+    monkeypatch.setattr("gibbous.terms.shares.Share.knowing", lambda self, rows, most: self)
     assert (fit.predict(cells, "link", "block")["sd"] / whole[0]["sd"]).median() < 0.7
 
 

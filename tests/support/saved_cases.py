@@ -150,6 +150,12 @@ CASES = {
     ),
     "multiscale_gp": _glmm("hits ~ multiscale_gp(east, north)", trials=DATA["n"].to_numpy()),
     "times": _glmm("count ~ rw2(year) + ar1(year) + seasonal(year, 3) + rw1(month)", "poisson"),
+    "smooths": _glmm(
+        "count ~ s(x, k=5, by=kind) + s(month, k=4, cyclic=(0, 365.25)) + rw1(year, by=z)", "poisson"
+    ),
+    "products": _glmm(
+        "count ~ icar(area, graph=W):ar1(year) + iid(g):seasonal(year, 2.5, step=1)", "poisson"
+    ),
     "dates_as_times": _glmm("y ~ rw1(date) + rw1(zoned) + rw1(period)"),
     "other_times": _glmm("y ~ rw1(band) + rw1(grade) + rw1(half, step=0.25)"),
     "dates_as_labels": _glmm("y ~ (1 | month) + (1 | date) + (1 | zoned)"),

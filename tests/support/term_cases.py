@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse, spatial
+from scipy import linalg, sparse, spatial, special
 
 import gibbous
 from gibbous import terms
@@ -173,6 +173,7 @@ def ar1_covariance(hyper, size=7):
 
 KERNELS = {
     0.5: lambda t: np.exp(-t),
+    1: lambda t: (u := np.sqrt(2) * np.maximum(t, 1e-100)) * special.k1(u),
     1.5: lambda t: (1 + np.sqrt(3) * t) * np.exp(-np.sqrt(3) * t),
     2.5: lambda t: (1 + np.sqrt(5) * t + 5 * t**2 / 3) * np.exp(-np.sqrt(5) * t),
 }
@@ -216,6 +217,7 @@ CASES = {
     "ar1": temporal(terms.AR1(TIME, priors={"sigma": SIGMA, "rho": SIGNED_RHO}), ar1_covariance),
     "iid": temporal(terms.IID(TIME, priors=SIGMA), scaled_by_sigma(np.eye(7))),
     "gp": gp(0.5, nn=2),
+    "matern1": gp(1, nn=4),
     "matern32": gp(1.5, nn=5),
     "matern52": gp(2.5, nn=3),
 }

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from field_cases import FIELD_CASES
 from numpy.testing import assert_allclose
 from scipy import linalg, stats
 from term_cases import CASES, N_ROWS, icar_covariance, laplacian, pseudo_inverse, scaled_by_sigma
@@ -13,7 +14,7 @@ from term_cases import CASES, N_ROWS, icar_covariance, laplacian, pseudo_inverse
 import gibbous
 from gibbous import _core, terms
 
-every_term = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+every_term = pytest.mark.parametrize("case", (CASES | FIELD_CASES).values(), ids=CASES | FIELD_CASES)
 
 
 def densely(case, seed):

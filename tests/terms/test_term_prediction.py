@@ -24,7 +24,7 @@ def conditional(covariance, known, values, wanted):
 def assert_normal(sample, mean, covariance):
     white = np.linalg.solve(np.linalg.cholesky(covariance), (sample - mean).T)
     assert np.abs(white.mean(axis=1)).max() < 4.5 / np.sqrt(N_DRAWS)
-    assert np.abs(np.cov(white) - np.eye(len(white))).max() < 4.5 * np.sqrt(2 / N_DRAWS)
+    assert np.abs(np.atleast_2d(np.cov(white)) - np.eye(len(white))).max() < 4.5 * np.sqrt(2 / N_DRAWS)
 
 
 LINE = np.vander(np.arange(20.0), 2)

@@ -20,6 +20,22 @@ double positive(const char* name, double value) {
 
 }  // namespace
 
+struct Prior::Table {
+  std::vector<double> points, densities, masses;  // `masses` lie below each point
+
+  std::size_t piece(double point) const {
+    return std::upper_bound(points.begin() + 1, points.end() - 1, point) - points.begin() - 1;
+  }
+  double density(double point) const {
+    const std::size_t k = piece(point);
+    return std::lerp(densities[k], densities[k + 1], (point - points[k]) / (points[k + 1] - points[k]));
+  }
+  double cdf(double point) const {
+    const std::size_t k = piece(point);
+    return (masses[k] + (point - points[k]) * (densities[k] + density(point)) / 2) / masses.back();
+  }
+};
+
 Prior::Prior(Kind kind, double first, double second, double from, double to)
     : kind_(kind), first_(first), second_(second), from_(from), to_(to), lower_(from), upper_(to) {}
 
@@ -53,6 +69,20 @@ Prior Prior::beta(double a, double b, double lower, double upper) {
   require(lower < upper && std::isfinite(upper - lower),
           "a prior's bounds must be finite and increasing, not ", lower, " and ", upper);
   return {Kind::beta, positive("a", a), positive("b", b), lower, upper};
+}
+
+Prior Prior::tabulated(std::vector<double> points, std::vector<double> densities) {
+  require(points.size() >= 2 && densities.size() == points.size(),
+          "a tabulated prior needs a density at each of two or more points");
+  for (const double density : densities) positive("density", density);
+  std::vector<double> masses{0};
+  for (std::size_t k = 1; k < points.size(); ++k) {
+    const double step = positive("step from point to point", points[k] - points[k - 1]);
+    masses.push_back(masses.back() + step * (densities[k - 1] + densities[k]) / 2);
+  }
+  Prior prior(Kind::tabulated, 0, 0, points.front(), points.back());
+  prior.table_ = std::make_shared<Table>(Table{std::move(points), std::move(densities), std::move(masses)});
+  return prior;
 }
 
 Prior Prior::on_power(double power) const {
@@ -93,6 +123,8 @@ double Prior::tail(double point, bool above) const {
     case Kind::beta:
       return above ? Eigen::numext::betainc(second_, first_, (to_ - point) / (to_ - from_))
                    : Eigen::numext::betainc(first_, second_, (point - from_) / (to_ - from_));
+    case Kind::tabulated:
+      return above ? 1 - table_->cdf(point) : table_->cdf(point);
   }
   return 0;
 }
@@ -165,6 +197,8 @@ double Prior::log_density(double free) const {
       return -square((value - first_) / second_) / 2;
     case Kind::beta:
       return jacobian + (first_ - 1) * std::log(value - from_) + (second_ - 1) * std::log(to_ - value);
+    case Kind::tabulated:
+      return jacobian + std::log(table_->density(value));
   }
   return -kInfinity;
 }

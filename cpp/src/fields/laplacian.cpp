@@ -12,15 +12,14 @@
 namespace gibbous {
 
 AnchoredLaplacian::AnchoredLaplacian(const Graph& graph, const Workers& workers)
-    : entries_(add_laplacian(laplacian_, graph)), plan_(graph.n_nodes(), laplacian_.pattern, 0, 0, workers) {
+    : entries_(add_laplacian(pattern_, graph)), plan_(graph.n_nodes(), pattern_, 0, 0, workers) {
   for (const auto& nodes : graph.components()) anchors_.push_back(nodes[nodes.size() / 2]);
 }
 
 double AnchoredLaplacian::factorize(double shift, double weight, const Workers& workers) {
   factor_.assign(plan_.n_values(), 0);
   for (std::size_t k = 0; k < entries_.size(); ++k) {
-    factor_[plan_.slot(laplacian_.pattern[k])] =
-        weight * entries_[k] + (k < std::size_t(plan_.size()) ? shift : 0);
+    factor_[plan_.slot(pattern_[k])] = weight * entries_[k] + (k < std::size_t(plan_.size()) ? shift : 0);
   }
   for (const int node : anchors_)
     factor_[plan_.slot({node, node})] += entries_[node] > 0 ? weight * entries_[node] : 1;

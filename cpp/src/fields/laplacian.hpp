@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "gibbous/linalg/graph.hpp"
-#include "gibbous/mixed/term.hpp"
 #include "linalg/sparse_cholesky.hpp"
 
 namespace gibbous {
@@ -28,7 +27,7 @@ class AnchoredLaplacian {
  private:
   std::vector<double> by_node(const std::vector<double>& by_position) const;
 
-  TermStructure laplacian_;
+  std::vector<Entry> pattern_;
   std::vector<double> entries_;
   SparseCholesky plan_;
   std::vector<int> anchors_;

@@ -16,9 +16,13 @@ std::string pair_label(int first, int second) {
 
 }  // namespace
 
-RandomIntercept::RandomIntercept(std::string name, std::vector<int> group, int n_groups, const Prior& sigma)
-    : ScaledTerm(std::move(name), std::move(group), n_groups, sigma) {
-  unit_ = add_identity(structure_, 0, n_groups);
+IIDField::IIDField(int n_levels) : FixedField("iid", n_levels) {
+  for (int level = 0; level < n_levels; ++level) add_entry(level, level, 1);
+}
+
+RandomIntercept::RandomIntercept(std::string name, std::vector<int> group, int n_groups,
+                                 const std::optional<Prior>& sigma)
+    : FieldTerm(std::move(name), std::make_shared<IIDField>(n_groups), Loading::of(std::move(group)), sigma) {
 }
 
 RandomSlopes::RandomSlopes(std::string name, const std::vector<int>& group, int n_groups,
@@ -121,6 +125,30 @@ void RandomSlopes::report(std::span<const double> hyper, std::span<const double>
     for (int i = j + 1; i < width_; ++i)
       *correlation++ = factor.row(i).dot(factor.row(j)) / (summaries[i] * summaries[j]);
   }
+}
+
+std::vector<double> RandomSlopes::hyperparameters_of(std::span<const double> summaries) const {
+  std::vector<double> hyper = Term::hyperparameters_of(summaries);
+  if (!correlated_) return hyper;
+  Eigen::MatrixXd covariance(width_, width_);
+  const double* correlation = summaries.data() + width_;
+  for (int j = 0; j < width_; ++j) {
+    for (int i = j; i < width_; ++i)
+      covariance(i, j) = covariance(j, i) = summaries[i] * summaries[j] * (i == j ? 1 : *correlation++);
+  }
+  for (int k = 1; k < width_; ++k) covariance.row(0) += centre_[k] * covariance.row(k);
+  for (int k = 1; k < width_; ++k) covariance.col(0) += centre_[k] * covariance.col(k);
+  for (int k = 0; k < width_; ++k) hyper[k] = std::sqrt(covariance(k, k));
+  // Taking out each column in turn leaves the covariance of the later ones given it.
+  double* partial = hyper.data() + width_;
+  for (int j = 0; j < width_; ++j) {
+    for (int i = j + 1; i < width_; ++i) {
+      *partial++ = covariance(i, j) / std::sqrt(covariance(i, i) * covariance(j, j));
+      const double slope = covariance(i, j) / covariance(j, j);
+      covariance.row(i) -= slope * covariance.row(j);
+    }
+  }
+  return hyper;
 }
 
 }  // namespace gibbous

@@ -1,6 +1,6 @@
-// With V' the multipliers' rows of L against the sparse values, and M their own block, V'V = M M'. Solving
-// L' (x, multipliers) = u gives C x = V'u_sparse - M u_multipliers. So the constraints hold when
-// u_multipliers = M^-1 V'u_sparse, and then x depends only on the part of u_sparse orthogonal to V.
+// With V' the multipliers' rows of L against the other nodes, and M their own block, V'V = M M'. Solving
+// L' (x, multipliers) = u gives C x = V'u_others - M u_multipliers. So the constraints hold when
+// u_multipliers = M^-1 V'u_others, and then x depends only on the part of u_others orthogonal to V.
 #include "linalg/constrained_gaussian.hpp"
 
 #include <algorithm>
@@ -12,7 +12,7 @@ namespace {
 
 SparseCholesky plan_augmented(int n_sparse, std::vector<Entry> entries,
                               const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
-                              const Workers& workers, const ScreenedFields& fields) {
+                              const Workers& workers, const ScreenedFields& fields, int n_copies) {
   int node = n_sparse;
   for (const auto& constraint : constraints) {
     for (const int value : constraint.index) {
@@ -21,43 +21,50 @@ SparseCholesky plan_augmented(int n_sparse, std::vector<Entry> entries,
     ++node;
   }
   for (const int value : anchors) entries.push_back({node++, value});
-  return {node,    entries, static_cast<int>(constraints.size()), static_cast<int>(anchors.size()),
-          workers, fields};
+  return {node,
+          entries,
+          static_cast<int>(constraints.size()),
+          static_cast<int>(anchors.size()),
+          workers,
+          fields,
+          std::max(n_copies, 1)};
 }
 
 }  // namespace
 
 GaussianPattern::GaussianPattern(int n_sparse, int n_border, std::vector<Entry> entries,
                                  const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
-                                 const Workers& workers, const ScreenedFields& fields)
+                                 const Workers& workers, const ScreenedFields& fields, int n_copies)
     : n_sparse_(n_sparse),
       n_border_(n_border),
       n_constraints_(static_cast<int>(constraints.size())),
       stride_(row_stride(n_border + 1)),
-      cholesky_(plan_augmented(n_sparse, std::move(entries), constraints, anchors, workers, fields)) {
+      separated_(n_copies > 0),
+      cholesky_(
+          plan_augmented(n_sparse, std::move(entries), constraints, anchors, workers, fields, n_copies)) {
   const auto node_slot = [&](int row, int column) { return dense_size() + cholesky_.slot({row, column}); };
   int node = n_sparse;
   for (const auto& [index, weight] : constraints) {
     for (std::size_t k = 0; k < index.size(); ++k) {
-      fixed_.push_back({index[k] < n_sparse ? node_slot(node, index[k])
-                                            : std::int64_t{node} * stride_ + index[k] - n_sparse,
+      fixed_.push_back({index[k] < n_sparse
+                            ? node_slot(node, index[k])
+                            : std::int64_t{cholesky_.position(node)} * stride_ + index[k] - n_sparse,
                         weight[k]});
     }
     ++node;
   }
   for (const int value : anchors) {
-    anchors_.push_back(position(value));
+    anchors_.push_back({cholesky_.position(node), position(value)});
     fixed_.insert(fixed_.end(),
                   {{node_slot(value, value), 1}, {node_slot(node, value), -1}, {node_slot(node, node), 1}});
     ++node;
   }
   for (const auto& supernode : cholesky_.supernodes()) {
     const int* rows = supernode.rows;
-    const auto first = std::lower_bound(rows, rows + supernode.height, n_sparse) - rows;
     for (std::int64_t k = 0; k < supernode.width; ++k) {
-      for (auto i = std::max<std::int64_t>(k, first);
-           i < supernode.height && rows[i] < n_sparse + n_constraints_; ++i) {
-        multipliers_.push_back({supernode.values + k * supernode.height + i, rows[i], rows[k]});
+      for (auto i = k; i < supernode.height; ++i) {
+        if (is_multiplier(rows[i]))
+          multipliers_.push_back({supernode.values + k * supernode.height + i, rows[i], rows[k]});
       }
     }
   }
@@ -75,7 +82,7 @@ double GaussianPattern::factor_work() const {
 }
 
 double GaussianPattern::solve_work() const {
-  return 100 + cholesky_.solve_work() + size() * (4 + stride_ / 4.);
+  return 100 + cholesky_.solve_work() + 2. * std::ssize(multipliers_) + size() * (4 + stride_ / 4.);
 }
 
 ConstrainedGaussian::ConstrainedGaussian(const GaussianPattern& pattern)
@@ -107,7 +114,7 @@ double ConstrainedGaussian::factorize(const Workers& workers, bool cautious) {
   for_each_sign([&](const double* rows, int, int count, double sign) {
     dense_kernels().add_gram(rows, rows, count, p + 1, stride, -sign, schur);
   });
-  if (pattern_->screened() && !cautious) {
+  if (pattern_->separated_ || (pattern_->screened() && !cautious)) {
     correct_border();
     Eigen::Map<Eigen::MatrixXd>(schur, stride, stride) += border_surplus_;
   }
@@ -127,7 +134,8 @@ void ConstrainedGaussian::correct_border() {
   regression = Eigen::Map<const Eigen::MatrixXd>(system_.data(), stride, pattern_->n_nodes());
   regression.middleCols(pattern_->n_sparse_, pattern_->n_constraints_) *= -1;
   cholesky.backward_many(factor(), regression.data(), stride);
-  product.setZero(stride, cholesky.n_screened());
+  product.setZero(stride, pattern_->separated_ ? pattern_->n_sparse_ : cholesky.n_screened());
+  add_other_surplus(regression.data(), stride, product.data());
   cholesky.add_surplus_many(factor(), regression.data(), stride, product.data());
   border_surplus_.setZero(stride, stride);
   dense_kernels().add_gram(regression.data(), product.data(), product.cols(), pattern_->n_border_ + 1, stride,
@@ -172,26 +180,26 @@ void ConstrainedGaussian::add_border_part(const double* border, double scale, do
   });
 }
 
-/// z_multipliers = M^-1 V'z_sparse: the coordinates of z in an orthonormal basis of V.
+/// z_multipliers = M^-1 V'z_others: the coordinates of z in an orthonormal basis of V.
 void ConstrainedGaussian::measure_constrained_directions(double* z) const {
   std::fill_n(z + pattern_->n_sparse_, pattern_->n_constraints_, 0.);
   for (const auto [slot, row, column] : pattern_->multipliers_) {
     if (row == column) {
       z[row] *= factor()[slot];
     } else {
-      z[row] += (column < pattern_->n_sparse_ ? factor()[slot] : -factor()[slot]) * z[column];
+      z[row] += (pattern_->is_multiplier(column) ? -factor()[slot] : factor()[slot]) * z[column];
     }
   }
 }
 
-/// Its transpose: z_sparse += V M^-T z_multipliers, which it then clears.
+/// Its transpose: z_others += V M^-T z_multipliers, which it then clears.
 void ConstrainedGaussian::add_constrained_directions(double* z) const {
   for (auto entry = pattern_->multipliers_.rbegin(); entry != pattern_->multipliers_.rend(); ++entry) {
     const auto [slot, row, column] = *entry;
     if (row == column) {
       z[row] *= factor()[slot];
     } else {
-      z[column] += (column < pattern_->n_sparse_ ? factor()[slot] : -factor()[slot]) * z[row];
+      z[column] += (pattern_->is_multiplier(column) ? -factor()[slot] : factor()[slot]) * z[row];
     }
   }
   std::fill_n(z + pattern_->n_sparse_, pattern_->n_constraints_, 0.);
@@ -232,8 +240,7 @@ void ConstrainedGaussian::whiten(const Eigen::VectorXd& x, Rng* rng, Eigen::Vect
   z = x;
   auto multipliers = z.segment(pattern_->n_sparse_, pattern_->n_constraints_);
   multipliers.setZero();
-  int node = pattern_->n_sparse_ + pattern_->n_constraints_;
-  for (const int anchor : pattern_->anchors_) z[node++] = x[anchor] + noise();
+  for (const auto [anchor, value] : pattern_->anchors_) z[anchor] = x[value] + noise();
 
   pattern_->cholesky_.multiply_transposed(factor(), z.data());
   double* border = z.data() + pattern_->n_nodes();

@@ -1,9 +1,11 @@
-// The Gaussian exp(h'x - x'Px / 2) restricted to C x = 0, where P is sparse but for a few dense rows.
+// The Gaussian exp(h'x - x'Px / 2) restricted to C x = 0, from which the sampler draws a block's effects (Rue
+// and Held 2005, chapter 2). P is sparse but for a few dense rows and columns, its border, such as the fixed
+// effects'.
 //
 // Lagrange multipliers join the matrix as nodes with negative pivots, so one sparse factor L S L' of
 // [P C'; C 0] gives the mean, the normalising constant and exact draws, however many constraints there are.
 // Where P's sparse part is singular, an anchor ties a value x_e to a new one, t | x ~ N(x_e, 1), which
-// changes no marginal. The order of elimination is: sparse values, multipliers, anchors' t, border.
+// changes no marginal. A vector holds, in this order: sparse values, multipliers, anchors' t, border.
 //
 // With ScreenedFields it is a nearby Gaussian in place of that one, and add_missed() gives the difference.
 #pragma once
@@ -21,16 +23,17 @@ namespace gibbous {
 /// What all such Gaussians of one pattern share. The caller numbers its values sparse first, border last.
 class GaussianPattern {
  public:
-  /// `entries` covers P's sparse part.
+  /// `entries` covers P's sparse part. `n_copies` is positive only for the pattern of a Separation.
   GaussianPattern(int n_sparse, int n_border, std::vector<Entry> entries,
                   const std::vector<Constraint>& constraints, const std::vector<int>& anchors,
-                  const Workers& workers, const ScreenedFields& fields = {});
+                  const Workers& workers, const ScreenedFields& fields = {}, int n_copies = 0);
 
   /// The length of vectors: the values, and the multipliers and anchors.
   int size() const { return n_nodes() + n_border_; }
   int n_nodes() const { return cholesky_.size(); }
   int n_border() const { return n_border_; }
-  bool screened() const { return cholesky_.n_screened() > 0; }
+  /// Whether its Gaussians leave something out, which add_missed() gives.
+  bool screened() const { return cholesky_.n_screened() > 0 || separated_; }
   /// Where a value lies in a vector. The border is its tail.
   int position(int value) const {
     return value < n_sparse_ ? cholesky_.position(value) : n_nodes() + value - n_sparse_;
@@ -60,9 +63,14 @@ class GaussianPattern {
     int row, column;
   };
 
+  bool is_multiplier(int position) const {
+    return position >= n_sparse_ && position < n_sparse_ + n_constraints_;
+  }
+
   int n_sparse_, n_border_, n_constraints_, stride_;
+  bool separated_;
   SparseCholesky cholesky_;
-  std::vector<int> anchors_;                  // positions
+  std::vector<Entry> anchors_;                // the positions of each anchor and of its value
   std::vector<Fixed> fixed_;                  // what the constraints and anchors add to a system
   std::vector<MultiplierEntry> multipliers_;  // L's entries in the multipliers' rows, by column
 };
@@ -71,26 +79,32 @@ class GaussianPattern {
 class ConstrainedGaussian {
  public:
   explicit ConstrainedGaussian(const GaussianPattern& pattern);
+  virtual ~ConstrainedGaussian() = default;
 
   /// Fill this with P and h, then call factorize().
   Eigen::VectorXd& system() { return system_; }
   /// Returns the log of the integral over x up to a constant; NaN unless P is positive definite on C x = 0.
   /// A screened factor can also fail unless `cautious`, which makes it a poorer match.
-  double factorize(const Workers& workers, bool cautious = false);
+  virtual double factorize(const Workers& workers, bool cautious = false);
 
   /// Returns the true exponent at x minus this Gaussian's, and adds its gradient; zero unless screened.
-  double add_missed(const Eigen::VectorXd& x, Eigen::VectorXd& gradient) const;
+  virtual double add_missed(const Eigen::VectorXd& x, Eigen::VectorXd& gradient) const;
 
   /// Roughly the largest share by which this Gaussian's precision is wrong in any direction.
-  double largest_error(Rng& rng) const;
+  virtual double largest_error(Rng& rng) const;
 
   /// The multipliers' entries of `z` are ignored.
-  void colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) const;
+  virtual void colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) const;
   /// Turns a gradient with respect to x, zero at multipliers and anchors, into one with respect to z.
-  void pull_back(Eigen::VectorXd& gradient) const;
+  virtual void pull_back(Eigen::VectorXd& gradient) const;
   /// Draws z given colour(z) = x: whatever x leaves open comes from its conditional law, or is put at its
   /// mean if `rng` is null.
-  void whiten(const Eigen::VectorXd& x, Rng* rng, Eigen::VectorXd& z) const;
+  virtual void whiten(const Eigen::VectorXd& x, Rng* rng, Eigen::VectorXd& z) const;
+
+ protected:
+  const GaussianPattern& pattern() const { return *pattern_; }
+  /// out += R B, where a subclass has filled the system with P + R. B has a row of `stride` for each node.
+  virtual void add_other_surplus(const double* /*b*/, int /*stride*/, double* /*out*/) const {}
 
  private:
   const double* factor() const { return system_.data() + pattern_->dense_size(); }

@@ -8,6 +8,8 @@
 
 namespace gibbous {
 
+inline constexpr int kMostTransformed = 256;
+
 struct DenseKernels {
   int lanes;
 
@@ -37,6 +39,9 @@ struct DenseKernels {
   /// out[i] += scale * weight[i] * table[index[i]]; a null `weight` means ones.
   void (*add_gathered)(const double* table, int n, const int* index, const double* weight, double scale,
                        double* out);
+
+  /// X <- X M', for X of any n rows and at most kMostTransformed columns; both are column-major.
+  void (*transform_rows)(double* x, std::int64_t n, int n_columns, const double* m);
 };
 
 GIBBOUS_DECLARE_KERNELS(DenseKernels, dense_kernels)

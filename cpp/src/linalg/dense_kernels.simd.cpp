@@ -110,10 +110,40 @@ void add_gathered(const double* table, int n, const int* index, const double* we
   }
 }
 
+void transform_rows(double* x, Index n, int n_columns, const double* m) {
+  constexpr int kVectors = 4, kRows = kVectors * kLanes;
+  Vec strip[kMostTransformed][kVectors];
+  for (Index first = 0; first < n; first += kRows) {
+    const auto copy = [count = n - first](void* to, const void* from) {
+      if (count >= kRows) {
+        __builtin_memcpy(to, from, sizeof(double) * kRows);
+      } else {
+        __builtin_memcpy(to, from, sizeof(double) * count);
+      }
+    };
+    for (int j = 0; j < n_columns; ++j) {
+      for (Vec& part : strip[j]) part = Vec{};
+      copy(strip[j], x + j * n + first);
+    }
+    for (int i = 0; i < n_columns; i += 2) {
+      const int next = i + 1 < n_columns ? i + 1 : i;
+      Vec one[kVectors] = {}, other[kVectors] = {};
+      for (int j = 0; j < n_columns; ++j) {
+        for (int v = 0; v < kVectors; ++v) {
+          one[v] += strip[j][v] * m[j * n_columns + i];
+          other[v] += strip[j][v] * m[j * n_columns + next];
+        }
+      }
+      copy(x + i * n + first, one);
+      copy(x + next * n + first, other);
+    }
+  }
+}
+
 }  // namespace
 
-const DenseKernels dense_kernels = {kLanes,      add_gram,     add_row_dots, add_row_sum,
-                                    weigh_rows,  scatter_rows, add_product,  add_transposed_product,
-                                    add_gathered};
+const DenseKernels dense_kernels = {kLanes,       add_gram,      add_row_dots, add_row_sum,
+                                    weigh_rows,   scatter_rows,  add_product,  add_transposed_product,
+                                    add_gathered, transform_rows};
 
 }  // namespace gibbous::GIBBOUS_ISA

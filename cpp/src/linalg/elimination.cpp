@@ -3,6 +3,7 @@
 #include <Eigen/OrderingMethods>
 #include <Eigen/SparseCore>
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <string>
 
@@ -10,6 +11,7 @@ namespace gibbous {
 namespace {
 
 constexpr std::int64_t kMostEntries = 1'000'000'000;
+constexpr int kMostAtTheEnd = 8;  // multipliers and anchors; so few cost nothing there
 
 /// Approximate minimum degree (Amestoy, Davis and Duff 1996).
 std::vector<int> minimum_degree_positions(int size, int n_free, std::span<const Entry> entries) {
@@ -97,6 +99,42 @@ void put_first(Elimination& plan, std::span<const int> nodes) {
   move_positions(plan, moved);
 }
 
+void put_copies_in_turn(Elimination& plan, int n_values, int per_copy) {
+  std::vector<int> nodes(n_values);
+  std::iota(nodes.begin(), nodes.end(), 0);
+  std::ranges::sort(nodes, {}, [&](int node) { return std::pair(node / per_copy, plan.position[node]); });
+  put_first(plan, nodes);
+}
+
+/// Left to the end, many multipliers and anchors would be joined into one dense matrix. This moves each up to
+/// just after the last node that it must follow, or to the end of that node's run of columns with the same
+/// rows.
+void place_beside_values(Elimination& plan, NodeCounts nodes, std::span<const Entry> entries) {
+  const int size = nodes.total(), n_values = nodes.values;
+  std::vector<int> run_end(n_values), after(size, -1);  // by position
+  for (int j = n_values - 1; j >= 0; --j)
+    run_end[j] = plan.parent[j] == j + 1 && plan.count[j] == plan.count[j + 1] + 1 ? run_end[j + 1] : j;
+  const Adjacency earlier = neighbours_by_position(entries, plan.position, false);
+  std::vector<int> constrained_at(n_values, -1);
+  for (int node = n_values; node < size; ++node) {
+    for (const int other : earlier[node]) {
+      if (other < n_values && nodes.kind(node) == 2)
+        after[node] = std::max(after[node], constrained_at[other]);
+      after[node] = std::max(after[node], other < n_values ? run_end[other] : after[other]);
+    }
+    if (after[node] < 0) after[node] = n_values - 1;
+    for (const int other : earlier[node]) {
+      if (other < n_values) constrained_at[other] = std::max(constrained_at[other], after[node]);
+    }
+  }
+  std::iota(after.begin(), after.begin() + n_values, 0);
+  std::vector<int> order(size), moved(size);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int j) { return after[j]; });
+  for (int j = 0; j < size; ++j) moved[order[j]] = j;
+  for (int& position : plan.position) position = moved[position];
+}
+
 }  // namespace
 
 Adjacency neighbours_by_position(std::span<const Entry> entries, const std::vector<int>& position,
@@ -115,12 +153,26 @@ Adjacency neighbours_by_position(std::span<const Entry> entries, const std::vect
   return lists;
 }
 
-Elimination plan_elimination(int size, int n_free, std::span<const Entry> entries, std::span<const int> first,
+Elimination plan_elimination(NodeCounts nodes, std::span<const Entry> entries, std::span<const int> first,
                              const Workers& workers) {
-  Elimination plan{minimum_degree_positions(size, n_free, entries), {}, {}};
-  count_columns(plan, entries, workers);
-  postorder(plan, n_free);
+  const bool many_constraints = nodes.multipliers + nodes.anchors > kMostAtTheEnd;
+  std::vector<Entry> among_values;
+  if (many_constraints) {
+    std::ranges::copy_if(entries, std::back_inserter(among_values),
+                         [&](Entry entry) { return std::max(entry.row, entry.column) < nodes.values; });
+  }
+  const int per_copy = nodes.values / nodes.copies;
+  Elimination plan{minimum_degree_positions(nodes.total(), per_copy, entries), {}, {}};
+  for (int node = per_copy; node < nodes.values; ++node)
+    plan.position[node] = plan.position[node - per_copy] + per_copy;
+  count_columns(plan, many_constraints ? among_values : entries, workers);
+  postorder(plan, nodes.values);
+  if (nodes.copies > 1) put_copies_in_turn(plan, nodes.values, per_copy);
   put_first(plan, first);
+  if (many_constraints) {
+    place_beside_values(plan, nodes, entries);
+    count_columns(plan, entries, workers);
+  }
   return plan;
 }
 

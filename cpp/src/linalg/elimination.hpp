@@ -1,4 +1,6 @@
 // The order in which a sparse symmetric matrix is eliminated, and the shape of its factor in that order.
+// Eliminating a node joins all its remaining neighbours to each other. Those new entries are the fill, and
+// the order decides how many there are (Davis 2006).
 #pragma once
 
 #include <span>
@@ -34,10 +36,24 @@ struct Elimination {
   std::vector<int> count;     ///< entries in each column of the factor, the diagonal included
 };
 
-/// Orders the first `n_free` nodes to keep the fill low, children before parents; the rest stay in place.
-/// The nodes in `first`, which no entry may touch, come before all others. Throws FactorTooLarge if the
-/// factor would have more than 1e9 entries.
-Elimination plan_elimination(int size, int n_free, std::span<const Entry> entries, std::span<const int> first,
+/// The nodes of a constrained system, which are numbered in this order.
+struct NodeCounts {
+  int values;
+  int multipliers = 0;  ///< one for each constraint; their pivots are negative
+  int anchors = 0;      ///< each tied to one value
+  /// The matrix is this many unconnected copies of one pattern, each with its share of every kind of node in
+  /// turn. They all get one order, and stay in turn.
+  int copies = 1;
+
+  int total() const { return values + multipliers + anchors; }
+  /// 0 for a value, 1 for a multiplier and 2 for an anchor.
+  int kind(int node) const { return (node >= values) + (node >= values + multipliers); }
+};
+
+/// Orders the values to keep the fill low, children before parents. A multiplier comes after its values, and
+/// an anchor after the multipliers on its value. The nodes in `first`, which no entry may touch, come before
+/// all others. Throws FactorTooLarge if the factor would have more than 1e9 entries.
+Elimination plan_elimination(NodeCounts nodes, std::span<const Entry> entries, std::span<const int> first,
                              const Workers& workers);
 
 }  // namespace gibbous

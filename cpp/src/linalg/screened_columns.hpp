@@ -1,4 +1,6 @@
-// The shape of the first columns of an incomplete factor.
+// The shape of the first columns of an incomplete factor. In a Gaussian process, the sites near a site screen
+// it from the far ones: given the near ones, the far ones say almost nothing more. So each column keeps only
+// its near sites, and the factor's cost is linear in the sites (Schafer, Katzfuss and Owhadi 2021).
 #pragma once
 
 #include <span>
@@ -10,7 +12,8 @@
 
 namespace gibbous {
 
-/// A field, or two that lie on the same sites and can stand in for each other.
+/// A field, or two that lie on the same sites and can stand in for each other. Their two nodes at one site
+/// are called twins, and are eliminated together.
 struct ScreenedFields {
   const Screening* screening = nullptr;
   std::vector<int> first_nodes;  ///< of each field, whose nodes are consecutive

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace gibbous {
@@ -21,19 +22,23 @@ double* scratch(std::size_t size) {
 }  // namespace
 
 SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_negative, int n_last,
-                               const Workers& workers, const ScreenedFields& fields) {
-  const int n_free = size - n_negative - n_last;
+                               const Workers& workers, const ScreenedFields& fields, int n_copies) {
+  const NodeCounts nodes{size - n_negative - n_last, n_negative, n_last, n_copies};
   ScreenedColumns screened;
   if (fields.screening != nullptr) {
-    screened = screen_columns(size, n_free, entries, fields, workers);
+    screened = screen_columns(size, nodes.values, entries, fields, workers);
     n_screened_ = static_cast<int>(screened.order.size());
     first_twinned_ = fields.first_nodes.size() > 1 ? screened.n_nested : n_screened_;
     n_screened_supernodes_ = (first_twinned_ + n_screened_) / 2;
     dropped_ = std::move(screened.dropped);
     entries = screened.remaining;
   }
-  Elimination plan = plan_elimination(size, n_free, entries, screened.order, workers);
-  position_ = plan.position;
+  Elimination plan = plan_elimination(nodes, entries, screened.order, workers);
+  position_ = plan.position;  // until the plan is complete, positions are steps
+  step_.resize(size);
+  std::iota(step_.begin(), step_.end(), 0);
+  std::vector<int> kinds(size);
+  for (int node = 0; node < size; ++node) kinds[position_[node]] = nodes.kind(node);
   if (n_screened_ > 0) {
     // To the plan these columns are isolated. Twins become one supernode.
     for (const Entry entry : screened.kept) ++plan.count[position_[entry.column]];
@@ -41,7 +46,7 @@ SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_n
     screened.kept.insert(screened.kept.end(), entries.begin(), entries.end());
     entries = screened.kept;
   }
-  group_columns(plan, n_free, size - n_last);
+  group_columns(plan, kinds);
   find_rows(entries);
   first_dropped_ = n_values_;
   n_values_ += std::ssize(dropped_.nodes) + 2 * n_screened_ - first_twinned_;
@@ -50,6 +55,16 @@ SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_n
   workers.checkpoint();
   plan_updates();
   count_work();
+  sort_positions_by_kind(nodes, kinds);
+}
+
+void SparseCholesky::sort_positions_by_kind(NodeCounts nodes, const std::vector<int>& kinds) {
+  int next[] = {0, nodes.values, nodes.values + nodes.multipliers};
+  std::vector<int> position_at(size());
+  for (int step = 0; step < size(); ++step) step_[position_at[step] = next[kinds[step]]++] = step;
+  for (int& position : position_) position = position_at[position];
+  for (int& row : rows_) row = position_at[row];
+  for (Supernode& node : supernodes_) node.first = position_at[node.first];
 }
 
 void SparseCholesky::count_work() {
@@ -70,18 +85,18 @@ void SparseCholesky::count_work() {
   }
 }
 
-void SparseCholesky::group_columns(const Elimination& plan, int first_negative, int first_last) {
+void SparseCholesky::group_columns(const Elimination& plan, const std::vector<int>& kinds) {
   double entries = 0;  // true ones, in the open supernode
   for (int j = 0; j < size(); ++j) {
-    bool joins = j > 0 && plan.parent[j - 1] == j && j != first_negative && j != first_last &&
-                 supernodes_.back().width < kWidest;
+    bool joins =
+        j > 0 && plan.parent[j - 1] == j && kinds[j - 1] == kinds[j] && supernodes_.back().width < kWidest;
     if (joins && plan.count[j - 1] != plan.count[j] + 1) {
       const double width = supernodes_.back().width + 1;
       const double stored = width * plan.count[j] + width * (width - 1) / 2;
       joins = stored - (entries + plan.count[j]) <= kZeroShare * stored;
     }
     if (!joins) {
-      supernodes_.push_back({j, 0, 0, j >= first_negative && j < first_last ? -1. : 1., 0, nullptr, nullptr});
+      supernodes_.push_back({j, 0, 0, kinds[j] == 1 ? -1. : 1., 0, nullptr, nullptr});
       entries = 0;
     }
     Supernode& open = supernodes_.back();
@@ -177,15 +192,17 @@ void SparseCholesky::plan_screened_updates() {
 }
 
 std::int64_t SparseCholesky::slot(Entry entry) const {
-  const auto [column, row] = std::minmax(position_[entry.row], position_[entry.column]);
+  const auto [column, row] = std::minmax(step_[position_[entry.row]], step_[position_[entry.column]]);
   return slot_at(row, column);
 }
 
 std::int64_t SparseCholesky::slot_at(int row, int column) const {
   const Supernode& node = supernodes_[supernode_of_[column]];
-  const auto place = std::lower_bound(node.rows, node.rows + node.height, row) - node.rows;
-  if (place < node.height && node.rows[place] == row)
-    return node.values + std::int64_t{column - node.first} * node.height + place;
+  const auto step_of = [this](int position) { return step_[position]; };
+  const auto place =
+      std::ranges::lower_bound(node.rows, node.rows + node.height, row, {}, step_of) - node.rows;
+  if (place < node.height && step_[node.rows[place]] == row)
+    return node.values + std::int64_t{column - step_[node.first]} * node.height + place;
   return first_dropped_ + (&*std::ranges::lower_bound(dropped_[column], row) - dropped_.nodes.data());
 }
 

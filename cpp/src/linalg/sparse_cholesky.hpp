@@ -1,3 +1,6 @@
+// Cholesky factors of sparse symmetric matrices. All that depends on the pattern alone is planned once, so a
+// sampler can factor the same pattern thousands of times. Adjacent columns with the same rows are stored
+// together as a supernode, on which dense vector kernels run (Ng and Peyton 1993).
 #pragma once
 
 #include <cstdint>
@@ -21,9 +24,10 @@ namespace gibbous {
 /// plus a sparse surplus R, which cancels each dropped entry and, unless `cautious`, maps constants to zero.
 class SparseCholesky {
  public:
-  /// The last `n_last` nodes, and before them `n_negative` nodes with negative pivots, keep their places.
+  /// The last `n_last` nodes are anchors, and the `n_negative` before them multipliers; see NodeCounts. Each
+  /// of the three kinds keeps its range of positions, although elimination goes back and forth among them.
   SparseCholesky(int size, std::span<const Entry> entries, int n_negative = 0, int n_last = 0,
-                 const Workers& workers = Workers(), const ScreenedFields& fields = {});
+                 const Workers& workers = Workers(), const ScreenedFields& fields = {}, int n_copies = 1);
   SparseCholesky(SparseCholesky&&) = default;
 
   int size() const { return static_cast<int>(position_.size()); }
@@ -53,20 +57,24 @@ class SparseCholesky {
   void add_surplus_many(const double* factor, const double* b, int stride, double* out) const;
 
  private:
-  void group_columns(const Elimination& plan, int first_negative, int first_last);
+  void group_columns(const Elimination& plan, const std::vector<int>& kinds);
+  void sort_positions_by_kind(NodeCounts nodes, const std::vector<int>& kinds);
   void find_rows(std::span<const Entry> entries);
   void plan_updates();
   void plan_screened_updates();
   void count_work();
+  /// The row and the column are steps.
   std::int64_t slot_at(int row, int column) const;
   Dropped dropped() const;
 
-  std::vector<int> position_, supernode_of_;
+  std::vector<int> position_;      // by node
+  std::vector<int> step_;          // by position: when it is eliminated
+  std::vector<int> supernode_of_;  // by step
   std::vector<Supernode> supernodes_;
   std::vector<int> rows_, places_;  // what the supernodes and updates point into
   std::vector<Update> updates_;
   std::vector<std::size_t> batch_ends_;     // supernodes between two checks for cancellation
-  int n_screened_ = 0, first_twinned_ = 0;  // positions
+  int n_screened_ = 0, first_twinned_ = 0;  // positions; ScreenedFields defines twins
   int n_screened_supernodes_ = 0;
   Adjacency dropped_{{0}, {}};
   std::vector<int> screened_targets_;

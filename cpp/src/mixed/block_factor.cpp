@@ -13,10 +13,13 @@ constexpr double kImpossible = -std::numeric_limits<double>::infinity();
 }
 
 BlockFactor::BlockFactor(const Block& block, const Eigen::VectorXd& origin)
-    : block_(&block), origin_(&origin), gaussian_(block.pattern) {
+    : block_(&block),
+      origin_(&origin),
+      gaussian_(block.separation ? std::make_unique<SeparatedGaussian>(block.pattern, *block.separation)
+                                 : std::make_unique<ConstrainedGaussian>(block.pattern)) {
   for (const auto& member : block.members) {
     const std::vector<double> hyper(member.structure().hyperparameters.size());
-    priors_.push_back({hyper, hyper, std::vector<double>(member.slots.size())});
+    priors_.push_back({hyper, hyper, std::vector<double>(member.structure().pattern.size())});
   }
 }
 
@@ -64,10 +67,10 @@ double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& fr
   if (!std::isfinite(log_density)) return kImpossible;
 
   log_density += assemble(gram);
-  double log_integral = gaussian_.factorize(*chain.workers);
+  double log_integral = gaussian_->factorize(*chain.workers);
   if (std::isnan(log_integral) && block_->pattern.screened()) {
     assemble(gram);
-    log_integral = gaussian_.factorize(*chain.workers, true);
+    log_integral = gaussian_->factorize(*chain.workers, true);
   }
   log_density += log_integral;
   return std::isfinite(log_density) ? log_density : kImpossible;
@@ -75,7 +78,7 @@ double BlockFactor::factorize(const ChainState& chain, const Eigen::VectorXd& fr
 
 /// Returns the prior's exponent at the origin.
 double BlockFactor::assemble(const Eigen::VectorXd& gram) {
-  Eigen::VectorXd& system = gaussian_.system();
+  Eigen::VectorXd& system = gaussian_->system();
   const Eigen::Index n_dense = block_->pattern.dense_size();
   std::copy_n(gram.data(), n_dense, system.data());
   std::fill(system.data() + n_dense, system.data() + system.size(), 0.);
@@ -84,14 +87,18 @@ double BlockFactor::assemble(const Eigen::VectorXd& gram) {
   };
   add(block_->gram_slots, gram.data() + n_dense);
   for (std::size_t k = 0; k < priors_.size(); ++k) add(block_->members[k].slots, priors_[k].entries.data());
-  return origin_->size() > 0 ? move_prior_to_origin() : 0;
+  const double exponent = origin_->size() > 0 ? move_prior_to_origin() : 0;
+  if (block_->separation)
+    static_cast<SeparatedGaussian&>(*gaussian_)
+        .add_product(priors_.back().entries.data(), gram.data() + n_dense);
+  return exponent;
 }
 
 /// Takes Q origin off the system's linear term.
 double BlockFactor::move_prior_to_origin() {
   const Eigen::VectorXd& origin = *origin_;
   const std::int64_t stride = block_->pattern.stride();
-  double *linear = gaussian_.system().data() + block_->pattern.n_border(), exponent = 0;
+  double *linear = gaussian_->system().data() + block_->pattern.n_border(), exponent = 0;
   for (std::size_t k = 0; k < priors_.size(); ++k) {
     const Block::Member& member = block_->members[k];
     const double* entry = priors_[k].entries.data();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <memory>
 #include <vector>
 
 #include "linalg/constrained_gaussian.hpp"
@@ -22,7 +23,7 @@ class BlockFactor {
   /// The log prior density of those hyperparameters and the values, up to a constant.
   double log_prior(const Eigen::VectorXd& free, const Eigen::VectorXd& x);
 
-  const ConstrainedGaussian& gaussian() const { return gaussian_; }
+  const ConstrainedGaussian& gaussian() const { return *gaussian_; }
 
  private:
   /// A term's prior, kept until its hyperparameters change.
@@ -38,7 +39,7 @@ class BlockFactor {
 
   const Block* block_;
   const Eigen::VectorXd* origin_;
-  ConstrainedGaussian gaussian_;
+  std::unique_ptr<ConstrainedGaussian> gaussian_;
   std::vector<TermPrior> priors_;
 };
 

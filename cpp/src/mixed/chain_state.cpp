@@ -17,9 +17,9 @@ ChainState::ChainState(const Plan& plan, const Response& response, Moves moves, 
       eta(response.offset()),
       tuning{PredictorSummary(response.guess(), plan.cells.size(), plan.traits.levels_off), {}, {}} {
   for (const auto& block : plan.blocks) {
-    const double share = moves == Moves::polya_gamma                           ? 1
-                         : moves == Moves::automatic && plan.can_weigh(*block) ? 0.5
-                                                                               : 0;
+    const double share = moves == Moves::surrogate || !plan.can_weigh(*block) ? 0
+                         : moves == Moves::automatic                          ? 0.5
+                                                                              : 1;
     tuning.blocks.push_back(
         {AdaptiveMetropolis(plan.hypers_of(*block)),
          AdaptiveMetropolis(block->hypers),

@@ -92,7 +92,8 @@ MixedDraws allocate(const Control& control, const RunOptions& options, Eigen::In
 /// that, on a stream of its own, so that every chain and seed has the same plan.
 Plan make_plan(const MixedModel& model, Moves moves, bool merge_rows, Workers& workers) {
   Plan plan(model, merge_rows, moves != Moves::polya_gamma, workers);
-  if (std::ranges::none_of(plan.blocks, [](const auto& block) { return block->pattern.screened(); }))
+  if (std::ranges::none_of(plan.blocks,
+                           [](const auto& block) { return block->pattern.screened() && !block->separation; }))
     return plan;
   const Response response(model, plan);
   MixedChain pilot(plan, response, moves, Rng(0, 0, 2), workers);

@@ -1,5 +1,4 @@
-"""The terms of a formula that are not fixed effects. A new kind is one function and one line of
-SPECIAL_TERMS."""
+"""The terms of a formula that are not fixed effects: bars, partitions, and through fields.py the fields."""
 
 from __future__ import annotations
 
@@ -8,20 +7,21 @@ import builtins
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from gibbous import terms
 from gibbous.checks import one_of
 from gibbous.formulas import algebra, syntax
 from gibbous.formulas.code import Code
+from gibbous.formulas.fields import add_fields
 from gibbous.formulas.matrix import design_matrix
 from gibbous.formulas.model_matrix import INTERCEPT
-from gibbous.formulas.readers import Frame, Labels, Matrix, Numbers, Reader
+from gibbous.formulas.readers import Frame, Labels, Matrix, Reader
 from gibbous.formulas.source import Source
 from gibbous.formulas.transforms import BUILT_IN
 from gibbous.tables import as_names
 from gibbous.terms.base import Term
+from gibbous.terms.field import FIELDS
 from gibbous.terms.random import MOST_COLUMNS
 
 
@@ -45,22 +45,23 @@ class Builder:
         self.terms.append(term)
         self.readers[term.name] = readers
 
-    def priors_of(self, name: str) -> Any:
-        """What the user gave for the term, under its name or under keys such as "name.sigma"."""
+    def priors_of(self, name: str, written: Any = None) -> Any:
+        """What the user gave for the term: under its name, under keys such as "name.sigma", or else `written`
+        in the formula."""
         dotted = [key for key in self.priors if key.startswith(f"{name}.") and key not in self.source.table]
         given = self.priors.pop(name, None)
-        if not dotted:
-            return given
-        if given is not None:
+        if dotted and given is not None:
             raise ValueError(f"priors has both {name!r} and {dotted[0]!r}; use one form")
-        return {key.removeprefix(f"{name}."): self.priors.pop(key) for key in dotted}
+        if dotted:
+            given = {key.removeprefix(f"{name}."): self.priors.pop(key) for key in dotted}
+        if given is not None and written is not None:
+            raise ValueError(f"{name} has priors both in the formula and in priors=")
+        return written if given is None else given
 
     def add(self, make: Callable[..., Term], readers: list[Reader], /, **options: Any) -> None:
         """Adds `make(*per-row data, **options)`. The options hold the term's name."""
-        given = self.priors_of(options["name"])
-        if given is not None and "priors" in options:
-            raise ValueError(f"{options['name']} has priors both in the formula and in priors=")
-        self.keep(make(*map(self.read, readers), **({"priors": given} | options)), readers)
+        options["priors"] = self.priors_of(options["name"], options.get("priors"))
+        self.keep(make(*map(self.read, readers), **options), readers)
 
     def add_bars(self, bar: syntax.Bar, shared: bool) -> None:
         """`shared` says that the formula has another term for the same group."""
@@ -82,17 +83,13 @@ class Builder:
             )
         own = {key: call.value(text) for key, text in call.keywords.items()}
         for factors in map(list, levels):
-            name = own.get("name", ":".join(map(_title, factors)))
+            name = own.get("name", ":".join(map(syntax.title, factors)))
             if not slopes:
                 self.add(terms.RandomIntercept, [Labels(factors)], name=name)
                 continue
             name = "_".join([name, *slopes]) if shared and not intercept and not own else name
             options = {"names": slopes, "intercept": intercept, "correlated": bar.correlated}
             self.add(terms.RandomSlopes, [Labels(factors), Matrix(bar.effects, False)], name=name, **options)
-
-
-def _title(text: str) -> str:
-    return syntax.as_name(text) or text
 
 
 @dataclass
@@ -148,7 +145,7 @@ class Call:
         for key in then:
             if key not in texts and any(p.name == key and p.default is p.empty for p in parameters):
                 raise ValueError(f"{self.function}({', '.join(self.positional)}) needs {key}=")
-        name = "_".join([self.function, *map(_title, self.positional)])
+        name = "_".join([self.function, *map(syntax.title, self.positional)])
         return {"name": name} | {key: self.value(text) for key, text in texts.items()}
 
     def value(self, text: str) -> Any:
@@ -167,51 +164,24 @@ class Call:
         return code.evaluate(values)
 
 
-def _on_labels(make: Callable[..., Term], then: Sequence[str], call: Call) -> None:
-    options = call.bind(make, 1, then)
-    call.builder.add(make, [Labels(call.positional)], **options)
-
-
-def _rsr(call: Call) -> None:
-    options = call.bind(terms.RSR, 1, ["graph"])
-    if options.get("projection") is None:
-        options.setdefault("X", call.builder.X)
-    call.builder.add(terms.RSR, [Labels(call.positional)], **options)
-
-
-def _gp(call: Call) -> None:
-    options = call.bind(terms.GP, min(max(len(call.positional), 1), 3))
-    call.builder.add(terms.GP, [Numbers(call.positional)], **options)
-
-
-def _multiscale_gp(call: Call) -> None:
-    options = call.bind(terms.multiscale_gp, min(max(len(call.positional), 1), 3))
-    builder, reader, name = call.builder, Numbers(call.positional), options["name"]
-    both = builder.priors_of(name)
-    priors = {scale: builder.priors_of(f"{name}_{scale}") or both for scale in ("local", "regional")}
-    if "priors" in options and any(priors.values()):
-        raise ValueError(f"{name} has priors both in the formula and in priors=")
-    options.setdefault("priors", priors)
-    for term in terms.multiscale_gp(builder.read(reader), **options):
-        builder.keep(term, [reader])
-
-
 def _partition(call: Call) -> None:
     options = call.bind(terms.Partition, 1, ["covariates"])
     names = as_names(options.pop("covariates", None), f"the covariates of {options['name']}")
     call.builder.add(terms.Partition, [Labels(call.positional), Frame(names)], **options)
 
 
-SPECIAL_TERMS: dict[str, Callable[[Call], None]] = {
-    "icar": partial(_on_labels, terms.ICAR, ["graph"]),
-    "bym2": partial(_on_labels, terms.BYM2, ["graph"]),
-    "leroux": partial(_on_labels, terms.Leroux, ["graph"]),
-    "rsr": _rsr,
-    "gp": _gp,
-    "multiscale_gp": _multiscale_gp,
-    "rw1": partial(_on_labels, terms.RW1, []),
-    "rw2": partial(_on_labels, terms.RW2, []),
-    "ar1": partial(_on_labels, terms.AR1, []),
-    "seasonal": partial(_on_labels, terms.Seasonal, ["period"]),
-    "partition": _partition,
-}
+def special_functions() -> list[str]:
+    """The functions that make terms of their own."""
+    return [*FIELDS, "multiscale_gp", "partition"]
+
+
+def add_special(special: syntax.Special, builder: Builder) -> None:
+    calls = [
+        Call.parse(syntax.Special(function, text), builder)
+        for text in syntax.pieces(special.text, ":")
+        for function, _ in filter(None, [syntax.called(text)])
+    ]
+    if [call.function for call in calls] == ["partition"]:
+        _partition(calls[0])
+    else:
+        add_fields(calls)

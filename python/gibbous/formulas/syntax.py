@@ -28,7 +28,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Special:
-    """A summand such as `rw1(year)`."""
+    """A summand such as `rw1(year)`, or a product of such, of which `function` is the first."""
 
     function: str
     text: str
@@ -88,6 +88,11 @@ def as_name(text: str) -> str | None:
     return text if re.fullmatch(r"[^\W\d][\w.]*", text) else None
 
 
+def title(text: str) -> str:
+    """How a term's name shows a column or an expression."""
+    return as_name(text) or text
+
+
 def is_one_operand(text: str) -> bool:
     """Whether the text is a name with any calls, indexes and attributes after it, and so has no operator."""
     outer = [token for token, depth in _tokens(text) if depth == 0 and not token.isspace()]
@@ -121,6 +126,11 @@ def parse(formula: str, special: Container[str]) -> Parts:
 
 
 def _as_term(summand: str, special: Container[str]) -> Bar | Special | None:
+    calls = [called(factor) or ("", "") for factor in pieces(summand, ":")]
+    if len(calls) > 1 and all(function in special and function != "offset" for function, _ in calls):
+        for call in calls:
+            _refuse_bar_in_call(*call, is_ours=True)
+        return Special(calls[0][0], summand)
     function, inside = called(summand) or (None, "")
     if function == "" and called(inside.strip()):
         return _as_term(inside.strip(), special)
@@ -140,7 +150,7 @@ def _refuse_bar_in_call(function: str, inside: str, is_ours: bool) -> None:
     sides = split(pieces(inside, ",")[0], ("|", "||"))
     if len(sides) == 2 and not sides[1][1].startswith("("):
         columns = ", ".join(text for _, text in split(sides[0][1], ("+", "-")) if text not in ("", "0", "1"))
-        ours = f"{function}({columns}, by={sides[1][1]})"
+        ours = f"{function}({columns}, by={sides[1][1]}), with C({sides[1][1]}) if that holds numbers"
         if not (is_ours and columns):
             ours = "(effects | group), (effects || group), or a field such as gp(x, y, by=group)"
         raise ValueError(f"{function}({inside}) is R's spelling; write {ours}")
@@ -176,6 +186,9 @@ def _refuse_buried_terms(summand: str, special: Container[str]) -> None:
     for (previous, _), (token, in_code) in pairwise([("", False), *tokens]):
         if (token == "(" and previous in special) or (token in ("|", "||") and not in_code):
             what = f"{previous}(...)" if token == "(" else "(effects | group), in its brackets,"
-            raise ValueError(f"{what} must be a summand of its own, but is part of {summand!r}")
+            hint = "; a field takes another column as by=, and another field after a :" * (
+                token == "(" and previous != "offset"
+            )
+            raise ValueError(f"{what} must be a summand of its own, but is part of {summand!r}{hint}")
         if token == "." and not in_code:
             raise ValueError("a formula must name its columns; . does not stand for all the others")

@@ -20,7 +20,7 @@ from gibbous.formulas.matrix import design_matrix
 from gibbous.formulas.readers import Matrix
 from gibbous.formulas.response import Response
 from gibbous.formulas.source import Source
-from gibbous.formulas.special import SPECIAL_TERMS, Builder, Call
+from gibbous.formulas.special import Builder, Call, add_special, special_functions
 from gibbous.labels import factorize
 from gibbous.mixed.model import LinearPredictor, Model, with_family_priors
 from gibbous.priors import Normal
@@ -97,7 +97,7 @@ def build_model(
 
 
 def _parse(argument: str, text: Any) -> syntax.Parts:
-    special = [*SPECIAL_TERMS, "offset"]
+    special = [*special_functions(), "offset"]
     if argument == "formula":
         return syntax.parse(text, special)
     rule = f'{argument} must be a formula without a response, such as "~ 1" or "~ x + (1 | g)", not {text!r}'
@@ -195,7 +195,7 @@ class _Predictor:
             if isinstance(term, syntax.Bar):
                 builder.add_bars(term, shared=uses[term.group] > 1)
             elif term.function != "offset":
-                SPECIAL_TERMS[term.function](Call.parse(term, builder))
+                add_special(term, builder)
 
 
 def _require_clear_names(

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gibbous.checks import Floats, Ints
-from gibbous.terms.base import Predictor
-from gibbous.terms.gp import Kriged
+from gibbous.mixed.room import require_room
+from gibbous.terms.shares import Share
 
 _BATCH_VALUES = 2**25  # draws times rows that are held at once
 _FEWEST_ROWS = 256
@@ -20,21 +20,28 @@ _ROWS_TO_A_TIE = 8
 
 
 def joint_batches(
-    predictors: list[Predictor], n_draws: int, groups: Ints | None
-) -> Iterator[tuple[Ints, list[Predictor]]]:
-    """The rows of each batch, and predictors that are joint over them. At least one must be `Kriged`.
+    shares: list[Share], n_draws: int, groups: Ints | None
+) -> Iterator[tuple[Ints, list[Share]]]:
+    """The rows of each batch, and shares that are joint over them. At least one must be kriged.
 
     `groups` numbers the sets of rows that will be summed. Without it, all rows are one batch.
     """
-    fields = [predictor for predictor in predictors if isinstance(predictor, Kriged)]
+    fields = [share.kriged for share in shares if share.kriged]
     points = np.hstack([field.points / (np.ptp(field.points, axis=0).max() or 1) for field in fields])
     # The fit already holds as many values as it has sites, and each batch costs a search tree over them.
-    most = max(_BATCH_VALUES // n_draws, _FEWEST_ROWS, *(field.n_sites for field in fields))
+    most = max(
+        _BATCH_VALUES // (n_draws * max(field.n_fields for field in fields)),
+        _FEWEST_ROWS,
+        *(field.n_sites for field in fields),
+    )
 
-    def visit(rows: Ints, known: list[Predictor]) -> Iterator[tuple[Ints, list[Predictor]]]:
+    if groups is None:
+        require_room(n_draws, len(points) * (1 + sum(field.n_fields for field in fields)))
+
+    def visit(rows: Ints, known: list[Share]) -> Iterator[tuple[Ints, list[Share]]]:
         fits = groups is None or len(rows) <= most
         count = len(rows) if fits else most // _ROWS_TO_A_TIE
-        known = [own.knowing(rows, count) if isinstance(own, Kriged) else own for own in known]
+        known = [own.knowing(rows, count) for own in known]
         if groups is None or fits:
             yield rows, known
             return
@@ -42,7 +49,7 @@ def joint_batches(
         yield from visit(rows[first], known)
         yield from visit(rows[~first], known)
 
-    return visit(np.arange(len(points)), predictors)
+    return visit(np.arange(len(points)), shares)
 
 
 def _first_half(points: Floats, groups: Ints) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from gibbous.checks import Floats, Ints
 from gibbous.families import Likelihood, Observations
-from gibbous.mixed.row_predictions import allocate
+from gibbous.mixed.room import allocate
 from gibbous.mixed.rows import Chunk, Parameters, Rows, in_order, map_chunks
 from gibbous.sampling.threads import at_most
 

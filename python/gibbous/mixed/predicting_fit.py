@@ -15,7 +15,8 @@ from gibbous.formulas.design import Design
 from gibbous.mixed import criteria
 from gibbous.mixed.draws import Draws
 from gibbous.mixed.pointwise import Pointwise, Reduction
-from gibbous.mixed.row_predictions import Groups, Prediction, require_room
+from gibbous.mixed.room import require_room
+from gibbous.mixed.row_predictions import Groups, Prediction
 from gibbous.mixed.rows import Parameters, Rows, included, offset_names
 from gibbous.sampling.control import resolve_threads
 from gibbous.sampling.sampled import Sampled

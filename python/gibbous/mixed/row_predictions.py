@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous import _core
 from gibbous.checks import Floats, Ints, as_floats, as_number, interval_ends, one_of, require_rows
 from gibbous.families import Observations
 from gibbous.families.quantities import Quantity
 from gibbous.labels import factorize
+from gibbous.mixed.room import allocate
 from gibbous.mixed.rows import Chunk, Parameters, Rows, map_chunks
 from gibbous.sampling.convergence import column_summaries
 from gibbous.tables import Table, as_series
-from gibbous.terms import GP
 
 
 @dataclass(frozen=True)
@@ -103,9 +102,6 @@ class Prediction:
         from scipy import sparse
 
         groups = self.groups
-        if groups is None and self.rows.inputs:  # each GP keeps its joint values beside the result
-            n_fields = sum(isinstance(term, GP) for own in self.parameters.terms for term, _ in own)
-            require_room(self.parameters.count, self.rows.count * (1 + n_fields))
         shape = (
             self.parameters.count,
             self.rows.count if groups is None else len(groups.labels),
@@ -172,21 +168,3 @@ class Describer:
 
     def frame(self, described: Floats, index: pd.Index[Any]) -> pd.DataFrame:
         return pd.DataFrame(described.T, index=index, columns=self.columns, copy=False)
-
-
-def allocate(n_draws: int, n_columns: int) -> Floats:
-    """Zeros, or a quick error if they would not fit in memory."""
-    require_room(n_draws, n_columns)
-    return np.zeros((n_draws, n_columns), order="F")
-
-
-def require_room(n_draws: int, n_columns: int) -> None:
-    single = _core.Control()
-    single.n_iter, single.warmup, single.n_chains = n_draws, 0, 1
-    try:
-        _core.check_draws_fit(single, 8 * n_columns)
-    except ValueError:
-        raise ValueError(
-            f"{n_draws:,} draws of {n_columns:,} values would take {8e-9 * n_draws * n_columns:.1f} GB, "
-            "more than half of the usable memory; ask for fewer with n_draws=, or for fewer rows"
-        ) from None

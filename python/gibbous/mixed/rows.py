@@ -17,8 +17,8 @@ from gibbous.mixed.batches import joint_batches
 from gibbous.mixed.draws import Draws
 from gibbous.mixed.model import Model
 from gibbous.sampling.threads import SERIAL_BLAS, at_most
-from gibbous.terms.base import Predictor, Span, Term
-from gibbous.terms.gp import Kriged
+from gibbous.terms.base import Term
+from gibbous.terms.shares import Share, Span
 
 Result = TypeVar("Result")
 
@@ -105,9 +105,9 @@ def map_chunks(
         if rows.count > 2 * term.n_columns:  # then it pays to have each effect's draws side by side
             values = np.asfortranarray(values)
         with at_most(n_threads):
-            predictors.append(term.predictor(values, *rows.inputs.get(term.name, ()), seed=key))
+            predictors.append(term.share(values, *rows.inputs.get(term.name, ()), seed=key))
 
-    def task(span: Span, first: int, count: int, shares: list[Predictor]) -> tuple[Span, Result]:
+    def task(span: Span, first: int, count: int, shares: list[Share]) -> tuple[Span, Result]:
         eta = [np.zeros((parameters.count, count), order="F") for _ in parameters.terms]
         for k, share in zip(owners, shares, strict=True):
             eta[k] += share(span)
@@ -119,7 +119,7 @@ def map_chunks(
         return span, work(Chunk(span, first, eta))
 
     def tasks() -> Iterator[Callable[[], tuple[Span, Result]]]:
-        is_joint = joint and any(isinstance(predictor, Kriged) for predictor in predictors)
+        is_joint = joint and any(predictor.kriged for predictor in predictors)
         if rows.units is not None:
             shares = next(joint_batches(predictors, parameters.count, None))[1] if is_joint else predictors
             for span in _whole_units(rows.units, width):

@@ -1,9 +1,12 @@
-"""Fields on a graph. `unit` gives each row's area ID, and `graph` is anything that `Graph` takes."""
+"""Fields on a graph, which make neighbouring areas alike; fields/areal.hpp has their papers.
+
+`unit` gives each row's area ID, and `graph` is anything that `Graph` takes.
+"""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,12 +18,13 @@ from gibbous.graphs import Graph, as_graph
 from gibbous.labels import as_text, shown
 from gibbous.priors import Prior, prior_beta, prior_uniform
 from gibbous.saving.records import record
-from gibbous.terms.base import Predictor, Priors, Term, choose_priors, look_up, sets_scale
+from gibbous.terms.base import Priors, choose_priors, sets_scale
+from gibbous.terms.field import FieldTerm, Loading, Spelling
 from gibbous.terms.fixed import as_design
 
 
 @record(None, "graph codes weight_unit")
-class ArealTerm(Term):
+class ArealTerm(FieldTerm):
     """A term with one effect for each node of its graph, whether or not the node has rows."""
 
     def __init__(self, unit: Any, graph: Any, name: str, priors: Priors, **defaults: Prior) -> None:
@@ -52,53 +56,14 @@ class ArealTerm(Term):
             notes.append(f"areas without rows: {shown(empty)}")
         return [f"{self.name}: {note}" for note in _reweighted(self.graph, self.weight_unit).notes() + notes]
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
-        return look_up(self.effects(draws), self.graph.locate(new[0], self.name) if new else self.codes)
+    def loading(self, *new: Any) -> Loading:
+        return Loading.of(self.graph.locate(new[0], self.name) if new else self.codes)
 
 
 def _reweighted(graph: Graph, factor: float) -> Graph:
     graph = copy.copy(graph)
     graph.weights = factor * graph.weights
     return graph
-
-
-def _laplacian_solver(graph: Graph) -> Callable[[float, Floats | float, Floats], Floats]:
-    """A function of (weight, diagonal, right) that gives (weight (D - W) + diag(diagonal))^-1 right."""
-    from scipy import sparse
-    from scipy.sparse.linalg import splu
-
-    adjacency = graph.to_sparse()
-    matrix = (sparse.eye_array(graph.n_nodes) - adjacency).tocsc()
-    on_diagonal = matrix.data > 0
-    entries = matrix.data.copy()
-    entries[on_diagonal] = adjacency.sum(axis=1)
-
-    def solve(weight: float, diagonal: Floats | float, right: Floats) -> Floats:
-        matrix.data = weight * entries
-        matrix.data[on_diagonal] += diagonal
-        return np.asarray(splu(matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(right))
-
-    return solve
-
-
-def _laplacian_noise(graph: Graph, rng: np.random.Generator) -> Floats:
-    """A draw from N(0, D - W)."""
-    flow = np.sqrt(graph.weights) * rng.standard_normal(len(graph.weights))
-    return np.bincount(graph.edges.ravel(), np.outer(flow, [1, -1]).ravel(), graph.n_nodes).astype(np.float64)
-
-
-def _draw_icar(graph: Graph, n_draws: int, rng: np.random.Generator) -> Floats:
-    """Draws by nodes, with sigma = 1."""
-    anchored = np.zeros(graph.n_nodes)
-    anchored[np.unique(graph.component, return_index=True)[1]] = (
-        graph.weights.mean() if len(graph.weights) else 1
-    )
-    noise = np.column_stack([_laplacian_noise(graph, rng) for _ in range(n_draws)])
-    fields = _laplacian_solver(graph)(1, anchored, noise).T
-    for field in fields:
-        field -= (np.bincount(graph.component, field) / np.bincount(graph.component))[graph.component]
-    fields[:, graph.is_island] = rng.standard_normal((n_draws, graph.is_island.sum()))
-    return fields
 
 
 @record("icar")
@@ -108,15 +73,13 @@ class ICAR(ArealTerm):
     It sums to zero in each connected component; an island's effect is N(0, sigma^2).
     """
 
+    kind, spelling = "icar", Spelling(then=["graph"])
+
     def __init__(self, unit: Any, graph: Any, *, name: str = "icar", priors: Priors = None) -> None:
         super().__init__(unit, graph, name, priors)
 
-    def build(self) -> _core.Term:
-        return _core.icar(self.name, self.codes, self.graph.built(), self.priors["sigma"].build())
-
-    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        sigma = self._draw_hyperparameters(n_draws, rng)
-        return np.hstack([sigma, sigma * _draw_icar(self.graph, n_draws, rng)])
+    def field(self, priors: Sequence[_core.Prior]) -> _core.Field:
+        return _core.fields.icar(self.graph.built())
 
 
 @record("bym2", "parts variances")
@@ -126,6 +89,8 @@ class BYM2(ArealTerm):
     field.
     """
 
+    kind, spelling = "bym2", Spelling(then=["graph"])
+
     def __init__(
         self, unit: Any, graph: Any, *, parts: bool = False, name: str = "bym2", priors: Priors = None
     ) -> None:
@@ -133,9 +98,14 @@ class BYM2(ArealTerm):
         self.parts = as_flag(parts, "parts")
         self.variances = _core.icar_variances(self.graph.built())
 
-    def build(self) -> _core.Term:
+    def field(self, priors: Sequence[_core.Prior]) -> _core.Field:
+        return _core.fields.bym2(self.graph.built(), *priors, self.variances)
+
+    def build(self, *, with_line: bool = True) -> _core.FieldTerm:
+        if not self.parts:
+            return super().build()
         sigma, rho = self._built_priors()
-        return _core.bym2(self.name, self.codes, self.graph.built(), sigma, rho, self.parts, self.variances)
+        return _core.bym2_parts(self.name, self.codes, self.graph.built(), sigma, rho, self.variances)
 
     @property
     def n_effects(self) -> int:
@@ -145,46 +115,32 @@ class BYM2(ArealTerm):
         stems = [f"{self.name}.phi", f"{self.name}.theta"] if self.parts else [self.name]
         return [f"{stem}[{label}]" for stem in stems for label in as_text(self.labels)]
 
-    def effects(self, draws: Floats) -> Floats:
-        return self._add_parts(draws) if self.parts else super().effects(draws)
-
-    def _add_parts(self, draws: Floats) -> Floats:
+    def values(self, draws: Floats) -> Floats:
+        if not self.parts:
+            return super().values(draws)
         sigma, rho, phi, theta = np.split(draws, [1, 2, 2 + self.graph.n_nodes], axis=1)
         return np.asarray(sigma * np.sqrt(rho) * phi + sigma * np.sqrt(1 - rho) * theta)
-
-    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        hyper = self._draw_hyperparameters(n_draws, rng)
-        phi = _draw_icar(self.graph, n_draws, rng) / np.sqrt(self.variances[self.graph.component])
-        draws = np.hstack([hyper, phi, rng.standard_normal(phi.shape)])
-        return draws if self.parts else np.hstack([hyper, self._add_parts(draws)])
 
 
 @record("leroux")
 class Leroux(ArealTerm):
     """The proper field with precision (rho (D - W) + (1 - rho) I) / sigma^2."""
 
+    kind, spelling = "leroux", Spelling(then=["graph"])
+
     def __init__(self, unit: Any, graph: Any, *, name: str = "leroux", priors: Priors = None) -> None:
         super().__init__(unit, graph, name, priors, rho=prior_uniform(0, 1))
 
-    def build(self) -> _core.Term:
-        sigma, rho = self._built_priors()
-        return _core.leroux(self.name, self.codes, self.graph.built(), sigma, rho)
-
-    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        hyper, size, fields = self._draw_hyperparameters(n_draws, rng), self.graph.n_nodes, []
-        solve = _laplacian_solver(self.graph)
-        for sigma, rho in hyper:
-            noise = np.sqrt(rho) * _laplacian_noise(self.graph, rng) + np.sqrt(1 - rho) * rng.standard_normal(
-                size
-            )
-            fields.append(sigma * solve(rho, 1 - rho, noise))
-        return np.hstack([hyper, fields])
+    def field(self, priors: Sequence[_core.Prior]) -> _core.Field:
+        return _core.fields.leroux(self.graph.built(), *priors)
 
 
 @record("rsr", "left right")
 class RSR(ICAR):
     """Restricted spatial regression: an ICAR field projected off the areas' mean rows of `X`, or by the
     caller's `projection`, a matrix with a row and a column for each node of the graph."""
+
+    kind, spelling = "rsr", Spelling(then=["graph"], design_option="X")
 
     def __init__(
         self,
@@ -205,14 +161,8 @@ class RSR(ICAR):
         else:
             raise ValueError(f"{name} needs the design X to project off, or a projection")
 
-    def build(self) -> _core.Term:
-        sigma = self.priors["sigma"].build()
-        return _core.rsr(self.name, self.codes, self.graph.built(), self.left, self.right, sigma)
-
-    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        draws = super().draw_prior(n_draws, rng)
-        draws[:, 1:] -= draws[:, 1:] @ self.right @ self.left.T
-        return draws
+    def projection(self) -> tuple[Floats, Floats]:
+        return self.left, self.right
 
 
 def _factor_projection(projection: Any, size: int) -> tuple[Floats, Floats]:

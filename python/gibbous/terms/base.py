@@ -14,24 +14,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gibbous import _core
-from gibbous.checks import Floats, Ints
+from gibbous.checks import Floats
 from gibbous.labels import as_text
 from gibbous.priors import LKJ, Normal, Prior
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 from gibbous.tables import index_of, require_one_index
+from gibbous.terms.shares import Predictor as Predictor
+from gibbous.terms.shares import Share
+from gibbous.terms.shares import Span as Span
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 #: A prior for `sigma`, or priors by parameter. "tau" (1 / sigma^2) and "sigma2" may stand in for "sigma".
 Priors: TypeAlias = Prior | Mapping[str, Prior | Normal | LKJ] | None
-#: Some rows: a slice, or their numbers.
-Span: TypeAlias = slice | Ints
-#: Maps rows to the term's share of their linear predictor: a new array, draws by rows.
-Predictor: TypeAlias = Callable[[Span], Floats]
 
 #: What constructors call their arguments that have a value for each row.
 _BY_ROW = ("group", "unit", "time", "coords", "x", "X", "covariates", "by")
 _SCALE_POWERS = {"tau": -2, "sigma2": 2}
+SCALE_KEYS = ("sigma", *_SCALE_POWERS)
 
 
 class Pattern(NamedTuple):
@@ -140,6 +140,10 @@ class Term(Plain, ABC):
         and do not depend on how the rows are sliced; give each term its own seed.
         """
 
+    def share(self, draws: Floats, *new: Any, seed: int = 0) -> Share:
+        """`predictor`, with what it takes to draw its rows jointly."""
+        return Share(self.predictor(draws, *new, seed=seed))
+
     def _draw_hyperparameters(self, n_draws: int, rng: np.random.Generator) -> Floats:
         return np.column_stack([prior.draw(n_draws, rng) for prior in self.priors.values()])
 
@@ -171,11 +175,11 @@ def choose_priors(name: str, given: Priors, /, **defaults: Any) -> dict[str, Any
         kind: Any = type(default)
         if not isinstance(prior, kind):
             example = {Normal: "prior_normal(0, 1)", LKJ: "prior_lkj(2)"}.get(
-                type(default), "prior_beta(2, 2)" if key == "rho" else "prior_half_normal(1)"
+                type(default), "prior_beta(2, 2)" if key.endswith("rho") else "prior_half_normal(1)"
             )
             raise TypeError(f"the prior of {name}.{key} must be one such as {example}, not {prior!r}")
         if isinstance(prior, Prior):
-            lower, upper = default.support if key == "rho" else (0, math.inf)
+            lower, upper = default.support if key.endswith("rho") else (0, math.inf)
             if prior.support[0] < lower or prior.support[1] > upper:
                 raise ValueError(
                     f"{name}.{key} lies between {lower:g} and {upper:g}, but {prior!r} goes beyond"
@@ -187,7 +191,7 @@ def choose_priors(name: str, given: Priors, /, **defaults: Any) -> dict[str, Any
 
 def sets_scale(given: Priors) -> bool:
     if isinstance(given, Mapping):
-        return not given.keys().isdisjoint(["sigma", *_SCALE_POWERS])
+        return not given.keys().isdisjoint(SCALE_KEYS)
     return given is not None
 
 

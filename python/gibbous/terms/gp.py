@@ -1,9 +1,9 @@
-"""Gaussian processes over coordinates."""
+"""Gaussian processes, which make nearby locations alike; fields/gp/nngp.hpp has the method and its papers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+import copy
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,40 +14,44 @@ from gibbous import _core, default_priors
 from gibbous.checks import Floats, Ints, as_floats, as_integer, one_of
 from gibbous.priors import Prior, prior_uniform
 from gibbous.saving.records import record
-from gibbous.terms.base import Predictor, Priors, Span, Term, choose_priors, look_up
+from gibbous.terms.base import Priors, choose_priors
 from gibbous.terms.coordinates import in_degrees, points_of, warn_of_other_units
+from gibbous.terms.field import FieldTerm, Loading, Spelling
 from gibbous.terms.fixed import as_design
+from gibbous.terms.shares import Kriged, Share
 
 MOST_NEIGHBOURS = 200
-_MATERN = {0.5: "exponential", 1.5: "matern32", 2.5: "matern52"}
+_MATERN = {0.5: "exponential", 1.0: "matern1", 1.5: "matern32", 2.5: "matern52"}
 
 
-@dataclass(frozen=True)
-class Kriged:
-    """A GP's predictor for new rows. Their values are independent given the sites that it knows."""
+def _kriged(kriging: _core.Kriging, points: Floats, n_sites: int) -> Share:
+    def tie(rows: Ints, most: int) -> Share:
+        return _kriged(kriging.with_joint_draws(points[rows], most), points, n_sites)
 
-    kriging: _core.Kriging
-    points: Floats
-    n_sites: int  # fitted ones
+    return Share(lambda rows: kriging.draw(points[rows]), Kriged(points, n_sites, 1, tie))
 
-    def __call__(self, rows: Span) -> Floats:
-        return self.kriging.draw(self.points[rows])
 
-    def knowing(self, rows: Ints, most: int) -> Kriged:
-        """The same field, with up to `most` points that cover these rows evenly drawn jointly and kept."""
-        return replace(self, kriging=self.kriging.with_joint_draws(self.points[rows], most))
+def _number_locations(points: Floats) -> tuple[Ints, Ints]:
+    """Each row's location, numbered by first appearance, and each location's first row."""
+    codes = np.zeros(len(points), np.int64)
+    for axis in points.T:
+        codes = pd.factorize(codes * len(points) + pd.factorize(axis + 0.0)[0])[0]
+    return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
 @record("gp", "covariance nn lonlat axes codes coords sites")
-class GP(Term):
+class GP(FieldTerm):
     """A nearest-neighbour Gaussian process with covariance sigma^2 k(distance / range).
 
     `coords` has a row for each row of data, and one to three columns; with `lonlat`, longitude and latitude
     in degrees, and distances are chordal kilometres. Columns that are named like degrees need `lonlat` to be
-    True or False. Rows at one location share a value. `cov` is "exponential", or "matern" with `nu` 0.5, 1.5
-    or 2.5. `range` gives the bounds of a uniform prior, in the units of distance; without it the
-    range's prior is `default_range` of the locations and their spread.
+    True or False. Rows at one location share a value. `cov` is "exponential", or "matern" with `nu` 0.5, 1,
+    1.5 or 2.5. `range` gives the bounds of a uniform prior, in the units of distance; without it the range's
+    prior is `default_range` of the locations and their spread.
     """
+
+    kind, spelling = "gp", Spelling(most_numbers=3)
+    _largest_copy = 0
 
     def __init__(
         self,
@@ -73,10 +77,7 @@ class GP(Term):
         self.axes = axes or (["lon", "lat"] if lonlat else ["x", "y", "z"][: matrix.shape[1]])
 
         points = points_of(matrix, lonlat)
-        self.codes = np.zeros(len(points), np.int64)
-        for axis in points.T:
-            self.codes = pd.factorize(self.codes * len(points) + pd.factorize(axis + 0.0)[0])[0]
-        first_rows = np.unique(self.codes, return_index=True)[1]
+        self.codes, first_rows = _number_locations(points)
         self.coords, self.sites = matrix[first_rows], points[first_rows]
         extent = (
             float(np.sqrt(self.sites.var(axis=0, ddof=1).sum() / len(self.axes)))
@@ -99,12 +100,20 @@ class GP(Term):
         chosen = choose_priors(name, priors, sigma=default_priors.scale(len(self.sites)), range=distance)
         super().__init__(name, len(points), chosen)
 
-    def build(self) -> _core.Term:
-        sigma, distance = self._built_priors()
+    def field(self, priors: Sequence[_core.Prior]) -> _core.Field:
         covariance = getattr(_core.Covariance, self.covariance)
-        return _core.NearestNeighbourGP(
-            self.name, self.codes, self.sites, covariance, self.nn, sigma, distance
-        )
+        return _core.fields.gp(self.sites, covariance, self.nn, *priors, self._largest_copy)
+
+    def on_levels(self, levels: Sequence[Ints]) -> list[FieldTerm]:
+        copies: list[FieldTerm] = []
+        for own in levels:
+            copies.append(part := copy.copy(self))
+            part.sites, part.coords, part._largest_copy = (
+                self.sites[own],
+                self.coords[own],
+                max(map(len, levels)),
+            )
+        return copies
 
     @property
     def labels(self) -> pd.Index[Any]:
@@ -112,11 +121,11 @@ class GP(Term):
         return pd.MultiIndex.from_arrays(list(self.coords.T), names=self.axes)
 
     @property
-    def n_effects(self) -> int:
+    def n_levels(self) -> int:
         return len(self.sites)
 
-    def effect_names(self) -> list[str]:
-        return [f"{self.name}[{site + 1}]" for site in range(len(self.sites))]
+    def level_names(self) -> list[str]:
+        return [str(site + 1) for site in range(len(self.sites))]
 
     def notes(self) -> list[str]:
         unit = "km" if self.lonlat else "the units of the coordinates"
@@ -125,20 +134,25 @@ class GP(Term):
             f"in {unit}"
         ]
 
-    def _kriging(self, sites: Floats, draws: Floats, seed: int) -> _core.Kriging:
-        return _core.Kriging(sites, getattr(_core.Covariance, self.covariance), self.nn, draws, seed)
-
-    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        hyper = self._draw_hyperparameters(n_draws, rng)
-        kriging = self._kriging(self.sites[:0], hyper, int(rng.integers(2**63)))
-        return np.hstack([hyper, kriging.with_joint_draws(self.sites).draw(self.sites)])
-
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
+    def loading(self, *new: Any) -> Loading:
         if not new:
-            return look_up(self.effects(draws), self.codes)
+            return Loading.of(self.codes)
         points = points_of(as_design(new[0], "coords", self.axes)[0], self.lonlat)
         warn_of_other_units(points, self.sites, self.name)
-        return Kriged(self._kriging(self.sites, draws, seed), points, len(self.sites))
+        codes, first_rows = _number_locations(np.vstack([self.sites, points]))
+        return Loading.of(codes[self.n_levels :], points[first_rows[self.n_levels :] - self.n_levels], points)
+
+    def _kriging(self, hyper: Floats, values: Floats, seed: int) -> _core.Kriging:
+        covariance = getattr(_core.Covariance, self.covariance)
+        return _core.Kriging(self.sites, covariance, self.nn, np.hstack([hyper, values]), seed)
+
+    def extend(self, hyper: Floats, values: Floats, new: Any, shocks: Floats) -> Floats:
+        return self._kriging(np.hstack([np.ones_like(hyper), hyper]), values, 0).colour(new, shocks)
+
+    def share_at(self, loading: Loading, hyper: Floats, values: Floats, seed: int) -> Share:
+        if loading.points is None:
+            return loading.share(values)
+        return _kriged(self._kriging(hyper, values, seed), loading.points, self.n_levels)
 
 
 def multiscale_gp(

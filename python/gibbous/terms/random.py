@@ -15,7 +15,9 @@ from gibbous.labels import as_ids, as_text, factorize, match, shown
 from gibbous.priors import Prior, prior_lkj
 from gibbous.saving.records import record
 from gibbous.terms.base import Pattern, Predictor, Priors, Term, choose_priors, keyed_normals, look_up
+from gibbous.terms.field import FieldTerm, Loading, Spelling
 from gibbous.terms.fixed import as_design, name_columns
+from gibbous.terms.shares import Share
 
 MOST_COLUMNS = 16
 
@@ -31,16 +33,17 @@ def _number_groups(group: Any, levels: Any, name: str) -> tuple[Ints, pd.Index[A
 
 
 @record("random_intercept", "codes levels")
-class RandomIntercept(Term):
+class RandomIntercept(FieldTerm):
     """One effect for each group, N(0, sigma^2). `levels` orders the groups, and may add some without rows."""
+
+    kind, spelling = "iid", Spelling()
 
     def __init__(self, group: Any, *, levels: Any = None, name: str = "group", priors: Priors = None) -> None:
         self.codes, self.levels = _number_groups(group, levels, name)
-        sigma = default_priors.scale(int(np.count_nonzero(np.bincount(self.codes))))
-        super().__init__(name, len(self.codes), choose_priors(name, priors, sigma=sigma))
+        super().__init__(name, len(self.codes), choose_priors(name, priors, sigma=self.default_scale()))
 
-    def build(self) -> _core.Term:
-        return _core.random_intercept(self.name, self.codes, len(self.levels), self.priors["sigma"].build())
+    def field(self, priors: Sequence[_core.Prior]) -> _core.Field:
+        return _core.fields.iid(self.n_levels)
 
     @property
     def labels(self) -> pd.Index[Any]:
@@ -51,15 +54,18 @@ class RandomIntercept(Term):
         effects = np.random.default_rng(0).standard_normal(self.n_effects)
         return Pattern(f"{self.name}.sigma", effects[pd.factorize(self.codes)[0]])
 
-    def draw_prior(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        sigma = self._draw_hyperparameters(n_draws, rng)
-        return np.hstack([sigma, sigma * rng.standard_normal((n_draws, self.n_effects))])
+    def default_scale(self, factor: float = 1) -> Prior:
+        return default_priors.scale(int(np.count_nonzero(np.bincount(self.codes))), factor)
 
-    def predictor(self, draws: Floats, *new: Any, seed: int = 0) -> Predictor:
-        codes = match(new[0], self.levels, self.name)[0] if new else self.codes
-        return look_up(
-            self.effects(draws), codes, lambda keys: draws[:, :1] * keyed_normals(seed, keys, len(draws))
-        )
+    def loading(self, *new: Any) -> Loading:
+        return Loading.of(*match(new[0], self.levels, self.name)) if new else Loading.of(self.codes)
+
+    def extend(self, hyper: Floats, values: Floats, new: Any, shocks: Floats) -> Floats:
+        return shocks
+
+    def share_at(self, loading: Loading, hyper: Floats, values: Floats, seed: int) -> Share:
+        """New groups may be too many to hold, so they are drawn as rows ask for them."""
+        return loading.share(values, lambda keys: hyper * keyed_normals(seed, keys, len(values)))
 
 
 @record("random_slopes", "codes levels intercept names Z lkj_eta")

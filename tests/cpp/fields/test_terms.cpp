@@ -43,7 +43,7 @@ TEST_CASE("bad arguments are refused") {
   REQUIRE_THROWS_WITH(RandomSlopes("g", {0}, 1, ones, {}), doctest::Contains("a prior for the scale"));
   REQUIRE_THROWS_WITH(BYM2("area", {0}, ring(3), {.rho = Prior::uniform(0, 2)}), doctest::Contains("rho"));
   REQUIRE_THROWS_WITH(RSR("area", {0}, ring(3), {ones, ones}), doctest::Contains("3 nodes"));
-  REQUIRE_THROWS_WITH(Seasonal("month", {-1}, 12), doctest::Contains("index -1"));
+  REQUIRE_THROWS_WITH(RW1("month", {-1}, 12), doctest::Contains("index -1"));
   REQUIRE_THROWS_WITH(Seasonal("month", {0}, 0), doctest::Contains("two seasons"));
   REQUIRE_THROWS_WITH(RW2("year", {0}, 2, 0, 1), doctest::Contains("three times"));
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <vector>
 
 namespace gibbous {
 
@@ -17,6 +19,8 @@ class Prior {
   static Prior uniform(double lower, double upper);
   /// A beta distribution stretched from (0, 1) to (lower, upper).
   static Prior beta(double a, double b, double lower = 0, double upper = 1);
+  /// A density that is linear between increasing `points`, and 0 beyond them. It need not integrate to one.
+  static Prior tabulated(std::vector<double> points, std::vector<double> densities);
 
   /// The same distribution, put on value^power: -2 for the precision of a scale, -0.5 for 1 / sqrt(r).
   Prior on_power(double power) const;
@@ -44,7 +48,8 @@ class Prior {
   double free_near(double value) const;
 
  private:
-  enum class Kind { half_cauchy, half_normal, gamma, log_normal, beta, normal };
+  enum class Kind { half_cauchy, half_normal, gamma, log_normal, beta, normal, tabulated };
+  struct Table;
   Prior(Kind kind, double first, double second, double from, double to);
   /// The distribution's mass below `point`, or above it, before any power or truncation.
   double tail(double point, bool above) const;
@@ -54,6 +59,7 @@ class Prior {
   double from_, to_;       // its own support
   double power_ = 1;
   double lower_, upper_;
+  std::shared_ptr<const Table> table_;
 };
 
 struct Hyperparameter {

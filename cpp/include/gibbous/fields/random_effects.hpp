@@ -1,15 +1,22 @@
-// Effects that are independent between groups. Groups are numbered from 0, and need not all have rows.
+// Effects that are independent between groups, and that pool the groups through their shared variance
+// (Gelman and Hill 2007). Groups are numbered from 0, and need not all have rows.
 #pragma once
 
-#include "gibbous/fields/scaled_term.hpp"
+#include "gibbous/fields/field_term.hpp"
 
 namespace gibbous {
 
+/// Q = I.
+class IIDField : public FixedField {
+ public:
+  explicit IIDField(int n_levels);
+};
+
 /// One effect for each group, N(0, sigma^2).
-class RandomIntercept : public ScaledTerm {
+class RandomIntercept : public FieldTerm {
  public:
   RandomIntercept(std::string name, std::vector<int> group, int n_groups,
-                  const Prior& sigma = Prior::half_cauchy(2.5));
+                  const std::optional<Prior>& sigma = {});
 };
 
 /// For each group, normal coefficients on the columns of Z.
@@ -28,6 +35,7 @@ class RandomSlopes : public Term {
   std::vector<std::string> summary_names() const override;
   void report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
               std::span<double> effects) const override;
+  std::vector<double> hyperparameters_of(std::span<const double> summaries) const override;
 
   static constexpr int kMostColumns = 16;
 

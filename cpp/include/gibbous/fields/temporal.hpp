@@ -1,48 +1,68 @@
-// Fields on a regular grid of times. Row i lies at position time[i], from 0; a time need not have rows.
-// For independent effects by time, use RandomIntercept.
+// Fields on a regular grid of times: random walks for trends and seasons, and an autoregression for what
+// passes (Rue and Held 2005, chapter 3). For independent effects by time, use RandomIntercept.
+//
+// In the terms, row i lies at position time[i], from 0; a time need not have rows.
 #pragma once
 
 #include "gibbous/fields/areal.hpp"
 
 namespace gibbous {
 
-/// A random walk with increments N(0, sigma^2), which sums to zero.
-class RW1 : public ICAR {
+/// A random walk with standard normal increments, which sums to zero.
+class RW1Field : public ICARField {
  public:
-  RW1(std::string name, std::vector<int> time, int n_times, const Prior& sigma = Prior::half_cauchy(1));
+  explicit RW1Field(int n_times);
 };
 
-/// The same walk on a ring of `period` seasons. Time t is in season t mod period.
-class Seasonal : public ICAR {
+/// The same walk on a ring.
+class SeasonalField : public ICARField {
  public:
-  Seasonal(std::string name, std::vector<int> time, int period, const Prior& sigma = Prior::half_cauchy(1));
+  explicit SeasonalField(int n_seasons);
 };
 
-/// A walk with second differences N(0, sigma^2) that is orthogonal to every straight line, plus a line
-/// through zero at the middle time, whose slope per step is N(slope_mean, slope_sd^2). It reports their sum.
-class RW2 : public ScaledTerm {
+/// For a ring of round(period) seasons, where time 0 is in the first. If `period` is not a whole number, a
+/// time lies between two seasons, and gets a weighted mean of theirs.
+Loading seasonal_loading(const std::vector<int>& time, double period);
+
+/// A walk with standard normal second differences that is orthogonal to every straight line.
+class RW2Field : public FixedField {
+ public:
+  explicit RW2Field(int n_times);
+
+  std::unique_ptr<FieldRoot> root() const override;
+};
+
+/// A stationary autoregression, x[t] = rho x[t - 1] + N(0, 1).
+class AR1Field : public Field {
+ public:
+  AR1Field(int n_times, const Prior& rho);
+
+  double precision(std::span<const double> hyper, std::span<double> entries) const override;
+};
+
+class RW1 : public FieldTerm {
+ public:
+  RW1(std::string name, std::vector<int> time, int n_times, const std::optional<Prior>& sigma = {});
+};
+
+/// `period` is in steps of the grid.
+class Seasonal : public FieldTerm {
+ public:
+  Seasonal(std::string name, const std::vector<int>& time, double period,
+           const std::optional<Prior>& sigma = {});
+};
+
+/// With a line through zero at the middle time, whose slope per step is N(slope_mean, slope_sd^2).
+class RW2 : public SlopedTerm {
  public:
   RW2(std::string name, std::vector<int> time, int n_times, double slope_mean, double slope_sd,
-      const Prior& sigma = Prior::half_cauchy(1));
-
-  double precision(std::span<const double> hyper, std::span<double> entries) const override;
-  int n_effects() const override { return structure_.n_sparse; }
-  void report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
-              std::span<double> effects) const override;
-
- private:
-  double from_middle(int time) const { return time - (structure_.n_sparse - 1) / 2.0; }
-
-  double slope_mean_, slope_sd_;
+      const std::optional<Prior>& sigma = {});
 };
 
-/// A stationary autoregression, x[t] = rho x[t - 1] + N(0, sigma^2).
-class AR1 : public Term {
+class AR1 : public FieldTerm {
  public:
-  AR1(std::string name, std::vector<int> time, int n_times, const Prior& sigma = Prior::half_cauchy(1),
+  AR1(std::string name, std::vector<int> time, int n_times, const std::optional<Prior>& sigma = {},
       const Prior& rho = Prior::uniform(-1, 1));
-
-  double precision(std::span<const double> hyper, std::span<double> entries) const override;
 };
 
 }  // namespace gibbous

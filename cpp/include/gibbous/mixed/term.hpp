@@ -1,8 +1,9 @@
 // A Gaussian term of a mixed model: latent values x ~ N(0, Q(hyper)^-1) given C x = 0, which add A x to the
-// linear predictor. A new field is one subclass.
+// linear predictor. Most are a FieldTerm; for a new field, see fields/field.hpp.
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "gibbous/core/prior.hpp"
 #include "gibbous/linalg/entry.hpp"
+#include "gibbous/linalg/kronecker.hpp"
 #include "gibbous/mixed/allocation.hpp"
 
 namespace gibbous {
@@ -38,6 +40,9 @@ struct TermStructure {
   std::vector<int> anchors;
   /// If given, it covers all the sparse values, and there are no constraints.
   Screening screening;
+  /// If given, it describes all of Q and the constraints, and there is no border. The term gets a block of
+  /// its own.
+  std::shared_ptr<const Kronecker> kronecker;
 
   std::vector<Hyperparameter> hyperparameters;
 
@@ -64,6 +69,11 @@ class Term {
   virtual int n_effects() const { return structure_.size(); }
   virtual void report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
                       std::span<double> effects) const;
+  /// The hyperparameters behind a draw's summaries. By default they are the first of those.
+  virtual std::vector<double> hyperparameters_of(std::span<const double> summaries) const {
+    return {summaries.begin(),
+            summaries.begin() + std::min(summaries.size(), structure_.hyperparameters.size())};
+  }
 
   /// Whether these are fixed effects, whose dense part is drawn together with every block of other terms.
   virtual bool is_fixed() const { return false; }

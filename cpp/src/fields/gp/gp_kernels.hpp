@@ -24,15 +24,14 @@ struct GpKernels {
   void (*correlations)(Covariance covariance, double inverse_range, const double* distance, double* out,
                        std::size_t n);
 
-  // These add to Q's entries, and return the sum of the logs of the conditional variances, at sigma = 1.
+  // These add to Q's entries, and return the sum of the logs of the conditional variances.
   // `work` is aligned to 64 bytes and has clique_work(size) entries.
 
-  /// Adds `scale` times the inverse of one clique's correlation matrix.
-  double (*add_inverse)(const int* slots, int size, const double* correlation, double scale, double* entries,
-                        double* work);
+  /// Adds the inverse of one clique's correlation matrix.
+  double (*add_inverse)(const int* slots, int size, const double* correlation, double* entries, double* work);
   /// Adds each clique's conditional. Slots go by group of kMaxLanes cliques, then pair, then clique.
   double (*add_conditionals)(const int* slots, int n_cliques, int size, const double* correlation,
-                             double scale, double* entries, double* work);
+                             double* entries, double* work);
 
   /// Writes a row of kNodes values for each member of a clique: each neighbour's kriging weight, and last
   /// the conditional sd at sigma = 1.

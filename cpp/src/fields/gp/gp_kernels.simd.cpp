@@ -5,8 +5,33 @@
 namespace gibbous::GIBBOUS_ISA {
 namespace {
 
+/// u K1(u), with K1 the modified Bessel function.
+Vec bessel_correlation(Vec u) {
+  // Up to 2, its series (Abramowitz and Stegun 9.6.11) in q = u^2 / 4.
+  const Vec q = u * u * 0.25, log_q = log(q);
+  Vec near = splat(1), power = q;
+  double digammas = 1 - 2 * 0.5772156649015329;  // psi(k) + psi(k + 1)
+  for (int k = 1; k <= 12; ++k) {
+    near += power * (log_q - digammas);
+    power *= q * (1. / (k * (k + 1)));
+    digammas += 1. / k + 1. / (k + 1);
+  }
+  // Beyond, the polynomial in 4 / u - 1 that equals sqrt(u) exp(u) K1(u) at 19 Chebyshev nodes.
+  constexpr double kCoefficients[] = {
+      -7.666561654523799e-10,  1.6152625903487206e-09, 5.426332599630488e-10,   -1.3778366050437876e-09,
+      -5.392968504518075e-09,  1.2489456486563495e-08, -1.9040905834500388e-08, 4.56847236531949e-08,
+      -1.2233479501925392e-07, 3.2411231200656305e-07, -9.06647350599374e-07,   2.7297733320091013e-06,
+      -8.961212161744622e-06,  3.2843899719400095e-05, -0.00013959021978582342, 0.0007357241529424063,
+      -0.0055667298800339965,  0.10334973775389801,    1.3631518903713415};
+  const Vec w = 4 / u - 1;
+  Vec far{};
+  for (const double coefficient : kCoefficients) far = far * w + coefficient;
+  return u <= 2 ? near : u > 50 ? Vec{} : far * sqrt(u) * exp(-u);
+}
+
 /// Far correlations are 0, which keeps slow subnormal numbers out of the factorisations.
 GIBBOUS_INLINE Vec correlation_at(Covariance covariance, Vec t) {
+  if (covariance == Covariance::matern1) return bessel_correlation(1.4142135623730951 * t);
   Vec u = t, factor = splat(1);
   if (covariance == Covariance::matern32) {
     u = 1.7320508075688772 * t;
@@ -80,8 +105,8 @@ class Cliques {
   Vec *a_, *row_;
 };
 
-double add_conditionals(const int* slots, int n_cliques, int size, const double* correlation, double scale,
-                        double* entries, double* work) {
+double add_conditionals(const int* slots, int n_cliques, int size, const double* correlation, double* entries,
+                        double* work) {
   const std::size_t group_size = static_cast<std::size_t>(size) * (size + 1) / 2 * kMaxLanes;
   Cliques cliques(size, work);
   Vec log_variances{};
@@ -97,7 +122,7 @@ double add_conditionals(const int* slots, int n_cliques, int size, const double*
 
     Vec* const weights = cliques.weights();
     weights[size - 1] = splat(-1);
-    const Vec precision = real ? scale / variance : Vec{};
+    const Vec precision = real ? 1 / variance : Vec{};
     slot = start;
     for (int j = 0; j < size; ++j) {
       const Vec scaled = weights[j] * precision;
@@ -129,8 +154,7 @@ GIBBOUS_INLINE void add_rows(double sign, const double* left, const double* righ
 }
 
 /// With C = R'R and W = R^-T, the inverse is W'W. All three are built row by row.
-double add_inverse(const int* slots, int size, const double* correlation, double scale, double* entries,
-                   double* work) {
+double add_inverse(const int* slots, int size, const double* correlation, double* entries, double* work) {
   const int stride = (size + kStrip - 1) / kStrip * kStrip;
   double *r = work, *w = r + size * stride, *row = w + size * stride, *variances = row + stride;
   __builtin_memset(work, 0, sizeof(double) * 2 * size * stride);
@@ -154,7 +178,7 @@ double add_inverse(const int* slots, int size, const double* correlation, double
   for (int i = 0; i < size; ++i) {
     for (int j = i / kStrip * kStrip; j < stride; j += kStrip) {
       store(row + j, Vec{}), store(row + j + kLanes, Vec{});
-      add_rows(scale, w + i, w + j, stride, j > i ? j : i, size, row + j);
+      add_rows(1, w + i, w + j, stride, j > i ? j : i, size, row + j);
     }
     for (int j = i; j < size; ++j) entries[*slot++] += row[j];
   }

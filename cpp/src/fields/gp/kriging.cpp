@@ -28,6 +28,9 @@ struct Kriging::Impl {
             sites.cols());
   }
 
+  /// Draws the last sites, whose values `store` is to hold, each given all the sites before it.
+  void draw_in_turn(Eigen::MatrixXd& store, bool has_noise, Workers& workers);
+
   /// Makes room for the values of `count` more sites.
   Eigen::MatrixXd& add_store(Eigen::Index count) {
     const auto store = std::make_shared<Eigen::MatrixXd>(layout.n_slots(), count);
@@ -45,8 +48,8 @@ class Kriging::Impl::Sampler {
         weights_((field.n_neighbours + 1) * kNodes),
         work_(clique_work(field.n_neighbours + 1)) {}
 
-  /// Writes a value for each slot, given the first `n_known` sites.
-  void draw(const double* point, int n_known, double* out) {
+  /// Writes a value for each slot, given the first `n_known` sites. If `has_noise`, `out` holds the noise.
+  void draw(const double* point, int n_known, double* out, bool has_noise = false) {
     const RangePanels& layout = field_.layout;
     const auto n_axes = field_.sites.cols();
     field_.tree.search(point, field_.n_neighbours, found_, n_known);
@@ -62,13 +65,7 @@ class Kriging::Impl::Sampler {
     }
     members_.push_back(point);
     measure_pairs();
-
-    std::uint64_t key = field_.seed;
-    for (int axis = 0; axis < n_axes; ++axis) {
-      key = Rng(key, std::bit_cast<std::uint64_t>(point[axis] + 0.0)).bits();  // -0 + 0 is 0
-    }
-    Rng source(key);
-    VectorRng(source).normal({out, static_cast<std::size_t>(layout.n_slots())});
+    if (!has_noise) draw_noise(point, out);
     const int size = static_cast<int>(members_.size());
     for (const auto& [begin, end, inverse_ranges] : layout.panels) {
       gp_kernels().kriging_weights(field_.covariance, inverse_ranges.data(), distances_.data(), size,
@@ -79,6 +76,15 @@ class Kriging::Impl::Sampler {
   }
 
  private:
+  void draw_noise(const double* point, double* out) const {
+    std::uint64_t key = field_.seed;
+    for (int axis = 0; axis < field_.sites.cols(); ++axis) {
+      key = Rng(key, std::bit_cast<std::uint64_t>(point[axis] + 0.0)).bits();  // -0 + 0 is 0
+    }
+    Rng source(key);
+    VectorRng(source).normal({out, static_cast<std::size_t>(field_.layout.n_slots())});
+  }
+
   void measure_pairs() {
     distances_.clear();
     for (auto a = members_.begin(); a != members_.end(); ++a) {
@@ -98,6 +104,16 @@ class Kriging::Impl::Sampler {
   std::vector<double> distances_;
   Eigen::VectorXd weights_, work_;
 };
+
+void Kriging::Impl::draw_in_turn(Eigen::MatrixXd& store, bool has_noise, Workers& workers) {
+  tree = KdTree(sites, workers);
+  Sampler sampler(*this);
+  const int n_known = static_cast<int>(sites.rows() - store.cols());
+  for (int k = 0; k < store.cols(); ++k) {
+    workers.checkpoint();
+    sampler.draw(&sites(n_known + k, 0), n_known + k, &store(0, k), has_noise);
+  }
+}
 
 Kriging::Kriging(const Points& sites, Covariance covariance, int n_neighbours, const DrawsView& draws,
                  std::uint64_t seed) {
@@ -166,14 +182,22 @@ Kriging Kriging::with_joint_draws(const Points& points, int most, Workers& worke
 
   auto grown = std::make_unique<Impl>(*impl_);
   grown->sites = with_added();
-  grown->tree = KdTree(grown->sites, workers);
-  Eigen::MatrixXd& store = grown->add_store(std::ssize(added));
-  Impl::Sampler sampler(*grown);
-  for (int k = 0; k < store.cols(); ++k) {
-    workers.checkpoint();
-    sampler.draw(&grown->sites(n_known + k, 0), n_known + k, &store(0, k));
-  }
+  grown->draw_in_turn(grown->add_store(std::ssize(added)), false, workers);
   return Kriging(std::move(grown));
+}
+
+Eigen::MatrixXd Kriging::colour(const Points& points, const Eigen::MatrixXd& noise, Workers& workers) const {
+  impl_->check(points);
+  const std::vector<int>& slot_of_draw = impl_->layout.slot_of_draw;
+  require(noise.rows() == std::ssize(slot_of_draw) && noise.cols() == points.rows(),
+          "noise must have a row for each draw and a column for each point");
+  Impl grown = *impl_;
+  grown.sites.conservativeResize(grown.sites.rows() + points.rows(), Eigen::NoChange);
+  grown.sites.bottomRows(points.rows()) = points;
+  Eigen::MatrixXd& store = grown.add_store(points.rows()).setZero();
+  store(slot_of_draw, Eigen::indexing::all) = noise;
+  grown.draw_in_turn(store, true, workers);
+  return store(slot_of_draw, Eigen::indexing::all);
 }
 
 Eigen::MatrixXd Kriging::draw(const Points& points) const {

@@ -77,45 +77,34 @@ Screening screen(const Ordering& ordering, const std::vector<int>& visit_order) 
 
 }  // namespace
 
-NearestNeighbourGP::NearestNeighbourGP(std::string name, std::vector<int> site_of_row, const Points& sites,
-                                       Covariance covariance, int n_neighbours, const Prior& sigma_prior,
-                                       const Prior& range_prior, Workers* workers)
-    : Term(std::move(name)), covariance_(covariance) {
+GPField::GPField(const Points& sites, Covariance covariance, int n_neighbours, const Prior& range,
+                 Workers* workers, int largest_copy)
+    : Field("gp", static_cast<int>(sites.rows())), covariance_(covariance) {
   check_points(sites, "sites");
-  const int n = static_cast<int>(sites.rows());
-  require(n >= 1, this->name(), " needs at least one site");
-  for (std::size_t row = 0; row < site_of_row.size(); ++row) {
-    require(site_of_row[row] >= 0 && site_of_row[row] < n, "row ", row, " of ", this->name(), " has site ",
-            site_of_row[row], ", but sites run from 0 to ", n - 1);
-  }
+  const int n = structure_.n_levels;
   require(n_neighbours >= 1 && std::min(n_neighbours, n - 1) <= kMostNeighbours,
           "the number of neighbours must be between 1 and ", kMostNeighbours, ", not ", n_neighbours);
   clique_size_ = std::min(n_neighbours, n - 1) + 1;
   require(n_pairs(clique_size_) * (n - clique_size_) <= kMostPairs, n, " sites with ", n_neighbours,
           " neighbours each are past the limit of 5e8 pairs of neighbours; use fewer neighbours");
-  require(sigma_prior.lower() >= 0 && range_prior.lower() >= 0, "the priors of ", this->name(),
-          " must not reach below 0");
+  require(range.lower() >= 0, "the prior of a GP's range must not reach below 0");
 
   const double extent = (sites.colwise().maxCoeff() - sites.colwise().minCoeff()).maxCoeff();
-  structure_.n_rows = std::ssize(site_of_row);
-  structure_.n_sparse = n;
-  structure_.indexed.push_back({std::move(site_of_row), {}});
-  structure_.hyperparameters = {{"sigma", sigma_prior, 0.5, true},
-                                {"range", range_prior, extent > 0 ? extent / 6 : 1}};
+  structure_.hyperparameters = {{"range", range, extent > 0 ? extent / 6 : 1}};
 
   Workers alone;
   Workers& crew = workers != nullptr ? *workers : alone;
   const KdTree tree(sites, crew);
   const std::vector<int> visit_order = tree.spatial_order();  // keeps precision() within the cache
-  const int n_kept = sites_to_keep(n, covariance);
+  const int n_kept = sites_to_keep(std::max(n, largest_copy), covariance);
   const Ordering ordering(sites, tree.max_min_order(n, crew), std::max(clique_size_ - 1, n_kept), crew);
   if (n_kept > 0) structure_.screening = screen(ordering, visit_order);
   index_pairs(sites, find_cliques(ordering, visit_order, clique_size_), visit_order, crew);
 }
 
-void NearestNeighbourGP::index_pairs(const Points& sites, const NeighbourTable& cliques,
-                                     const std::vector<int>& visit_order, const Workers& workers) {
-  const int n = structure_.n_sparse, size = clique_size_, n_others = n - size;
+void GPField::index_pairs(const Points& sites, const NeighbourTable& cliques,
+                          const std::vector<int>& visit_order, const Workers& workers) {
+  const int n = structure_.n_levels, size = clique_size_, n_others = n - size;
   const std::size_t pairs = n_pairs(size);
   leading_slots_.resize(pairs);
   slots_.resize(pairs * padded(n_others));
@@ -155,29 +144,26 @@ void NearestNeighbourGP::index_pairs(const Points& sites, const NeighbourTable& 
   }
 }
 
-double NearestNeighbourGP::precision(std::span<const double> hyper, std::span<double> entries) const {
+double GPField::precision(std::span<const double> hyper, std::span<double> entries) const {
   thread_local Eigen::VectorXd scratch;
   const auto needed = static_cast<Eigen::Index>(distances_.size() + clique_work(clique_size_));
   if (scratch.size() < needed) scratch.resize(needed);
   double *correlation = scratch.data(), *work = correlation + distances_.size();
 
   const GpKernels& kernels = gp_kernels();
-  const double sigma = hyper[0], scale = 1 / (sigma * sigma);
-  const int n = structure_.n_sparse, size = clique_size_;
-  kernels.correlations(covariance_, 1 / hyper[1], distances_.data(), correlation, distances_.size());
+  const int n = structure_.n_levels, size = clique_size_;
+  kernels.correlations(covariance_, 1 / hyper[0], distances_.data(), correlation, distances_.size());
   std::ranges::fill(entries, 0.0);
-  double log_variances =
-      kernels.add_inverse(leading_slots_.data(), size, correlation, scale, entries.data(), work);
-  log_variances +=
-      kernels.add_conditionals(slots_.data(), n - size, size, correlation, scale, entries.data(), work);
-  return n * std::log(scale) - log_variances;
+  double log_variances = kernels.add_inverse(leading_slots_.data(), size, correlation, entries.data(), work);
+  log_variances += kernels.add_conditionals(slots_.data(), n - size, size, correlation, entries.data(), work);
+  return -log_variances;
 }
 
-double NearestNeighbourGP::precision_work() const {
+double GPField::precision_work() const {
   const double size = clique_size_, cube = size * size * size,
                pairs = static_cast<double>(n_pairs(clique_size_));
   const double exponentials = 15 * static_cast<double>(distances_.size());
-  return exponentials + cube / 2 + (structure_.n_sparse - size) * (cube / 6 + 4 * pairs);
+  return exponentials + cube / 2 + (structure_.n_levels - size) * (cube / 6 + 4 * pairs);
 }
 
 }  // namespace gibbous

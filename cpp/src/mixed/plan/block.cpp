@@ -61,7 +61,8 @@ Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, const Lik
       n_predictors(traits.n_predictors) {
   for (auto& member : members) {
     for (const auto [row, column] : member.structure().pattern) {
-      member.slots.push_back(pattern.slot({member.positions[row], member.positions[column]}));
+      if (!member.structure().kronecker)
+        member.slots.push_back(pattern.slot({member.positions[row], member.positions[column]}));
     }
     for (int& value : member.positions) value = pattern.position(value);
     for (int j = 0; j < std::ssize(member.structure().hyperparameters); ++j)
@@ -124,12 +125,27 @@ GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells
            triangle_index(first.source, second.source)});
     }
   }
+  n_gram_entries = std::ssize(gram_entries);
+  if (!terms.empty() && terms.back().structure().kronecker)
+    return lay_out_separated(*terms.back().structure().kronecker, std::move(gram_entries),
+                             next_border - n_sparse, workers);
   entries.insert(entries.end(), gram_entries.begin() + n_sparse, gram_entries.end());
 
   GaussianPattern laid_out(n_sparse, next_border - n_sparse, std::move(entries), constraints, anchors,
                            workers, may_screen ? choose_screened(members) : ScreenedFields{});
   for (int value = 0; value < n_sparse; ++value) gram_entries[laid_out.position(value)] = {value, value};
   for (const Entry entry : gram_entries) gram_slots.push_back(laid_out.slot(entry));
+  return laid_out;
+}
+
+GaussianPattern Block::lay_out_separated(const Kronecker& product, std::vector<Entry> gram_entries,
+                                         int n_border, const Workers& workers) {
+  gram_entries.erase(gram_entries.begin(), gram_entries.begin() + std::ssize(product.value));
+  GaussianPattern laid_out = separation.emplace(product, gram_entries).plan(n_border, workers);
+  for (int& value : members.back().positions) value = separation->renumbered(value);
+  for (auto& column : sparse.columns) {
+    for (int& value : column.index) value = separation->renumbered(value);
+  }
   return laid_out;
 }
 

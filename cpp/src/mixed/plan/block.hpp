@@ -3,10 +3,11 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <optional>
 #include <vector>
 
 #include "gibbous/mixed/term.hpp"
-#include "linalg/constrained_gaussian.hpp"
+#include "linalg/separated_gaussian.hpp"
 #include "mixed/plan/cells.hpp"
 #include "mixed/plan/cost.hpp"
 
@@ -57,7 +58,7 @@ struct Block {
         bool may_screen, const Workers& workers);
 
   /// The sums over cells: a system's dense part, and the entries of SparseDesign::products.
-  std::int64_t gram_size() const { return pattern.dense_size() + std::ssize(gram_slots); }
+  std::int64_t gram_size() const { return pattern.dense_size() + n_gram_entries; }
   const double* border_column(Chunk chunk, int column) const {
     return border_by_chunk.data() + std::int64_t{chunk.begin} * pattern.n_border() +
            std::int64_t{column} * chunk.n;
@@ -66,6 +67,9 @@ struct Block {
   std::vector<Member> members;
   SparseDesign sparse;
   std::vector<std::int64_t> gram_slots;  ///< of the entries of SparseDesign::products, in a system
+  /// For a term with a Kronecker, which is the last. It has no slots, and nor has the Gram.
+  std::optional<Separation> separation;
+  std::int64_t n_gram_entries = 0;
   GaussianPattern pattern;
   Eigen::VectorXd border_by_row;       ///< row-major, with the pattern's stride
   Eigen::VectorXd border_by_chunk;     ///< chunk after chunk, each column-major
@@ -77,6 +81,8 @@ struct Block {
  private:
   GaussianPattern lay_out(const std::vector<PlacedTerm>& terms, const Cells& cells, bool separable,
                           bool may_screen, const Workers& workers);
+  GaussianPattern lay_out_separated(const Kronecker& product, std::vector<Entry> gram_entries, int n_border,
+                                    const Workers& workers);
   void copy_border(const Cells& cells);
 };
 

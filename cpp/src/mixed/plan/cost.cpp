@@ -14,6 +14,10 @@ Cost::Cost(const Block& block, const Likelihood::Traits& traits) {
   fit = 0.5 * (1 + 2 * (traits.separable ? 1 : n_predictors)) * likelihood;
   solve = pattern.solve_work();
   factor = pattern.factor_work() + static_cast<double>(pattern.system_size()) / 2;
+  if (block.separation) {
+    solve += block.separation->solve_work();
+    factor += block.separation->factor_work(pattern.stride());
+  }
   for (const auto& member : block.members)
     factor += member.term->precision_work() + 2 * static_cast<double>(member.slots.size());
 }

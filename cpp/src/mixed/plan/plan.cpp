@@ -131,7 +131,7 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
       unit(unit_of(model)),
       cells(model, merge_rows),
       own(traits, count_hypers(model), unit) {
-  std::vector<PlacedTerm> shared, sparse, allocated;
+  std::vector<PlacedTerm> shared, sparse, apart;
   for (int k = 0; k < model.n_predictors(); ++k) {
     for (const auto& term : model.predictor(k).terms) {
       terms.push_back(
@@ -147,7 +147,10 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
         }
         n_latent += structure.size();
         if (in_every_block) n_shared += structure.size();
-        (in_every_block ? shared : part->has_allocation() ? allocated : sparse).push_back(std::move(placed));
+        (in_every_block                                  ? shared
+         : part->has_allocation() || structure.kronecker ? apart
+                                                         : sparse)
+            .push_back(std::move(placed));
       }
     }
   }
@@ -184,8 +187,9 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
       groups.push_back({{term}, std::move(alone)});
   }
   for (auto& group : groups) blocks.push_back(std::move(group.block));
-  // An allocation changes which cells meet which values, so it cannot share a sparse pattern.
-  for (const PlacedTerm& term : allocated) blocks.push_back(make_block({term}, false));
+  // An allocation changes which cells meet which values, and a Kronecker their basis, so neither can share a
+  // sparse pattern.
+  for (const PlacedTerm& term : apart) blocks.push_back(make_block({term}, false));
   if (blocks.empty()) blocks.push_back(make_block({}, false));
 }
 

@@ -2,9 +2,9 @@
 
 namespace gibbous {
 
-/// The correlation at t = distance / range: exp(-t), (1 + u) exp(-u) with u = sqrt(3) t, or
-/// (1 + u + u^2 / 3) exp(-u) with u = sqrt(5) t.
-enum class Covariance { exponential, matern32, matern52 };
+/// The Matern correlation of smoothness nu, in u = sqrt(2 nu) distance / range: exp(-u) at nu = 1/2,
+/// (1 + u) exp(-u) at 3/2, (1 + u + u^2 / 3) exp(-u) at 5/2, and u K1(u) at 1.
+enum class Covariance { exponential, matern32, matern52, matern1 };
 
 /// Each site's variance is sigma^2 (1 + kNugget), so that sites which nearly coincide can be factorised.
 inline constexpr double kNugget = 1e-8;

@@ -1,3 +1,5 @@
+// Kriging carries a fitted Gaussian process to new points: given the sites near it, a point's value is
+// normal, with a mean that is a weighted sum of theirs (Cressie 1993).
 #pragma once
 
 #include <climits>
@@ -34,6 +36,10 @@ class Kriging {
   /// so many, which cover the region evenly: sums over groups smaller than their spacing are then too narrow.
   Kriging with_joint_draws(const Points& points, int most, Workers& workers) const;
   Kriging with_joint_draws(const Points& points, int most = INT_MAX) const;
+
+  /// Draws by points, for distinct new points. Each is drawn given the sites and the points before it, from
+  /// the caller's standard normal `noise` (draws by points), in which the result is linear.
+  Eigen::MatrixXd colour(const Points& points, const Eigen::MatrixXd& noise, Workers& workers) const;
 
  private:
   struct Impl;

@@ -1,4 +1,5 @@
-// Neighbour search and max-min ordering, each in about n log n.
+// Neighbour search and max-min ordering, each in about n log n. A nearest-neighbour Gaussian process needs
+// both: an order in which early sites cover the whole map, and each site's nearest earlier ones.
 //
 // Distances that agree to about one part in 100,000 may count as tied, and ties go to the earlier point. So
 // rounding cannot reorder a lattice, and results survive a change of units or origin.

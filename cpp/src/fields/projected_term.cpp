@@ -56,26 +56,37 @@ Projection projection_off_design(const std::vector<int>& unit, int n_units, cons
   return {basis, basis};
 }
 
-RSR::RSR(std::string name, std::vector<int> unit, const Graph& graph, const Projection& projection,
-         const Prior& sigma)
-    : ICAR(std::move(name), std::move(unit), graph, sigma) {
+ProjectedTerm::ProjectedTerm(std::string name, SharedField field, const Loading& loading,
+                             const Projection& projection, const std::optional<Prior>& sigma)
+    : FieldTerm(std::move(name), std::move(field), loading, sigma) {
   const auto& [left, right] = projection;
-  const int size = graph.n_nodes();
+  const int size = structure_.n_sparse;
+  const auto is_sum = [](const Constraint& constraint) {
+    return std::ranges::all_of(constraint.weight, [](double weight) { return weight == 1; });
+  };
+  require(size == FieldTerm::n_effects() && std::ranges::all_of(structure_.constraints, is_sum), this->name(),
+          ": only a field of one layer, constrained by sums alone, can be projected");
   require(left.rows() == size && right.rows() == size && left.cols() == right.cols(), this->name(),
           ": the projection's factors must have one shape, with a row for each of the ", size, " nodes");
   check_finite(this->name(), left);
   check_finite(this->name(), right);
 
-  Eigen::MatrixXd basis = right;
-  for (auto column : basis.colwise()) column.normalize();
+  basis_ = right;
+  for (auto column : basis_.colwise()) column.normalize();
   for (int pass = 0; pass < 2; ++pass) {
-    centre_within(structure_.constraints, basis);
-    basis = orthonormal_basis(std::move(basis));
+    centre_within(structure_.constraints, basis_);
+    basis_ = orthonormal_basis(std::move(basis_));
   }
-  correction_ = -left.lazyProduct(Eigen::MatrixXd(right.transpose().lazyProduct(basis)));
-  structure_.border = correction_(structure_.indexed[0].index, Eigen::indexing::all);
-  for (int k = 0; k < basis.cols(); ++k) {
-    Constraint tie{std::vector<int>(size), {basis.col(k).begin(), basis.col(k).end()}};
+  correction_ = -left.lazyProduct(Eigen::MatrixXd(right.transpose().lazyProduct(basis_)));
+  structure_.screening = {};
+  structure_.kronecker = {};
+  structure_.border.setZero(structure_.n_rows, basis_.cols());
+  for (const auto& [index, weight] : structure_.indexed) {
+    for (Eigen::Index row = 0; row < structure_.n_rows; ++row)
+      structure_.border.row(row) += (weight.empty() ? 1 : weight[row]) * correction_.row(index[row]);
+  }
+  for (int k = 0; k < basis_.cols(); ++k) {
+    Constraint tie{std::vector<int>(size), {basis_.col(k).begin(), basis_.col(k).end()}};
     std::iota(tie.index.begin(), tie.index.end(), 0);
     tie.index.push_back(size + k);
     tie.weight.push_back(-1);
@@ -83,13 +94,18 @@ RSR::RSR(std::string name, std::vector<int> unit, const Graph& graph, const Proj
   }
 }
 
-void RSR::report(std::span<const double> hyper, std::span<const double> x, std::span<double> summaries,
-                 std::span<double> effects) const {
+void ProjectedTerm::report(std::span<const double> hyper, std::span<const double> x,
+                           std::span<double> summaries, std::span<double> effects) const {
   const int size = structure_.n_sparse;
-  Term::report(hyper, x.first(size), summaries, effects);
+  FieldTerm::report(hyper, x, summaries, effects);
   for (Eigen::Index k = 0; k < correction_.cols(); ++k) {
     for (int u = 0; u < size; ++u) effects[u] += correction_(u, k) * x[size + k];
   }
+}
+
+void ProjectedTerm::draw_other_values(std::span<double> x, Rng& /*rng*/) const {
+  const Eigen::Map<const Eigen::VectorXd> phi(x.data(), basis_.rows());
+  for (Eigen::Index k = 0; k < basis_.cols(); ++k) x[phi.size() + k] = basis_.col(k).dot(phi);
 }
 
 }  // namespace gibbous
