@@ -26,6 +26,11 @@ void bind_diagnostics(py::module_& module) {
       return diagnose(values, n_chains, workers);
     }));
   });
+  module.def("ess_of_means", [](const DrawsArray& draws, int n_chains, int n_threads) {
+    return call_interruptibly(n_threads, [&, values = view(draws)](Workers& workers) {
+      return ess_of_means(values, n_chains, workers);
+    });
+  });
   module.def("find_unconverged", [](const DrawsArray& draws, int n_chains, int n_threads, bool in_full) {
     return as_rows(call_interruptibly(n_threads, [&, values = view(draws)](Workers& workers) {
       return find_unconverged(values, n_chains, workers, in_full ? Scrutiny::in_full : Scrutiny::screened);

@@ -53,3 +53,5 @@ from gibbous.sampling.convergence import ConvergenceWarning as ConvergenceWarnin
 from gibbous.sampling.running import Interrupted as Interrupted
 from gibbous.saving.archive import load as load
 from gibbous.variates import random_polyagamma as random_polyagamma
+
+__version__ = "0.1.0"

@@ -67,6 +67,16 @@ class Prior(Plain):
         """Independent draws of the value."""
         return self.build().quantile(rng.random(size))
 
+    def log_density(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Up to a constant, and of the quantity that the prior is stated for, which is values ** power."""
+        built, step = self.build(), 1e-4
+        lower, upper = self.support
+        room = 1e-9 * (upper - lower) if math.isfinite(upper - lower) and lower <= 0 else 1e-300
+        free = [built.unconstrain(value) for value in values.clip(lower + room, upper - room).tolist()]
+        above, below = (np.array([built.constrain(own + side) for own in free]) for side in (step, -step))
+        stretch = np.abs(above**self.power - below**self.power)
+        return np.asarray([built.log_density(own) for own in free] - np.log(stretch))
+
     def describe(self, name: str) -> str:
         """A line such as "1 / sigma^2 ~ Gamma(shape=1, rate=0.01)"."""
         subject = {1: name, -1: f"1 / {name}", -2: f"1 / {name}^2", -0.5: f"1 / sqrt({name})"}
@@ -97,6 +107,10 @@ class Normal(Plain):
                     f"the normal prior has {len(values)} values of {name} for {count} coefficients"
                 )
         return np.resize(self.mean, count), np.resize(self.sd, count)
+
+    def log_density(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Of each row, up to a constant."""
+        return np.asarray(-(((values - self.mean) / self.sd) ** 2).sum(axis=1) / 2)
 
     def __repr__(self) -> str:
         mean, sd = (", ".join(f"{value:.4g}" for value in values) for values in (self.mean, self.sd))

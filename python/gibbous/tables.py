@@ -74,6 +74,11 @@ class Table:
             found if found and found[1] in self._counts and self[found[1]].dtype.name == "geometry" else None
         )
 
+    @property
+    def columns_read(self) -> list[Any]:
+        """Those that have been asked for so far."""
+        return list(self._read)
+
     def column_of(self, values: Any, name: str) -> pd.Series[Any]:
         """The column that `values` names, or else its values for each row."""
         column = self[values] if isinstance(values, str) else as_series(self.aligned(values, name), name)

@@ -29,8 +29,13 @@ def test_predictions_follow_from_the_draws(fit):
     eta = fit["Intercept"] + 0.5 * fit["x"] + fit["kind[T.w]"] + fit["g[q]"]
     for scale, draws in (("link", eta), ("response", special.expit(eta))):
         table = fit.predict(new, scale, level=0.8, threshold=0.5)
-        assert list(table) == ["mean", "sd", "lower", "upper", "prob_above"]
-        expected = [draws.mean(), draws.std(ddof=1), *np.quantile(draws, [0.1, 0.9]), (draws > 0.5).mean()]
+        assert list(table) == ["mean", "sd", "lower", "median", "upper", "prob_above"]
+        expected = [
+            draws.mean(),
+            draws.std(ddof=1),
+            *np.quantile(draws, [0.1, 0.5, 0.9]),
+            (draws > 0.5).mean(),
+        ]
         np.testing.assert_allclose(table.loc["mine"], expected)
     np.testing.assert_allclose(
         fit.predict_draws(new.drop(columns="g"), "link", exclude="g")[:, 0], eta - fit["g[q]"]

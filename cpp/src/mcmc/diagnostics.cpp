@@ -29,6 +29,15 @@ std::vector<double> normal_scores(std::size_t n) {
   return scores;
 }
 
+/// Copies the two halves of each chain of this length. The middle draw of an odd one is left out.
+void keep_halves(std::span<const double> values, int length, std::span<double> kept) {
+  const int half = length / 2;
+  for (std::size_t from = 0, to = 0; from < values.size(); from += length, to += 2 * half) {
+    std::copy_n(&values[from], half, &kept[to]);
+    std::copy_n(&values[from + length - half], half, &kept[to + half]);
+  }
+}
+
 /// Diagnoses one column after another.
 class Diagnostician {
  public:
@@ -47,11 +56,7 @@ class Diagnostician {
     const Moments moments = series_kernels().moments(values.data(), std::ssize(values));
     if (moments.has_nan || !std::isfinite(moments.highest - moments.lowest)) return;
     if (moments.highest == moments.lowest) return;
-    const int half = length_ / 2;  // the middle draw of an odd chain is left out
-    for (std::size_t from = 0, to = 0; from < values.size(); from += length_, to += 2 * half) {
-      std::copy_n(&values[from], half, &kept_[to]);
-      std::copy_n(&values[from + length_ - half], half, &kept_[to + half]);
-    }
+    keep_halves(values, length_, kept_);
 
     statistics_.reset(kept_, moments.lowest, moments.highest);
     statistics_.sort(order_);
@@ -127,6 +132,25 @@ std::vector<Convergence> diagnose(const DrawsView& draws, int n_chains, Workers&
 std::vector<Convergence> diagnose(const DrawsView& draws, int n_chains) {
   Workers workers;
   return diagnose(draws, n_chains, workers);
+}
+
+Eigen::VectorXd ess_of_means(const DrawsView& draws, int n_chains, Workers& workers) {
+  check_draws(draws, n_chains);
+  Eigen::VectorXd sizes = Eigen::VectorXd::Constant(draws.n_columns, NAN);
+  const int length = static_cast<int>(draws.n_rows / n_chains);
+  if (length < 4 || draws.n_columns == 0) return sizes;
+  for_each_column(draws, workers, [&] {
+    return
+        [&, chains = SplitChains(2 * n_chains, length / 2),
+         kept = std::vector<double>(2 * n_chains * (length / 2))](Eigen::Index column, auto values) mutable {
+          const Moments moments = series_kernels().moments(values.data(), std::ssize(values));
+          if (moments.has_nan || !std::isfinite(moments.highest - moments.lowest)) return;
+          keep_halves(values, length, kept);
+          chains.set(kept.data());
+          sizes[column] = chains.ess();
+        };
+  });
+  return sizes;
 }
 
 }  // namespace gibbous

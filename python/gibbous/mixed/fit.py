@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import Floats, as_flag, as_integer, one_of
+from gibbous.checks import Floats, as_flag, as_integer, as_number, one_of
 from gibbous.families.base import RATIO_LINKS
 from gibbous.formulas.design import Design
 from gibbous.mixed import export, printout, running
@@ -20,12 +21,13 @@ from gibbous.mixed.model import Model
 from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.prior_cautions import Argument, in_priors, warn_about_priors
 from gibbous.mixed.risk_groups import RiskPartitionFit
+from gibbous.mixed.room import require_room
 from gibbous.mixed.row_predictions import Describer
 from gibbous.mixed.warmup_report import warmup_table
 from gibbous.plots import mixed as plots
 from gibbous.plots.maps import plot_map
 from gibbous.sampling.control import MOST_ITERATIONS, Control
-from gibbous.sampling.convergence import diagnostics_table, summary_table
+from gibbous.sampling.convergence import diagnostics_table, monte_carlo_errors, summary_table
 from gibbous.saving import archive
 from gibbous.saving.records import record
 from gibbous.terms.base import Term
@@ -84,16 +86,37 @@ class Fit(Predictive):
         values, names = self._coefficients()
         return pd.Series(values.mean(axis=0), index=names, name="mean")
 
-    def ratios(self, level: float = 0.95) -> pd.DataFrame:
+    def vcov(self) -> pd.DataFrame:
+        """The posterior covariance matrix of the fixed effects."""
+        values, names = self._coefficients()
+        require_room(len(names), len(names))
+        centred = values - values.mean(axis=0)
+        return pd.DataFrame(centred.T @ centred / max(len(values) - 1, 1), index=names, columns=names)
+
+    def ratios(self, level: float = 0.95, *, unit: Mapping[str, float] | None = None) -> pd.DataFrame:
         """exp of the fixed effects: odds ratios under a logit link, hazard ratios under cloglog, and ratios
-        of means under a log link. Predictors with another link are left out."""
+        of means under a log link. Predictors with another link are left out.
+
+        The median leads, since a ratio's mean is pulled far up by its tail. `unit` maps a coefficient to
+        the change in its column that the ratio is for, as in {"age": 10}, and then adds that as a column.
+        """
         model = self._draws.model
         terms = [term for term in model.terms if model.link_of(term) in RATIO_LINKS]
         if not terms:
             self._require_ratios(model.likelihood.link)
         values, names = self._coefficients(terms)
+        if not isinstance(unit, Mapping | None):
+            raise TypeError(f"unit must be a dict such as {{'age': 10}}, not {unit!r}")
+        changes = np.ones(len(names))
+        for name, change in (unit or {}).items():
+            changes[names.index(one_of(name, "coefficient", names))] = as_number(
+                change, f"the unit of {name}"
+            )
         with np.errstate(over="ignore"):
-            return summary_table(np.exp(values), names, level)
+            table = summary_table(np.exp(values * changes), names, level)[
+                ["median", "lower", "upper", "mean", "sd"]
+            ]
+        return table if unit is None else table.assign(unit=changes)
 
     def _require_ratios(self, link: str) -> None:
         if link not in RATIO_LINKS:
@@ -109,10 +132,12 @@ class Fit(Predictive):
         return diagnostics_table(*self._even(self.draws), self.param_names)
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
-        """The fixed effects, and the hyperparameters on their natural scales, with central intervals."""
+        """The fixed effects, and the hyperparameters on their natural scales, with central intervals.
+        `mcse` is the Monte Carlo standard error of the mean."""
         values, names = self._draws.headline()
-        tables = summary_table(values, names, level), diagnostics_table(*self._even(values), names)
-        return pd.concat(tables, axis=1)
+        chains = self._even(values)
+        tables = summary_table(values, names, level), diagnostics_table(*chains, names)
+        return pd.concat(tables, axis=1).assign(mcse=monte_carlo_errors(*chains))
 
     def warmup_report(self) -> pd.DataFrame:
         """What each chain's latest warm-up chose for each block of terms, and how often its moves have been
@@ -136,7 +161,7 @@ class Fit(Predictive):
         return pd.DataFrame(values, columns=labels, copy=False)
 
     def effects(self, term: str, level: float = 0.95, *, exponentiate: bool = False) -> pd.DataFrame:
-        """A term's effects by the user's labels: mean, sd, interval and `prob_positive`, P(effect > 0).
+        """A term's effects by the user's labels, as `predict` describes them, and P(effect > 0).
 
         `exponentiate` reports odds or rate ratios instead; `prob_positive` is then P(ratio > 1).
         """
@@ -146,7 +171,7 @@ class Fit(Predictive):
         describe = Describer(level, float(ratio), "prob_positive")
         with np.errstate(over="ignore"):
             values = np.exp(draws.to_numpy()) if ratio else draws.to_numpy()
-        return describe.frame(describe(values), draws.columns)
+        return describe.table(values, draws.columns)
 
     def extend(self, n_iter: int, **control: Any) -> Self:
         """A new fit, in which each chain has gone on from its last state for `n_iter` more iterations.
@@ -260,7 +285,10 @@ class Fit(Predictive):
         return plots.distribution_check(y, upper, replicated, ax)
 
     def __repr__(self) -> str:
-        return printout.describe(self._draws, self.control, self._design, self.summary())
+        return printout.Printout.of(self._draws, self.control, self._design, self.summary()).as_text()
+
+    def _repr_html_(self) -> str:
+        return printout.Printout.of(self._draws, self.control, self._design, self.summary()).as_html()
 
 
 AnyFit = TypeVar("AnyFit", bound=Fit)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,17 @@ Reduction = Callable[[Floats, Floats], Floats]
 _Law = tuple[int, Floats, Floats]
 
 _MOST_INTEGRATED = 2  # predictors at once. Each multiplies the work; any others are left to the reweighting.
+
+
+class LeftOut(NamedTuple):
+    """A run of cases, with what it takes to leave each one out."""
+
+    first: int
+    rows: Observations
+    eta: list[Floats]
+    parameters: Floats
+    log_likelihood: Floats  #: draws by cases, with their own effects integrated out
+    laws: list[_Law]  #: of those effects, given all else
 
 
 @dataclass(frozen=True)
@@ -77,6 +88,19 @@ class _Cases:
 
         return log_integral(inner, self.predictor(k), shift, sd)
 
+    def integrated(self, plain: Floats, laws: list[_Law]) -> Floats:
+        """`plain`, which is cases by draws, with `log_integral` for each case that the laws move."""
+        chosen = np.unique(
+            np.concatenate([np.empty(0, np.int64), *(np.flatnonzero(sd.any(axis=0)) for _, _, sd in laws)])
+        )
+        if not len(chosen):
+            return plain
+        values = plain.copy()
+        values[chosen] = (
+            self.take(chosen).log_integral([(k, a[:, chosen], b[:, chosen]) for k, a, b in laws]).T
+        )
+        return values
+
     def derivatives(self, k: int) -> Floats:
         """By central differences: the slope in each draw, then the mean and sd of minus the curvature."""
         eta = np.nan_to_num(self.predictor(k), neginf=0)
@@ -112,32 +136,48 @@ class Pointwise:
 
     def integrated(self, reduce: Reduction) -> Floats:
         """For the fitted rows only."""
+        laws_of = self._own_laws()
+
+        def work(cases: _Cases, first: int) -> Floats:
+            plain = np.ascontiguousarray(cases.log_density().T)
+            return reduce(cases.integrated(plain, laws_of(first, len(plain))), plain)
+
+        return self._gather(work)
+
+    def left_out(self, work: Callable[[LeftOut], Floats]) -> Floats:
+        """The columns that `work` makes, one for each fitted row."""
+        laws_of = self._own_laws()
+
+        def of_cases(cases: _Cases, first: int) -> Floats:
+            plain = cases.log_density().T
+            laws = laws_of(first, len(plain))
+            return work(
+                LeftOut(first, cases.rows, cases.eta, cases.parameters, cases.integrated(plain, laws).T, laws)
+            )
+
+        return self._gather(of_cases, by_row=True)
+
+    def _own_laws(self) -> Callable[[int, int], list[_Law]]:
+        """Gives those of a run of cases, from the number of the first and their count."""
         shifts: dict[int, Shifts] = {}
         for k in range(len(self.parameters.terms)):
             if len(shifts) < _MOST_INTEGRATED and (found := self._own_shifts(k)) is not None:
                 shifts[k] = found
-        if not shifts:
-            return self.plain(lambda values: reduce(values, values))
         owners = {k: self.observations.case_of_row[own.rows] for k, own in shifts.items()}
 
-        def work(cases: _Cases, first: int) -> Floats:
-            plain = np.ascontiguousarray(cases.log_density().T)
-            values = plain.copy()
-            spans = {
-                k: slice(*np.searchsorted(own, [first, first + len(plain)])) for k, own in owners.items()
-            }
-            chosen = np.unique(np.concatenate([owners[k][span] for k, span in spans.items()]))
+        def laws_of(first: int, count: int) -> list[_Law]:
             laws = []
-            for k, span in spans.items():
-                shift, sd = np.zeros((2, len(chosen), self.parameters.count))
-                where = np.searchsorted(chosen, owners[k][span])
-                shift[where], sd[where] = shifts[k].mean[:, span].T, shifts[k].sd[:, span].T
+            for k, own in shifts.items():
+                span = slice(*np.searchsorted(owners[k], [first, first + count]))
+                shift, sd = np.zeros((2, count, self.parameters.count))
+                shift[owners[k][span] - first], sd[owners[k][span] - first] = (
+                    own.mean[:, span].T,
+                    own.sd[:, span].T,
+                )
                 laws.append((k, shift.T, sd.T))
-            if len(chosen):
-                values[chosen - first] = cases.take(chosen - first).log_integral(laws).T
-            return reduce(values, plain)
+            return laws
 
-        return self._gather(work)
+        return laws_of
 
     def _own_shifts(self, k: int) -> Shifts | None:
         """Those of predictor k. A case's last row stands for it, so terms that vary within it are held."""
@@ -167,16 +207,19 @@ class Pointwise:
         cases = _Cases(self.likelihood, self.observations.take(chunk.rows), chunk.eta, self.parameters.own)
         return first, work(cases, first)
 
-    def _gather(self, work: Callable[[_Cases, int], Floats], dtype: type | None = None) -> Floats:
-        """`work` gets a run of cases and the number of the first, and makes a column for each."""
+    def _gather(
+        self, work: Callable[[_Cases, int], Floats], dtype: type | None = None, *, by_row: bool = False
+    ) -> Floats:
+        """`work` gets a run of cases and the number of the first, and makes a column for each, or for each
+        of their rows."""
         result = None
         chunks = map_chunks(
             partial(self._of_chunk, work), self.parameters, self.rows, self.seed, self.n_threads
         )
-        for _, (first, values) in chunks:
+        for rows, (first, values) in chunks:
             if result is None:
-                shape = len(values), len(self.observations.last_rows)
+                shape = len(values), len(self.observations if by_row else self.observations.last_rows)
                 result = allocate(*shape) if dtype is None else np.empty(shape, dtype)
-            result[:, first : first + values.shape[1]] = values
+            result[:, rows if by_row else slice(first, first + values.shape[1])] = values
         assert result is not None
         return result

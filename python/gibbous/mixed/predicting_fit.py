@@ -49,7 +49,7 @@ class Predictive(Sampled):
         threshold: float | None = None,
         **options: Any,
     ) -> pd.DataFrame:
-        """The mean, sd and central interval of `predict_draws`, whose other arguments this takes.
+        """The mean, sd, median and central interval of `predict_draws`, whose other arguments this takes.
 
         There is a row for each input row, worked out in chunks, or for each level of `by`.
         `threshold` adds `prob_above`, the probability of exceeding it. For a response with categories, each

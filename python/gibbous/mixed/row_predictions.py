@@ -33,7 +33,7 @@ class Groups:
         if by is None and weights is None and aggregate is None:
             return None
         one_of(aggregate, "aggregate", ("mean", "sum", None))
-        labels, codes = _group_rows(table, by)
+        labels, codes = group_rows(table, by)
         if weights is None:
             weights = np.ones(len(table))
         weights = table[weights] if isinstance(weights, str) else table.aligned(weights, "weights")
@@ -47,7 +47,8 @@ class Groups:
         return cls(labels, codes, weights)
 
 
-def _group_rows(table: Table, by: Any) -> tuple[pd.Index[Any], Ints]:
+def group_rows(table: Table, by: Any) -> tuple[pd.Index[Any], Ints]:
+    """The groups' labels, and each row's position among them."""
     if by is None:
         return pd.Index(["all"]), np.zeros(len(table), np.int64)
     names = [by] if isinstance(by, str) else by
@@ -133,38 +134,50 @@ class Prediction:
         """A row for each of `index`, or for each group. With categories, each column has one for each."""
         describe = Describer(level, threshold)
         if self.groups is not None:
-            index = self.groups.labels
-            result = np.stack(
-                [describe(own, self.n_threads) for own in np.moveaxis(self._matrices(), -1, 0)], 1
+            return describe.table(
+                self._matrices(), self.groups.labels, self.quantity.categories, self.n_threads
             )
-        else:
-            result = np.empty((len(describe.columns), self._n_matrices, self.rows.count))
-            chunks = map_chunks(
-                lambda chunk: np.stack([describe(own, 1) for own in self._values(chunk)], 1),
-                *(self.parameters, self.rows, self.seed, self.n_threads),
-            )
-            for rows, described in chunks:
-                result[:, :, rows] = described
-        if (categories := self.quantity.categories) is None:
-            return describe.frame(result[:, 0], index)
-        columns = pd.MultiIndex.from_product(
-            [describe.columns, categories.tolist()], names=[None, "category"]
+        result = np.empty((len(describe.columns), self._n_matrices, self.rows.count))
+        chunks = map_chunks(
+            lambda chunk: np.stack([describe(own, 1) for own in self._values(chunk)], 1),
+            *(self.parameters, self.rows, self.seed, self.n_threads),
         )
-        return pd.DataFrame(result.reshape(len(columns), -1).T, index=index, columns=columns, copy=False)
+        for rows, described in chunks:
+            result[:, :, rows] = described
+        return describe.frame(result, index, self.quantity.categories)
 
 
 class Describer:
-    """Mean, sd and central interval of each column of draws, and the probability of exceeding a threshold."""
+    """Mean, sd, median and central interval of each column of draws, and the probability of exceeding a
+    threshold."""
 
     def __init__(self, level: float, threshold: float | None = None, exceedance: str = "prob_above") -> None:
-        self._ends = interval_ends(level)
+        lower, upper = interval_ends(level)
+        self._quantiles = [lower, 0.5, upper]
         self._threshold = None if threshold is None else as_number(threshold, "threshold")
-        self.columns = ["mean", "sd", "lower", "upper"] + [exceedance] * (threshold is not None)
+        self.columns = ["mean", "sd", "lower", "median", "upper"] + [exceedance] * (threshold is not None)
 
     def __call__(self, draws: Floats, n_threads: int | None = None) -> Floats:
-        mean, sd, ends = column_summaries(draws, self._ends, n_threads)
+        mean, sd, quantiles = column_summaries(draws, self._quantiles, n_threads)
         above = [] if self._threshold is None else [(draws > self._threshold).mean(axis=0)]
-        return np.vstack([mean, sd, ends, *above])
+        return np.vstack([mean, sd, quantiles, *above])
 
-    def frame(self, described: Floats, index: pd.Index[Any]) -> pd.DataFrame:
-        return pd.DataFrame(described.T, index=index, columns=self.columns, copy=False)
+    def table(
+        self,
+        draws: Floats,
+        index: pd.Index[Any],
+        categories: pd.Index[Any] | None = None,
+        n_threads: int | None = None,
+    ) -> pd.DataFrame:
+        """Of draws by `index`, and then by any categories."""
+        each = np.moveaxis(np.atleast_3d(draws), -1, 0)
+        return self.frame(np.stack([self(own, n_threads) for own in each], 1), index, categories)
+
+    def frame(
+        self, described: Floats, index: pd.Index[Any], categories: pd.Index[Any] | None = None
+    ) -> pd.DataFrame:
+        """With categories, each column has one for each."""
+        columns: Any = self.columns
+        if categories is not None:
+            columns = pd.MultiIndex.from_product([columns, categories.tolist()], names=[None, "category"])
+        return pd.DataFrame(described.reshape(len(columns), -1).T, index=index, columns=columns, copy=False)

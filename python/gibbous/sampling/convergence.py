@@ -51,6 +51,12 @@ def diagnostics_table(
     return pd.DataFrame(values, index=index, columns=["rhat", "ess_bulk", "ess_tail"])
 
 
+def monte_carlo_errors(draws: NDArray[Any], n_chains: int, n_threads: int | None = None) -> Floats:
+    """The Monte Carlo standard error of each column's mean."""
+    sd = column_summaries(draws, (), n_threads)[1]
+    return sd / _core.ess_of_means(draws, n_chains, resolve_threads(n_threads)) ** 0.5
+
+
 def convergence_problem(
     draws: NDArray[Any],
     n_chains: int,

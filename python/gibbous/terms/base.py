@@ -119,6 +119,18 @@ class Term(Plain, ABC):
         """The priors that are on a summary itself, by its name."""
         return self.priors
 
+    def log_priors(self, draws: Floats) -> dict[str, Floats]:
+        """By name, the log density of each prior that a user can set, up to a constant."""
+        return {
+            f"{self.name}.{key}": prior.log_density(draws[:, self.summary_names.index(key)])
+            for key, prior in self.priors.items()
+        }
+
+    @property
+    def components(self) -> list[Term]:
+        """The terms that it is made of, if any."""
+        return []
+
     def notes(self) -> list[str]:
         """What the printout should tell the user, such as which areas are islands."""
         return []

@@ -15,7 +15,7 @@ from gibbous.labels import as_text, factorize, match
 from gibbous.priors import Normal
 from gibbous.saving.records import record
 from gibbous.tables import as_series, require_one_index
-from gibbous.terms.base import Priors, choose_priors
+from gibbous.terms.base import Priors, Term, choose_priors
 from gibbous.terms.field import ONES, FieldTerm, Loading, paired_labels, subseed
 from gibbous.terms.fixed import as_design
 from gibbous.terms.shares import Share, combined
@@ -56,6 +56,14 @@ class _OnField(FieldTerm):
 
     def line(self) -> Floats | None:
         return self.term.line()
+
+    def slopes_in(self, values: Floats) -> Floats:
+        """Along a last axis, one for each copy."""
+        return self.term.slopes_in(values.reshape(*values.shape[:-1], -1, self.term.n_levels))
+
+    @property
+    def components(self) -> list[Term]:
+        return [self.term]
 
     def notes(self) -> list[str]:
         return [f"{self.name}: {note.removeprefix(f'{self.term.name}: ')}" for note in self.term.notes()]
@@ -227,7 +235,7 @@ class Copies(_OnField):
         built, rng = self.term.build(with_line=False), np.random.default_rng([seed, 1])
         fields = built.draw_prior(np.tile(hyper, (count, 1)).T, subseed(seed, 2))[hyper.shape[1] :].T
         if (line := self.line()) is not None:
-            slopes = self.term.slopes_in(values.reshape(len(values), len(self.groups), -1))
+            slopes = self.slopes_in(values)
             spread = slopes.std(axis=1, ddof=min(1, len(self.groups) - 1))
             fields += np.outer(rng.normal(slopes.mean(axis=1), spread, (count, len(values))), line)
         return np.split(fields, count)

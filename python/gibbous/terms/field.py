@@ -174,6 +174,13 @@ class FieldTerm(Term):
         slopes = [] if self.slope is None else [f"{self.name}.slope ~ {self.slope!r}"]
         return super().describe_priors() + slopes
 
+    def log_priors(self, draws: Floats) -> dict[str, Floats]:
+        found = super().log_priors(draws)
+        if self.slope is not None:
+            slopes = self.slopes_in(self.values(draws)).reshape(len(draws), -1)
+            found[f"{self.name}.slope"] = self.slope.log_density(slopes)
+        return found
+
     def build(self, *, with_line: bool = True) -> _core.FieldTerm:
         sigma, *others = self._built_priors()
         parts = self.name, self.field(others), self.loading().columns, sigma

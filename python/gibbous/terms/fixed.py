@@ -174,6 +174,24 @@ class FixedEffects(Term):
                 lines += [f"{name} {prior}" for name in names]
         return lines
 
+    def log_priors(self, draws: Floats) -> dict[str, Floats]:
+        """One joint density, from the shortest standardised x that gives each draw."""
+        from scipy import sparse
+        from scipy.sparse.linalg import splu
+
+        mixing, scale = self.mixing, self.prior_sd()
+        entries = mixing.values * self.sd[mixing.columns] / scale[mixing.rows]
+        root = sparse.csc_array((entries, mixing.rows, mixing.starts), mixing.shape)
+        # A small identity keeps the system about as well conditioned as the root, and not as its square.
+        system = sparse.block_array(
+            [[1e-6 * sparse.eye_array(len(self.sd)), root.T], [root, None]], format="csc"
+        )
+        solve, squares = splu(system).solve, []
+        for some in np.array_split(draws, 1 + draws.size // 2**22):
+            targets = np.vstack([np.zeros((len(self.sd), len(some))), ((some - self.mean) / scale).T])
+            squares.append((solve(targets)[: len(self.sd)] ** 2).sum(axis=0))
+        return {self.name: -np.concatenate(squares) / 2}
+
     def notes(self) -> list[str]:
         moved = np.bincount(self.mixing.columns, (self.level[self.mixing.rows] == 0) | self.level.all())
         if moved.max() < 2:

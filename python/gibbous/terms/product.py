@@ -18,7 +18,7 @@ from gibbous import _core
 from gibbous.checks import Floats, Ints
 from gibbous.saving.records import record
 from gibbous.tables import require_one_index
-from gibbous.terms.base import Codes, Priors, choose_priors
+from gibbous.terms.base import Codes, Priors, Term, choose_priors
 from gibbous.terms.field import FIELDS, FieldTerm, Loading, paired_labels, subseed
 from gibbous.terms.shares import Share, combined
 
@@ -110,6 +110,10 @@ class Product(FieldTerm):
     @property
     def is_smooth(self) -> bool:  # type: ignore[override]
         return self.first.is_smooth or self.second.is_smooth
+
+    @property
+    def components(self) -> list[Term]:
+        return [self.first, self.second]
 
     @property
     def n_levels(self) -> int:

@@ -150,6 +150,16 @@ class RandomSlopes(Term):
     def priors_as_reported(self) -> dict[str, Prior]:
         return dict(list(self.priors.items())[bool(self.lkj_eta and self.intercept) :])
 
+    def log_priors(self, draws: Floats) -> dict[str, Floats]:
+        if not self.lkj_eta:
+            return super().log_priors(draws)
+        roots = self._covariance_roots(draws)
+        if self.intercept:
+            roots[:, 0] = self.Z.mean(axis=0) @ roots
+        scales = np.linalg.norm(roots, axis=2)
+        log_determinant = 2 * np.linalg.slogdet(roots / scales[..., None])[1].clip(min=-100)
+        return super().log_priors(scales) | {f"{self.name}.cor": (self.lkj_eta - 1) * log_determinant}
+
     def describe_priors(self) -> list[str]:
         if not self.lkj_eta:
             return super().describe_priors()

@@ -54,6 +54,9 @@ struct Convergence {
 std::vector<Convergence> diagnose(const DrawsView& draws, int n_chains, Workers& workers);
 std::vector<Convergence> diagnose(const DrawsView& draws, int n_chains);
 
+/// The ESS of each column's mean: its sd over the root of this is the mean's Monte Carlo standard error.
+Eigen::VectorXd ess_of_means(const DrawsView& draws, int n_chains, Workers& workers);
+
 enum class Scrutiny {
   screened,  ///< for thousands of effects
   in_full,   ///< for what will be reported: every column is diagnosed, and the ESS limit does not give way
