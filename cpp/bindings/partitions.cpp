@@ -11,7 +11,7 @@
 namespace gibbous::python {
 namespace {
 
-using State = std::tuple<Eigen::VectorXi, double, Eigen::VectorXd>;
+using State = std::tuple<Eigen::VectorXi, double, Eigen::VectorXd, DrawMatrix<double>>;
 
 template <class Integer, class... Wider>
 LabelView view_as(const py::array& labels) {
@@ -30,8 +30,8 @@ py::tuple sample(Data& data, const PoweredModules& modules, const Process& proce
                  bool split_merge, int rounds, bool disperse, const std::vector<State>& starts,
                  const Control& control, const py::object& progress) {
   PartitionOptions options{gibbs, split_merge, rounds, disperse, {}};
-  for (const auto& [allocations, log_u, parameters] : starts) {
-    options.starts.push_back({allocations, log_u, parameters});
+  for (const auto& [allocations, log_u, parameters, history] : starts) {
+    options.starts.push_back({allocations, log_u, parameters, history});
   }
   return run_interruptibly(control, progress, [&](const Control& watched) {
     PartitionDraws draws = sample_partitions(data, to_similarities(modules), process, watched, options);
@@ -53,6 +53,7 @@ void bind_partitions(py::module_& module) {
         return new PartitionTerm(std::move(name), {units.data(), units.data() + units.size()}, data,
                                  to_similarities(modules), process, sigma, chosen);
       }));
+  module.attr("typical_clusters") = kTypicalClusters;
   module.def("labels_of_effects", &labels_of_effects);
   module.def("point_estimate", [](const py::array& labels, bool binder, int n_starts, int max_clusters,
                                   std::uint64_t seed, int n_threads) {

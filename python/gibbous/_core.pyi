@@ -173,6 +173,7 @@ class Normal:
 
 _Columns: TypeAlias = tuple[int, _Floats, NDArray[np.int32], NDArray[np.int32]]
 default_slope_sd: float
+typical_clusters: float
 
 def default_scale(n_levels: float, /) -> float: ...
 def column_spread(column: ArrayLike, /) -> float: ...
@@ -337,7 +338,7 @@ def sample_partitions(
     split_merge: bool,
     rounds: int,
     disperse: bool,
-    starts: Sequence[tuple[_Labels, float, _Floats]],
+    starts: Sequence[tuple[_Labels, float, _Floats, _Floats]],
     control: Control,
     progress: Callable[[int, int], None] | None,
     /,

@@ -191,6 +191,7 @@ def test_fixed_settings_are_exact(move):
         ("gibbs", True, 1),
         ("split_merge", True, 1),
         ("gibbs", False, 0.6),
+        ("split_merge", False, 0.6),
     ],
 )
 def test_learned_settings_missing_values_and_powers_are_exact(move, patchy, power):

@@ -69,6 +69,10 @@ class PartitionChain final : public Chain {
     data.set_allocations(run.options.disperse && !resumed ? dispersed_allocations(data.get_n(), rng_)
                                                           : start.allocations);
     scorer_.set_log_u(start.log_u);
+    for (const auto& earlier : start.history.rowwise()) {
+      set_all_parameters(modules, earlier.transpose());
+      for (const Similarity& similarity : modules) similarity.module->tune(1);
+    }
     set_all_parameters(modules, start.parameters);
     is_grown_ = run.options.disperse && !resumed && start.parameters.size() > 0;
     if (is_grown_) grow_clusters(scorer_, rng_, workers);

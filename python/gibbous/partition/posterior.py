@@ -24,12 +24,13 @@ from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
 LabelDraws: TypeAlias = NDArray[np.signedinteger[Any]]
-State: TypeAlias = tuple[Labels, float, Floats]
+State: TypeAlias = tuple[Labels, float, Floats, Floats]
 Result = TypeVar("Result")
 
 MOVES = ("gibbs", "split_merge")
 #: The first columns of the traces. The coefficients of a shared regression follow.
 TRACES = ("n_clusters", "entropy", "log_similarity", "log_u")
+_HISTORY = 64  # draws of a chain from which its modules tune themselves when it goes on
 
 
 def as_moves(moves: Any) -> tuple[str, ...]:
@@ -86,11 +87,14 @@ class PartitionDraws(Plain):
         as_integer(self.n_streams, "its number of streams")
 
     def as_chains(self) -> Chains:
-        """A chain's state is its last draw, if it has one."""
-        last = [
-            (self.labels[row].astype(np.int32), float(self.log_u[row]), self.coefficients[row]) if n else None
-            for row, n in zip(np.cumsum(self.lengths) - 1, self.lengths, strict=True)
-        ]
+        """A chain's state is its last draw, if it has one, and some earlier values of the parameters."""
+
+        def state(row: int, n: int) -> State:
+            history = self.coefficients[row + 1 - n + evenly_spaced(n, _HISTORY)]
+            return self.labels[row].astype(np.int32), float(self.log_u[row]), self.coefficients[row], history
+
+        ends = zip(np.cumsum(self.lengths) - 1, self.lengths, strict=True)
+        last = [state(row, n) if n else None for row, n in ends]
         stacks = {"labels": Stack(self.labels, self.lengths), "traces": Stack(self.traces, self.lengths)}
         return Chains(stacks, last, self.n_streams)
 

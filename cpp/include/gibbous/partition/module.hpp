@@ -95,6 +95,7 @@ struct Similarity {
   double power;
 };
 
+class ItemVariables;
 struct PredictiveTable;
 
 /// A module with running statistics. If all modules of a model are such, the samplers score an item where it
@@ -133,6 +134,8 @@ class IncrementalModule : public Module {
   virtual void add_to_draft(int item, int draft) = 0;
   /// The gains of an item that is in neither draft.
   virtual std::array<double, 2> draft_gains(int item) const = 0;
+  /// Where not null, a split or merge may change these along with the items' clusters.
+  virtual ItemVariables* item_variables() { return nullptr; }
 
  protected:
   /// Throws std::invalid_argument unless `n_values` is the number of items.

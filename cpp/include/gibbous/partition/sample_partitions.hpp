@@ -18,6 +18,8 @@ struct PartitionState {
   Eigen::VectorXi allocations;
   double log_u = 0;
   Eigen::VectorXd parameters;  ///< the modules' parameters, module after module
+  /// Earlier values of those, a row each, from which the modules tune themselves again.
+  DrawMatrix<double> history{};
 };
 
 struct PartitionOptions {

@@ -65,6 +65,10 @@ Scorer::Scorer(Data& data, std::vector<Similarity> modules, const Process& proce
     }
   }
   incremental_ = foreign_.empty();
+  for (const auto& [module, power] : others_) {
+    ItemVariables* variables = static_cast<IncrementalModule*>(module)->item_variables();
+    if (variables != nullptr && incremental_ && power == 1) item_variables_.push_back(variables);
+  }
   for (const auto& [module, power] : modules_) {
     const auto* continuous = dynamic_cast<const ContinuosCovariatesModule*>(module);
     if (continuous != nullptr) all_tables_.push_back({continuous->predictive_table(), power});

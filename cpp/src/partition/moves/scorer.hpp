@@ -41,6 +41,8 @@ class Scorer : Data::Follower {
   bool incremental() const { return incremental_; }
   /// Every module's table, if all are ContinuosCovariatesModules; otherwise none.
   std::span<const PoweredTable> tables() const { return all_tables_; }
+  /// What a split or merge may carry along.
+  std::span<ItemVariables* const> item_variables() const { return item_variables_; }
   /// Whether a module samples a missing value of any item.
   bool has_gaps() const { return has_gaps_; }
 
@@ -86,6 +88,7 @@ class Scorer : Data::Follower {
   bool incremental_ = true, has_gaps_ = false;
   double log_u_ = 0;
   std::vector<PoweredTable> normals_, students_, all_tables_;
+  std::vector<ItemVariables*> item_variables_;
   std::vector<double> log_joining_, log_cohesion_, log_weights_, scores_;
   std::vector<double> log_opening_;  // by the number of clusters; NaN until it is needed
   const ScoreKernels& kernels_ = score_kernels();

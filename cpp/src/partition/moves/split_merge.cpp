@@ -10,6 +10,7 @@
 
 #include "core/checks.hpp"
 #include "partition/moves/batches.hpp"
+#include "partition/moves/item_variables.hpp"
 #include "partition/moves/moves.hpp"
 
 namespace gibbous {
@@ -20,6 +21,8 @@ constexpr int kLookAhead = 4;  // items whose values are on their way from memor
 /// Where the modules allow batches, only so many items are dealt one at a time, unless few would be left.
 constexpr int kDealtSingly = 8, kFewestBatched = 8;
 constexpr double kBatchedCost = 0.3;  // of dealing an item, as a share of a Gibbs update
+/// The other proposals hold the items' variables still, and so can make the changes that carry() refuses.
+constexpr double kShareCarrying = 0.75;
 
 /// The two sides as the modules' own drafts. The Data changes only if the move is accepted.
 class ModuleDrafts {
@@ -171,7 +174,9 @@ void SplitMerge::tune(const Scorer& scorer) {
     work += (singly + kBatchedCost * (data.size(k) - singly)) * share * (scorer.incremental() ? share : 2);
   }
   work_ = work_ == 0 ? work : 0.95 * work_ + 0.05 * work;
-  n_proposals_ = static_cast<int>(std::clamp(0.7 * n / work_, 1.0, 200.0));
+  // Full covariances make modes that only this move joins, so it gets more of the time where time is cheap.
+  const double scans = scorer.item_variables().empty() ? 0.7 : std::clamp(3000 / n, 0.7, 3.0);
+  n_proposals_ = static_cast<int>(std::clamp(scans * n / work_, 1.0, 200.0));
 }
 
 std::array<int, 2> SplitMerge::pick_anchors(int n_items, Rng& rng) {
@@ -221,9 +226,26 @@ void SplitMerge::run(Scorer& scorer, int first, int second, Rng& rng, const Work
     margin += drafts.merge_gain(first, second);
   }
 
+  // Sides are always dealt under the variables that the items have in the merged cluster.
+  std::span<ItemVariables* const> carried = scorer.item_variables();
+  if (!carried.empty() && rng.uniform() >= kShareCarrying) carried = {};
+  double most_carried = 0;
+  for (const ItemVariables* variables : carried) {
+    most_carried += variables->most_gain(splitting ? size : size + data.size(labels[1]));
+  }
+  const auto carry = [&] {
+    if (margin + most_carried <= 0) return;
+    for (ItemVariables* variables : carried) margin += variables->carry(items_, sides_, splitting);
+  };
+  const auto exchange = [&] {
+    if (!splitting) std::ranges::for_each(carried, &ItemVariables::exchange);
+  };
+  if (!Drafts::kChangesData && (splitting || margin + most_carried > 0)) gather();
+  if (!splitting) carry();
+
   // q is at most 1, so a merge is refused as soon as the margin is spent: usually before any allocation.
   if (splitting || margin > 0) {
-    if constexpr (!Drafts::kChangesData) gather();
+    exchange();
     const double alone = drafts.open(items_);
     if (splitting) margin += alone;
     const int count = static_cast<int>(items_.size());
@@ -257,7 +279,9 @@ void SplitMerge::run(Scorer& scorer, int first, int second, Rng& rng, const Work
                           splitting, -margin, rng, workers);
       margin += splitting ? dealt.gain - dealt.log_chance : dealt.log_chance;
     }
+    exchange();
   }
+  if (splitting) carry();
 
   const bool accepted = margin > 0 && (!confirm || confirm(items_, sides_, splitting));
   const bool apart = accepted == splitting;
@@ -270,6 +294,7 @@ void SplitMerge::run(Scorer& scorer, int first, int second, Rng& rng, const Work
   for (std::size_t k = 2; k < items_.size(); ++k) {
     data.set_allocation(items_[k], data.label(apart && sides_[k] == 1 ? second : first));
   }
+  std::ranges::for_each(carried, &ItemVariables::keep);
 }
 
 }  // namespace gibbous

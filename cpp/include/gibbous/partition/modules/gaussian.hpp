@@ -1,11 +1,11 @@
 // What MultivariateModule and LocalRegressionModule have in common. In each cluster, d modelled columns are
 // normal about a linear function of 1 and any predictors:
 //
-//   an item's covariance   the cluster's S, over the item's own u ~ Gamma(t / 2, t / 2), which gives Student
-//   t tails S                      inverse Wishart, with nu = d + 1 + `pooling` and scale matrix (nu - d / 2)
-//   C C                      Wishart about a learned diagonal matrix, with d + `independence` degrees of
-//   freedom coefficients           normal about shared ones, with covariance B S for the intercept and
-//   `slope_B` S for a slope
+// - An item's covariance is its cluster's S over its own u ~ Gamma(t / 2, t / 2), which gives t tails.
+// - S is inverse Wishart, with nu = d + 1 + `pooling` and scale matrix (nu - d / 2) C.
+// - C is Wishart about a learned diagonal matrix, with d + `independence` degrees of freedom.
+// - Coefficients are normal about shared ones, with covariance B S for the intercept, and `slope_B` S for a
+//   slope.
 //
 // Columns are standardised, after a learned increasing map that takes out their skew: see `bend`. A
 // cluster's own parameters are integrated out. The shared ones (Görür and Rasmussen 2010) and each u are
@@ -53,6 +53,7 @@ class GaussianModule : public IncrementalModule {
   void clear_drafts() override;
   void add_to_draft(int item, int draft) override;
   std::array<double, 2> draft_gains(int item) const override;
+  ItemVariables* item_variables() override;
 
   void resample(Rng& rng) override;
   void tune(double progress) override;

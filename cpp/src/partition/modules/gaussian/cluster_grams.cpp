@@ -36,6 +36,11 @@ void ClusterGrams::set_prior(const Eigen::MatrixXd& matrix, double nu, double co
   set_count_terms(nu, cost);
 }
 
+void ClusterGrams::share_prior(const ClusterGrams& other) {
+  prior_ = other.prior_;
+  set_count_terms(other.nu_, other.cost_);
+}
+
 void ClusterGrams::set_count_terms(double nu, double cost) {
   version_ += nu != nu_ || cost != cost_ || shape_.power != power_;
   cost_ = cost;
@@ -46,14 +51,22 @@ void ClusterGrams::set_count_terms(double nu, double cost) {
 // Statistics
 
 void ClusterGrams::recount(const int* labels, int n_clusters) {
+  recount(rows_.row(0), {labels, static_cast<std::size_t>(rows_.n_fitted)}, rows_.weights.data(), n_clusters);
+  for (int item = 0; item < rows_.n_fitted; ++item) {
+    if (rows_.present[item] == 0 && labels[item] >= 0) --counts_[labels[item]];
+  }
+}
+
+void ClusterGrams::recount(const double* rows, std::span<const int> labels, const double* weights,
+                           int n_clusters) {
   resize(n_clusters);
   const std::size_t size = shape_.width * shape_.stride;
   sums_.assign((n_clusters + 1) * size, 0);
-  kernels_.add_outer_products(shape_, rows_.row(0), rows_.n_fitted, labels, rows_.weights.data(),
+  kernels_.add_outer_products(shape_, rows, static_cast<int>(labels.size()), labels.data(), weights,
                               sums_.data());
   std::ranges::fill(counts_, 0);
-  for (int item = 0; item < rows_.n_fitted; ++item) {
-    if (labels[item] >= 0) counts_[labels[item]] += rows_.present[item] != 0;
+  for (const int label : labels) {
+    if (label >= 0) ++counts_[label];
   }
   for (int k = 0; k <= n_clusters; ++k) {
     double* out = &product(k, 0, 0);
@@ -234,6 +247,12 @@ void ClusterGrams::draw(int cluster, Eigen::Ref<Eigen::MatrixXd> out, Rng& rng) 
     for (int i = 0; i < own; ++i) out(i, j) = rng.normal();
     out(own, j) = std::sqrt(2 * rng.gamma(shape_of(counts_[cluster]) - 0.5 * (d - 1 - j)));
   }
+  unwhiten(cluster, out);
+}
+
+void ClusterGrams::typical(int cluster, Eigen::Ref<Eigen::MatrixXd> out) const {
+  out.setZero();
+  out.bottomRows(n_modelled()).diagonal().setConstant(std::sqrt(2 * shape_of(counts_[cluster])));
   unwhiten(cluster, out);
 }
 

@@ -22,8 +22,10 @@ class ClusterGrams {
   /// `matrix` is the prior matrix, and `cost` is taken off the log marginal of each cluster that is not
   /// empty. Follow this, and any change to the Gram matrices, with factor().
   void set_prior(const Eigen::MatrixXd& matrix, double nu, double cost);
-  /// Takes the Gram matrices afresh, from a label or -1 for each fitted item.
+  void share_prior(const ClusterGrams& other);
+  /// Takes the Gram matrices afresh, from a label or -1 for each fitted item, or from other rows.
   void recount(const int* labels, int n_clusters);
+  void recount(const double* rows, std::span<const int> labels, const double* weights, int n_clusters);
   /// Exchanges a column's products for those of the rows' trial values; undo_trial() changes them back.
   void try_column(int column, const int* labels);
   void undo_trial(int column);
@@ -64,6 +66,8 @@ class ClusterGrams {
   /// Draws the cluster's parameters as a width x d matrix W: W' row is standard normal, given the given
   /// columns.
   void draw(int cluster, Eigen::Ref<Eigen::MatrixXd> out, Rng& rng) const;
+  /// The same matrix at the posterior means of the coefficients and the precision, nearly.
+  void typical(int cluster, Eigen::Ref<Eigen::MatrixXd> out) const;
 
  private:
   struct alignas(64) Entry {

@@ -51,9 +51,8 @@ GaussianModule::GaussianModule(const Data& data_, const Eigen::MatrixXd& columns
         return std::make_unique<State>(data_, std::move(rows), prior, std::move(shared));
       }()) {
   GaussianRows& rows = state_->rows;
-  if (state_->has_heavy_tails()) {  // so that a wild value does not swamp the first Gram matrices
-    const auto modelled = rows.values.middleRows(rows.shape.n_given, n_modelled);
-    rows.scales = (1e3 * n_modelled / modelled.colwise().squaredNorm().array()).min(1.0).transpose();
+  for (int item = 0; item < rows.n_items() && state_->has_heavy_tails(); ++item) {
+    rows.scales[item] = rows.taming_scale(item);
   }
   rows.reweigh();
   state_->recount();
@@ -113,6 +112,10 @@ std::array<double, 2> GaussianModule::draft_gains(int item) const {
   double scores[kMaxLanes] = {};
   state_->drafts.add_gains(item, -1, 2, 1, scores);
   return {scores[0], scores[1]};
+}
+
+ItemVariables* GaussianModule::item_variables() {
+  return state_->has_heavy_tails() ? &state_->item_scales : nullptr;
 }
 
 // Parameters

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,13 @@ struct GaussianRows {
   int n_columns() const { return static_cast<int>(raw.cols()); }
   bool is_modelled(int column) const { return column + 1 >= shape.n_given; }
   const double* row(int item) const { return &values(0, item); }
+
+  /// 1, or less for a value so wild that it would swamp a Gram matrix.
+  double taming_scale(int item) const {
+    double squares = 0;
+    for (int j = shape.n_given; j < shape.width; ++j) squares += row(item)[j] * row(item)[j];
+    return std::min(1.0, 1e3 * (shape.width - shape.n_given) / squares);
+  }
 
   /// Works out a column under another bend, into the two `trial` vectors. A missing value keeps its image.
   void try_bend(int column, double bend);

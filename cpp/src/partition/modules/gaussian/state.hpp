@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "gibbous/partition/modules/gaussian.hpp"
-#include "partition/modules/gaussian/cluster_grams.hpp"
+#include "partition/modules/gaussian/item_scales.hpp"
 
 namespace gibbous {
 
@@ -50,6 +50,7 @@ struct GaussianModule::State {
   SharedGaussian shared;
   double cost = prior.cost;  ///< less during warm-up
   ClusterGrams clusters{rows}, drafts{rows};
+  ItemScales item_scales{rows, clusters, shared.tails, data};
   /// Side by side, a d x width matrix for each cluster that takes a row to standard normals; columns are
   /// padded.
   Eigen::MatrixXd draws;
