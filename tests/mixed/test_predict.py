@@ -104,7 +104,7 @@ def test_aggregates_are_taken_within_each_draw(fit):
     table = fit.predict(cells, by="s", weights="w")
     assert table.index.tolist() == ["a", "b"]
     np.testing.assert_allclose(
-        table.loc["b"], [mean.mean(), mean.std(ddof=1), *np.quantile(mean, [0.025, 0.975])]
+        table.loc["b"], [mean.mean(), mean.std(ddof=1), *np.quantile(mean, [0.025, 0.5, 0.975])]
     )
     np.testing.assert_allclose(
         fit.predict_draws(cells, weights=[1, 5, 3], aggregate="sum")[:, 0], draws @ [1, 5, 3]
