@@ -204,8 +204,29 @@ def test_ppmx_with_exposures_a_graph_and_no_unit_column():
     assert len(alone.predict()) == 6
 
 
+@pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
+def test_covariates_may_be_expressions_and_units_combinations(clinics):
+    table = clinics[0].assign(beds=clinics[0]["beds"].mask(clinics[0]["clinic"] == "c1"))
+    table = table.assign(
+        size=np.log(table["beds"] ** 2 + 1), ward=table["clinic"].str[:2], bed=table["clinic"].str[2:] + "b"
+    )
+    new, run = table[:9].assign(clinic="new", ward="new", beds=2.0, size=np.log(5)), {"n_iter": 60, "seed": 1}
+    plain, computed = (
+        gibbous.glmm(f"cases ~ partition({arguments}, name='p')", table, trials="n", **run)
+        for arguments in ("clinic, ['size']", "ward:bed, covariates=[np.log(beds**2 + 1)]")
+    )
+    np.testing.assert_array_equal(computed.partition.labels, plain.partition.labels)
+    np.testing.assert_allclose(computed.predict(new[:1]), plain.predict(new[:1]))
+    scaled = gibbous.glmm("cases ~ partition(ward:bed, [scale(beds)])", table, trials="n", **run)
+    assert scaled.effects("partition_ward:bed").index[0] == "c0:b"
+    assert scaled.partition.importance().index.tolist() == ["scale(beds)"]
+    assert scaled.partition.predict(new)["mean"].notna().all()
+
+
 def test_bad_terms(clinics):
     table, _ = clinics
+    with pytest.raises(ValueError, match="takes one column, not beds:dose"):
+        gibbous.glmm("cases ~ rw1(beds:dose)", table, trials="n")
     with pytest.raises(ValueError, match="'dose' varies within unit 'c0'"):
         gibbous.glmm("cases ~ partition(clinic, covariates=['dose'])", table, trials="n")
     with pytest.raises(ValueError, match="no Polya-Gamma weights"):

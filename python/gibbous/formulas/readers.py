@@ -98,13 +98,20 @@ class Matrix(Reader):
         return variables_in(self.text)
 
 
-@record("frame_reader", "names")
+@record("frame_reader", "names computed")
 @dataclass(frozen=True)
 class Frame(Reader):
-    """Columns by name, as a data frame. They may have missing values."""
+    """Columns by name, as a data frame, with expressions where `computed`. Values may be missing."""
 
     names: list[str]
+    computed: list[str]
 
     def read(self, source: Source, table: Table) -> pd.DataFrame:
-        columns = {name: source.read(name, table, complete=False) for name in self.names}
+        columns = {
+            name: (source.evaluate if name in self.computed else source.read)(name, table, complete=False)
+            for name in self.names
+        }
         return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
+
+    def expressions(self) -> list[str]:
+        return self.computed

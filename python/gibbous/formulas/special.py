@@ -117,10 +117,16 @@ class Call:
                 raise ValueError(f"{special.text} must have its columns first, and then options by name")
         return call
 
-    def bind(self, make: Callable[..., Any], n_columns: int, then: Sequence[str] = ()) -> dict[str, Any]:
+    def bind(
+        self,
+        make: Callable[..., Any],
+        n_columns: int,
+        then: Sequence[str] = (),
+        unevaluated: Sequence[str] = (),
+    ) -> dict[str, Any]:
         """Leaves `n_columns` positional arguments, and returns the options of `make`, with a name.
 
-        Further positional arguments are the options named in `then`.
+        Further positional arguments are the options named in `then`. Those in `unevaluated` stay text.
         """
         extra = self.positional[n_columns:]
         if (
@@ -133,6 +139,11 @@ class Call:
         for text in self.positional:
             names = [syntax.as_name(piece) for _, piece in syntax.split(text, ("+", "*", "/", ":"))]
             if len(self.positional) == 1 < len(names) and all(n in self.builder.source.table for n in names):
+                if len(syntax.pieces(text, ":")) > 1:
+                    raise ValueError(
+                        f"{self.function}() takes one column, not {text}; give a group as by=, or join two "
+                        "fields with ':'"
+                    )
                 raise ValueError(
                     f"{self.function}({text}) could be arithmetic or several columns; write I({text}), or "
                     "columns with commas between them, or a group as by="
@@ -146,7 +157,9 @@ class Call:
             if key not in texts and any(p.name == key and p.default is p.empty for p in parameters):
                 raise ValueError(f"{self.function}({', '.join(self.positional)}) needs {key}=")
         name = "_".join([self.function, *map(syntax.title, self.positional)])
-        return {"name": name} | {key: self.value(text) for key, text in texts.items()}
+        return {"name": name} | {
+            key: text if key in unevaluated else self.value(text) for key, text in texts.items()
+        }
 
     def value(self, text: str) -> Any:
         """Evaluated once, in the caller's scope. In a list, a column's bare name stands for the column."""
@@ -165,9 +178,32 @@ class Call:
 
 
 def _partition(call: Call) -> None:
-    options = call.bind(terms.Partition, 1, ["covariates"])
-    names = as_names(options.pop("covariates", None), f"the covariates of {options['name']}")
-    call.builder.add(terms.Partition, [Labels(call.positional), Frame(names)], **options)
+    factors = syntax.pieces(call.positional[0], ":") if call.positional else []
+    if factors:
+        call.positional[0] = factors[0]
+    options = call.bind(terms.Partition, 1, ["covariates"], unevaluated=["covariates"])
+    if "name" not in call.keywords:
+        options["name"] = ":".join([options["name"], *map(syntax.title, factors[1:])])
+    covariates = _covariates(call, options.pop("covariates", "[]"), f"the covariates of {options['name']}")
+    call.builder.add(terms.Partition, [Labels(factors), covariates], **options)
+
+
+def _covariates(call: Call, text: str, argument: str) -> Frame:
+    """A list's members that read a column are expressions of the rows. Other values are columns' names."""
+    text, table = text.strip(), call.builder.source.table
+    if text[:1] + text[-1:] not in ("[]", "()"):
+        return Frame(as_names(call.value(text), argument), [])
+    names, computed = [], []
+    for member in filter(None, syntax.pieces(text[1:-1].strip().removesuffix(","), ",")):
+        name = syntax.as_name(member)
+        if name is not None and name in table:
+            names.append(name)
+        elif any(used in table for used, _ in Code.parse(member, table).names()):
+            names.append(member)
+            computed.append(member)
+        else:
+            names += call.value(f"[{member}]")
+    return Frame(as_names(names, argument), computed)
 
 
 def special_functions() -> list[str]:

@@ -78,6 +78,8 @@ def call_with_state(transform: Callable[..., Any], state: dict[str, Any], *args:
         _require_at_most(len(given["knots"]), MOST_COLUMNS, "the number of knots")
     if args and transform.__module__.startswith(("formulaic", "functools")) and np.ndim(args[0]) == 1:
         args = (as_floats(args[0], "its argument", finite=False), *args[1:])
+        if not state and 0 < (missing := np.isnan(args[0])).sum() < len(missing):
+            transform(args[0][~missing], *args[1:], _state=state, **options)
     result = transform(*args, _state=state, **options)
     return pd.Series(result) if type(result) is np.ndarray and result.ndim == 1 else result
 

@@ -10,7 +10,7 @@ STEPS: dict[str, Step] = {
     "Labels": as_record("labels_reader"),
     "Numbers": as_record("numbers_reader"),
     "Matrix": as_record("matrix_reader"),
-    "Frame": as_record("frame_reader"),
+    "Frame": as_record("frame_reader", add={"computed": []}),
     "Response": as_record("response", add=dict.fromkeys(["upper", "weights", "site", "categories"])),
     "Design": lambda old: Record("design", old | {"further": {}, "offsets": {"offset": old["offsets"]}}),
 }
