@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import gibbous
-from gibbous.sampling.convergence import warn_unless_converged
+from gibbous.sampling.convergence import convergence_problem
 
 AFTER_PANDAS = "import time, numpy, pandas; t = time.process_time(); {}; print(time.process_time() - t)"
 COLD = {
@@ -58,7 +58,7 @@ def main():
     with mock.patch("gibbous.frontends.glmm.sample"), timed("  of which the formula"):
         gibbous.glmm(formula, data)
     with timed("  of which the convergence check"):
-        warn_unless_converged(fit.draws, fit.n_chains, fit.param_names)
+        convergence_problem(fit.draws, fit.n_chains, fit.param_names)
     with timed("summary"):
         fit.summary()
     with tempfile.TemporaryDirectory() as folder:

@@ -73,20 +73,41 @@ class Sampler {
   int users_ = 0;  // readers, or -1; guarded by the GIL
 };
 
+std::vector<State> as_pairs(std::vector<MixedState>& states) {
+  std::vector<State> pairs;
+  for (auto& state : states) pairs.emplace_back(std::move(state.hyper), std::move(state.latent));
+  return pairs;
+}
+
+std::vector<Vector> as_arrays(const std::vector<PackedTuning>& tunings) {
+  std::vector<Vector> arrays;
+  for (const auto& tuning : tunings) arrays.emplace_back(Vector::Map(tuning.data(), std::ssize(tuning)));
+  return arrays;
+}
+
+py::tuple tune(Sampler& self, const Control& control, const py::object& progress, double ess) {
+  return self.use(true, [&](const PolyaGammaGibbs& sampler) {
+    return run_interruptibly(control, progress, [&](const Control& watched) {
+      TunedStarts tuned = sampler.tune(watched, ess);
+      return std::tuple(as_pairs(tuned.starts), as_arrays(tuned.tunings), tuned.iterations, tuned.burn_in);
+    });
+  });
+}
+
 py::tuple run(Sampler& self, const Control& control, const py::object& progress,
               std::optional<std::vector<Eigen::Index>> columns, const std::vector<State>& starts,
-              std::vector<Eigen::Index> thinned_columns, std::int64_t thinned_every) {
+              std::vector<Eigen::Index> thinned_columns, std::int64_t thinned_every,
+              const std::vector<Vector>& tunings) {
   RunOptions options{std::move(columns), {}, std::move(thinned_columns), thinned_every};
   for (const auto& [hyper, latent] : starts) options.starts.push_back({hyper, latent});
+  for (const Vector& tuning : tunings) options.tunings.emplace_back(tuning.begin(), tuning.end());
   return self.use(true, [&](const PolyaGammaGibbs& sampler) {
     return run_interruptibly(control, progress, [&](const Control& watched) {
       MixedDraws draws = sampler.run(watched, options);
-      std::vector<State> last;
-      for (auto& state : draws.last) last.emplace_back(std::move(state.hyper), std::move(state.latent));
       std::vector<std::vector<ReportRow>> warmups;
       for (const auto& report : draws.warmups) warmups.push_back(rows_of(report));
-      return std::tuple(std::move(draws.values), std::move(draws.recorded), std::move(last),
-                        std::move(draws.thinned), std::move(warmups));
+      return std::tuple(std::move(draws.values), std::move(draws.recorded), as_pairs(draws.last),
+                        std::move(draws.thinned), std::move(warmups), as_arrays(draws.tunings));
     });
   });
 }
@@ -100,7 +121,8 @@ void bind_mixed_model(py::module_& module) {
            py::arg("family"), py::arg("observations"), py::arg("predictors"), py::arg("moves"),
            py::arg("seed"))
       .def("run", &run, py::arg("control"), py::arg("progress"), py::arg("columns"), py::arg("starts"),
-           py::arg("thinned_columns"), py::arg("thinned_every"))
+           py::arg("thinned_columns"), py::arg("thinned_every"), py::arg("tunings") = std::vector<Vector>())
+      .def("tune", &tune, py::arg("control"), py::arg("progress"), py::arg("ess"))
       .def("warm_up",
            [](Sampler& self, std::int64_t iterations) {
              SignalWatch watch;

@@ -8,7 +8,7 @@ import pytest
 from family_cases import DATA, SHORT, fit_model
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from scipy.special import expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp
 
 import gibbous
 from gibbous.mixed import rows
@@ -116,7 +116,8 @@ def test_a_rows_own_effects_are_integrated_out_of_both_predictors():
 
     def log_density(count, zero):
         y = data.y.to_numpy()
-        return np.log(expit(zero) * (y == 0) + expit(-zero) * stats.poisson.pmf(y, np.exp(count)))
+        counted = log_expit(-zero) + stats.poisson.logpmf(y, np.exp(count))
+        return np.where(y == 0, np.logaddexp(log_expit(zero), counted), counted)
 
     levels, sds = (
         (fit["Intercept"][:, None], fit["zero.Intercept"][:, None]),

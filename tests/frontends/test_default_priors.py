@@ -148,7 +148,8 @@ def test_every_row_of_a_summary_keys_a_prior_and_its_draws():
     priors = dict.fromkeys(rows, gibbous.prior_beta(3, 4))
     priors |= dict.fromkeys(["Intercept", "x"], gibbous.prior_normal(0, 7))
     priors["g.cor[Intercept,z]"] = gibbous.prior_lkj(5)
-    text = str(quick(formula, survey(), "neg_binomial_2", n_iter=4, priors=priors))
+    with warnings.catch_warnings(action="ignore"):  # this prior keeps r below 1
+        text = str(quick(formula, survey(), "neg_binomial_2", n_iter=4, priors=priors))
     assert (text.count("Beta(a=3"), text.count("sd=7"), text.count("LKJ(eta=5)")) == (len(rows) - 3, 1, 1)
     with warnings.catch_warnings(action="ignore"):
         fit = tulpa_support.fit(family="neg_binomial_2", spatial=tulpa_support.areal("bym2"))

@@ -278,4 +278,4 @@ def test_a_lone_chain_that_never_moves_warns():
     fit = gibbous.tulpa_gibbs([0, 1, 1, 0], None, np.ones((4, 1)), None, 0, control={"seed": 1})
     fit.draws[:] = fit.draws[0]
     with pytest.warns(gibbous.ConvergenceWarning, match="never moved"):
-        warn_about(fit._draws, 1)
+        warn_about(fit._draws)

@@ -6,7 +6,11 @@ from gibbous.sampling.control import Control
 
 def test_defaults_and_their_overrides():
     control = Control.parse(None)
-    assert (control.n_iter, control.warmup, control.thin, control.n_chains) == (2000, 1000, 1, 4)
+    assert (control.ess, control.settles, control.thin, control.n_chains) == (1000, True, 1, 4)
+    assert not Control.parse({"warmup": 300}).settles
+    fixed = Control.parse(None, n_iter=2000)
+    assert (fixed.ess, fixed.n_iter, fixed.warmup) == (None, 2000, 1000)
+    assert Control.parse({"ess": 400}, n_iter=2000).ess == 400
     assert Control.parse({"n_iter": 500}).warmup == 250
     assert Control.parse({"n_iter": 5000}).warmup == 1000
     assert Control.parse({}, n_chains=1).n_chains == 1

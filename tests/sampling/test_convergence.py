@@ -3,13 +3,13 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
+import gibbous
 from gibbous import ConvergenceWarning
 from gibbous.sampling.convergence import (
     column_summaries,
     convergence_problem,
     diagnostics_table,
     summary_table,
-    warn_unless_converged,
 )
 
 
@@ -142,7 +142,10 @@ def test_one_bad_column_among_many_is_named(spoil):
 
 
 def test_the_warning_points_at_the_caller_and_says_what_to_change():
-    with pytest.warns(ConvergenceWarning, match=r"R-hat .* and at least 2 more.*n_iter") as caught:
-        warn_unless_converged(stacked(ar1(0.9, length=50, columns=5)), 4, list("abcde"))
+    data = gibbous.datasets.nc_sids()
+    with pytest.warns(ConvergenceWarning, match=r"R-hat .* and at least 2 more.*extend.*n_iter") as caught:
+        gibbous.glmm(
+            "deaths ~ births + nonwhite_births + deaths79 + (1 | county)", data, "poisson", n_iter=40, seed=1
+        )
     assert caught[0].filename == __file__
     assert "fewer than four draws" in problem(ar1(0, length=3))

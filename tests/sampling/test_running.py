@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 import time
-import warnings
 from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -14,7 +13,7 @@ import pytest
 from glmm_support import quick, survey
 
 import gibbous
-from gibbous.mixed.cautions import warn_about
+from gibbous.mixed.cautions import judge_draws
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
 
@@ -114,12 +113,10 @@ def test_a_coefficient_or_hyperparameter_is_not_lost_among_many_effects(name):
     fit = quick("y ~ x + (1 | g)", survey(1000).assign(g=range(1000)), n_iter=1002, warmup=2, n_chains=4)
     rng = np.random.default_rng(0)
     fit.draws[:] = rng.uniform(1, 2, fit.draws.shape)
-    with warnings.catch_warnings(action="error"):
-        warn_about(fit._draws, 1)
+    assert judge_draws(fit._draws, 1, 0).problem is None
     fit[name][:] = np.repeat(rng.uniform(1, 2, 334), 12)[:4000]
     assert 290 < fit.summary().loc[name, ["ess_bulk", "ess_tail"]].min() < 400  # an effect would pass
-    with pytest.warns(gibbous.ConvergenceWarning, match=f"converged: {name} "):
-        warn_about(fit._draws, 1)
+    assert f"converged: {name} " in judge_draws(fit._draws, 1, 0).problem
 
 
 def test_progress_is_shown_only_on_request(capsys):
@@ -198,12 +195,12 @@ def test_input_past_the_limits_is_refused_under_a_memory_cap():
         data = {"y": np.arange(100_000) % 2, "g": np.arange(100_000), "t": np.arange(100_000) ** 2}
         with pytest.raises(ValueError, match=r"156.8 GB.*thin=\\d+ would fit"):
             gibbous.glmm("y ~ (1 | g)", data, n_iter=50_000)
-        with pytest.raises(ValueError, match="limit is 2,000"):
-            gibbous.glmm("y ~ C(g)", data)
+        with pytest.raises(ValueError, match="limit is 100,000"):
+            gibbous.glmm("y ~ C(g) + C(t)", data)
         with pytest.raises(ValueError, match="rw1_t"):
             gibbous.glmm("y ~ rw1(t)", data)
         with pytest.raises(ValueError, match="3.2 GB.*n_draws"):
-            gibbous.glmm("y ~ 1", {"y": [0, 1]}, n_threads=1).predict_draws(data, n_threads=1)
+            gibbous.glmm("y ~ 1", {"y": [0, 1]}, n_iter=2000, n_threads=1).predict_draws(data, n_threads=1)
     """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
 

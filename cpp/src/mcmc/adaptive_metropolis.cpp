@@ -61,38 +61,50 @@ AdaptiveMetropolis::AdaptiveMetropolis(std::vector<int> coordinates)
       jumps_(walk_shape_),
       walk_step_(2 / std::sqrt(std::max(1, dimension())), dimension() == 1 ? 0.44 : 0.3, 100) {}
 
-void AdaptiveMetropolis::start(const Eigen::MatrixXd& covariance) {
-  *this = AdaptiveMetropolis(std::move(coordinates_));
-  covariance_ = less_correlated(covariance(coordinates_, coordinates_), 0.01);
-  walk_shape_ = StudentMixture(Eigen::VectorXd::Zero(dimension()), covariance_);
-}
-
-void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps,
-                             bool jump) {
-  if (dimension() == 0) return;
-  const auto n = static_cast<double>(history.cols());
-  const Eigen::MatrixXd unwarped = history(coordinates_, Eigen::indexing::all);
-  Eigen::MatrixXd points(dimension(), history.cols());
+/// Returns the covariance on the new scales.
+Eigen::MatrixXd AdaptiveMetropolis::bend_warps(const Eigen::VectorXd& typical,
+                                               const std::vector<Warp>& warps) {
   Eigen::VectorXd slopes(dimension());
   for (int j = 0; j < dimension(); ++j) {
-    warps_[j] = warps[coordinates_[j]].around(unwarped.row(j).mean());
-    points.row(j) = unwarped.row(j).unaryExpr(warps_[j]);
-    slopes[j] = warps_[j].slope(unwarped.row(j).mean());
+    warps_[j] = warps[coordinates_[j]].around(typical[j]);
+    slopes[j] = warps_[j].slope(typical[j]);
   }
-  const Eigen::MatrixXd shape = less_correlated(
-      blended_covariance(points, slopes.asDiagonal() * covariance_ * slopes.asDiagonal()), 0.15);
+  return slopes.asDiagonal() * covariance_ * slopes.asDiagonal();
+}
+
+/// Only a wide posterior reaches the tails that the prior shapes.
+void AdaptiveMetropolis::widen_jumps(const Eigen::VectorXd& warped_scale) {
+  jumps_.add_tails(walk_shape_, 3 * warped_scale,
+                   std::min(0.15, 0.03 + 0.3 * std::sqrt(covariance_.diagonal().maxCoeff())));
+  jump_share_ = std::max(jump_share_, 0.5);
+}
+
+void AdaptiveMetropolis::start(const Eigen::VectorXd& mode, const Eigen::MatrixXd& covariance,
+                               const std::vector<Warp>& warps) {
+  *this = AdaptiveMetropolis(std::move(coordinates_));
+  covariance_ = less_correlated(covariance(coordinates_, coordinates_), 0.01);
+  const Eigen::MatrixXd shape = less_correlated(bend_warps(mode(coordinates_), warps), 0);
+  for (int j = 0; j < dimension(); ++j) own_[j] = warps_[j](mode[coordinates_[j]]);
+  jumps_ = walk_shape_ = StudentMixture(own_, shape);
+  widen_jumps(shape.diagonal().cwiseSqrt());
+}
+
+void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history,
+                             const std::vector<Warp>& warps) {
+  const auto n = static_cast<double>(history.cols());
+  const Eigen::MatrixXd unwarped = history(coordinates_, Eigen::indexing::all),
+                        former = bend_warps(unwarped.rowwise().mean(), warps);
+  Eigen::MatrixXd points(dimension(), history.cols());
+  for (int j = 0; j < dimension(); ++j) points.row(j) = unwarped.row(j).unaryExpr(warps_[j]);
+  const Eigen::MatrixXd shape = less_correlated(blended_covariance(points, former), 0.15);
   const Eigen::VectorXd warped_scale = shape.diagonal().cwiseSqrt();
   covariance_ = blended_covariance(unwarped, covariance_);
   walk_shape_ = StudentMixture(points, shape, 1);
   walk_step_.restart();
-  if (!jump) return;
 
   const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, kMostComponents);
   jumps_ = StudentMixture(with_mirror_images(points, warps_, warped_scale), shape, n_components);
-  // Only a wide posterior reaches the tails that the prior shapes.
-  jumps_.add_tails(walk_shape_, 3 * warped_scale,
-                   std::min(0.15, 0.03 + 0.3 * std::sqrt(covariance_.diagonal().maxCoeff())));
-  jump_share_ = std::max(jump_share_, 0.5);
+  widen_jumps(warped_scale);
   std::vector<double> densities;
   for (Eigen::Index i = 0; i < points.cols(); ++i) densities.push_back(jumps_.density(own_ = points.col(i)));
   const auto edge = densities.begin() + points.cols() / 50;

@@ -22,6 +22,8 @@ class StepSize {
   /// Lets it move quickly again.
   void restart() { n_seen_ = std::min(n_seen_, 10.); }
 
+  void visit(Archive& archive) { archive(value_, n_seen_); }
+
  private:
   double value_, target_, largest_, n_seen_ = 0;
 };
@@ -56,11 +58,11 @@ class AdaptiveMetropolis {
 
   int dimension() const { return static_cast<int>(coordinates_.size()); }
 
-  /// Only walks, in this shape, until fit() is asked to jump. Both cover all coordinates.
-  void start(const Eigen::MatrixXd& covariance);
+  /// Starts afresh from a Gaussian approximation. From then on it proposes on the scales of `warps`. All
+  /// three cover every coordinate of the vector.
+  void start(const Eigen::VectorXd& mode, const Eigen::MatrixXd& covariance, const std::vector<Warp>& warps);
   /// Learns the posterior's shape from earlier states, the columns of `history`.
-  /// From then on it proposes on the scales of `warps`, which has one for every coordinate.
-  void fit(const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps, bool jump);
+  void fit(const Eigen::Ref<const Eigen::MatrixXd>& history, const std::vector<Warp>& warps);
 
   /// One update of `point`. log_ratio(candidate) is the log of the target there over the target at `point`.
   template <class LogRatio>
@@ -73,7 +75,15 @@ class AdaptiveMetropolis {
     return true;
   }
 
+  void visit(Archive& archive) {
+    archive.agree(dimension());
+    archive(warps_, covariance_, walk_shape_, jumps_, walk_step_, jump_share_, jump_acceptance_,
+            edge_density_);
+  }
+
  private:
+  Eigen::MatrixXd bend_warps(const Eigen::VectorXd& typical, const std::vector<Warp>& warps);
+  void widen_jumps(const Eigen::VectorXd& warped_scale);
   double propose(const Eigen::VectorXd& point, Rng& rng);
   double jump_probability(double density) const;
   bool reachable() const;

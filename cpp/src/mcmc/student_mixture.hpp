@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gibbous/core/random.hpp"
+#include "mcmc/archive.hpp"
 
 namespace gibbous {
 
@@ -26,6 +27,8 @@ class StudentMixture {
   /// Up to a constant.
   double density(const Eigen::VectorXd& point) const;
 
+  void visit(Archive& archive) { archive(components_); }
+
  private:
   struct Component {
     double share, height;  // height: share / sqrt(det scatter)
@@ -33,6 +36,7 @@ class StudentMixture {
     Eigen::MatrixXd scatter;
     Eigen::MatrixXd root;  // the scatter's Cholesky factor, with reciprocals on its diagonal
 
+    void visit(Archive& archive) { archive(share, height, centre, scatter, root); }
     void set_scatter(Eigen::MatrixXd lower_triangle);
     void add_noise(Rng& rng, double step, Eigen::VectorXd& point) const;
   };

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "mcmc/archive.hpp"
+
 namespace gibbous {
 
 /// A smooth increasing map that draws a long tail of the real line into a short interval.
@@ -56,6 +58,8 @@ class Warp {
     if (kind_ == Kind::both_tails) return std::log(std::tan(y)) / rate_;
     return centre_ + y + std::log(-std::expm1(-rate_ * y)) / rate_;
   }
+
+  void visit(Archive& archive) { archive(kind_, rate_, centre_); }
 
  private:
   enum class Kind { none, one_tail, both_tails };

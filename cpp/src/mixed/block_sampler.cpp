@@ -27,6 +27,7 @@ BlockSampler::BlockSampler(int index, ChainState& chain)
   before_.resize(std::ssize(watched_hypers_) + n_watched_border_ + n_watched_sparse_);
   after_.resize(before_.size());
   forget_jumps();
+  if (may_choose_) state.tuning.polya_gamma_share = affordable_share(0.5);
 }
 
 void BlockSampler::watch(Eigen::ArrayXd& values) const {
@@ -102,13 +103,25 @@ double BlockSampler::work(double polya_gamma_share) const {
          (1 - polya_gamma_share) * (surrogate.work() + afresh * surrogate.proposal_work());
 }
 
+/// The share of Polya-Gamma moves, at most `share`, that keeps them to about twice that share of the work.
+double BlockSampler::affordable_share(double share) const {
+  return share * std::min(1., 2 * surrogate.work() / (polya_gamma_.work() + surrogate.proposal_work()));
+}
+
 void BlockSampler::choose_mix() {
-  if (!may_choose_ || std::min(n_sweeps_[0], n_sweeps_[1]) < 10) return;
-  may_choose_ = false;
   constexpr double kLeastShare = kSettings.moves.least_share;
-  state.tuning.polya_gamma_share =
-      std::ranges::min({kLeastShare, 0.5, 1 - kLeastShare}, {},
-                       [&](double share) { return autocorrelation_time(share) * work(share); });
+  if (!may_choose_) return;
+  double& chosen = state.tuning.polya_gamma_share;
+  const double least = affordable_share(kLeastShare);
+  if (std::min(n_sweeps_[0], n_sweeps_[1]) >= kSettings.warmup.fewest_trials) {
+    chosen = std::ranges::min({least, 0.5, 1 - kLeastShare}, {},
+                              [&](double share) { return autocorrelation_time(share) * work(share); });
+  } else if (autocorrelation_time(0) * work(0) < work(1)) {
+    chosen = least;  // even independent draws would not repay it
+  } else {
+    return;
+  }
+  may_choose_ = false;
 }
 
 }  // namespace gibbous

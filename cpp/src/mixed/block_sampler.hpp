@@ -38,6 +38,7 @@ class BlockSampler {
   void watch(Eigen::ArrayXd& values) const;
   double autocorrelation_time(double polya_gamma_share) const;
   double work(double polya_gamma_share) const;
+  double affordable_share(double share) const;
 
   PolyaGammaMove polya_gamma_;
   ScalingMove scaling_;

@@ -1,5 +1,7 @@
 #include "mixed/chain.hpp"
 
+#include "mixed/settings.hpp"
+
 namespace gibbous {
 
 MixedChain::MixedChain(const Plan& plan, const Response& response, Moves moves, Rng rng, Workers& workers)
@@ -52,6 +54,15 @@ void MixedChain::set_state(const MixedState& in) {
     }
   }
   refresh();
+}
+
+void MixedChain::resume(const MixedState& from, std::span<const double> tuning) {
+  Archive::unpack(tuning, state.tuning);
+  set_state(from);
+  for_each_block([](BlockSampler& block) {
+    for (int k = 0; block.reallocation && k < kSettings.warmup.allocation_updates; ++k)
+      block.reallocation->update(true);
+  });
 }
 
 void MixedChain::refresh() {

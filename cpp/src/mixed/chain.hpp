@@ -22,6 +22,8 @@ class MixedChain {
 
   void read_state(MixedState& state) const;
   void set_state(const MixedState& state);
+  /// Goes on from where another chain of this model was, with its packed tuning.
+  void resume(const MixedState& state, std::span<const double> tuning);
   /// Call this after the Response or the tuning has changed.
   void refresh();
 

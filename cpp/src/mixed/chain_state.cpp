@@ -21,13 +21,10 @@ ChainState::ChainState(const Plan& plan, const Response& response, Moves moves, 
                          : moves == Moves::automatic                          ? 0.5
                                                                               : 1;
     tuning.blocks.push_back(
-        {AdaptiveMetropolis(plan.hypers_of(*block)),
-         AdaptiveMetropolis(block->hypers),
-         AdaptiveMetropolis(plan.own.positions()),
+        {GroupedMetropolis(plan.hypers_of(*block)), GroupedMetropolis(block->hypers),
+         GroupedMetropolis(plan.own.positions()),
          StepSize(kSettings.moves.first_angle, kSettings.moves.angle_acceptance, std::numbers::pi),
-         StepSize(0.5, 0.44, 5),
-         share,
-         {}});
+         StepSize(0.5, 0.44, 5), share});
   }
 }
 

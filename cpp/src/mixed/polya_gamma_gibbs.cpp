@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -6,6 +7,7 @@
 #include "gibbous/mixed/model.hpp"
 #include "mixed/chain.hpp"
 #include "mixed/model_checks.hpp"
+#include "mixed/run.hpp"
 #include "mixed/settings.hpp"
 #include "mixed/warmup/mode_search.hpp"
 #include "mixed/warmup/new_data.hpp"
@@ -13,80 +15,6 @@
 
 namespace gibbous {
 namespace {
-
-Eigen::Index count_parameters(const MixedModel& model) {
-  Eigen::Index count = std::ssize(model.family->traits().parameters);
-  for (const Term* term : model.all_terms()) count += std::ssize(term->summary_names()) + term->n_effects();
-  return count;
-}
-
-/// A chain of a run, which stores its draws.
-class RecordedChain : public Chain {
- public:
-  RecordedChain(std::unique_ptr<MixedChain> chain, int index, const RunOptions& options,
-                Eigen::Index n_parameters, MixedDraws& draws)
-      : chain_(std::move(chain)),
-        index_(index),
-        options_(options),
-        parameters_(n_parameters),
-        draws_(draws) {}
-
-  ~RecordedChain() override { draws_.warmups[index_] = chain_->warmup_report(); }
-
-  void warm_up(std::int64_t iteration, std::int64_t warmup) override {
-    if (iteration == 0) warmup_.emplace(*chain_, warmup);
-    warmup_->iterate();
-    if (iteration + 1 == warmup) warmup_.reset();
-  }
-  void step() override { chain_->step(); }
-  void record(std::int64_t row) override {
-    chain_->report(draws_.last[index_], parameters_.data());
-    if (options_.columns) {
-      store(*options_.columns, draws_.values, row);
-    } else {
-      draws_.values.row(row) = parameters_;
-    }
-    if (n_recorded_ % options_.thinned_every == 0) {
-      const auto rows_per_chain = draws_.thinned.rows() / std::ssize(draws_.last);
-      store(options_.thinned_columns, draws_.thinned,
-            index_ * rows_per_chain + n_recorded_ / options_.thinned_every);
-    }
-    ++n_recorded_;
-  }
-
- private:
-  void store(const std::vector<Eigen::Index>& columns, DrawMatrix<double>& matrix, std::int64_t row) const {
-    double* out = matrix.data() + row * matrix.cols();
-    for (const Eigen::Index column : columns) *out++ = parameters_[column];
-  }
-
-  std::unique_ptr<MixedChain> chain_;
-  std::optional<Warmup> warmup_;
-  int index_;
-  const RunOptions& options_;
-  Eigen::VectorXd parameters_;
-  MixedDraws& draws_;
-  std::int64_t n_recorded_ = 0;
-};
-
-MixedDraws allocate(const Control& control, const RunOptions& options, Eigen::Index n_parameters) {
-  const auto check_columns = [&](const std::vector<Eigen::Index>& columns) {
-    for (const Eigen::Index column : columns) {
-      require(column >= 0 && column < n_parameters, "columns must lie between 0 and ", n_parameters - 1,
-              ", not at ", column);
-    }
-    return std::ssize(columns);
-  };
-  require(options.thinned_every >= 1, "thinned_every must be at least 1, not ", options.thinned_every);
-  const Eigen::Index n_columns = options.columns ? check_columns(*options.columns) : n_parameters;
-  const Eigen::Index n_thinned = check_columns(options.thinned_columns);
-  check_draws_fit(control, (n_columns + n_thinned / options.thinned_every) * Eigen::Index{sizeof(double)});
-  return {
-      DrawMatrix<double>(control.n_chains * control.n_saved(), n_columns),
-      std::vector<std::int64_t>(control.n_chains, 0), std::vector<MixedState>(control.n_chains),
-      DrawMatrix<double>(control.n_chains * ((control.n_saved() - 1) / options.thinned_every + 1), n_thinned),
-      std::vector<WarmupReport>(control.n_chains)};
-}
 
 /// Large fields get incomplete factors if those are accurate where the posterior lies. A pilot chain judges
 /// that, on a stream of its own, so that every chain and seed has the same plan.
@@ -109,16 +37,13 @@ Plan make_plan(const MixedModel& model, Moves moves, bool merge_rows, Workers& w
 }
 
 /// The chain that the caller steps. Its rows are never merged, since set_offset() can tell any two apart.
-struct SteppedChain {
+struct SteppedChain : Prepared {
   SteppedChain(const MixedModel& model, Moves moves, std::uint64_t seed, Workers& workers)
-      : plan(make_plan(model, moves, false, workers)),
-        response(model, plan),
+      : Prepared(model, make_plan(model, moves, false, workers), moves),
         chain(plan, response, moves, Rng(seed, 0, 1), workers) {
     find_start(chain);
   }
 
-  Plan plan;
-  Response response;
   MixedChain chain;
   std::optional<FrozenTuning> frozen;  ///< once the data have changed since the last warm-up
   bool stale = false;                  ///< whether the tuning is yet to follow them
@@ -145,12 +70,32 @@ struct PolyaGammaGibbs::Impl {
     return ready;
   }
 
+  /// Calls job(cancelled) once `for_runs` is made. Returns false if the control cancelled either.
+  template <class Job>
+  bool prepare(const Control& control, Job&& job) {
+    bool stopped = false;
+    run_cancellable(
+        [&](const std::atomic<bool>& cancelled) {
+          if (const std::lock_guard lock(preparing); !for_runs) {
+            Workers cancellable(1, &cancelled);
+            for_runs.emplace(model, make_plan(model, moves, true, cancellable), moves);
+          }
+          job(cancelled);
+        },
+        [&] {
+          if (control.on_progress) control.on_progress(0, control.n_iter * control.n_chains);
+          return stopped = control.should_cancel && control.should_cancel();
+        });
+    return !stopped;
+  }
+
   /// Applies change(model), unless the result is impossible.
   template <class Change>
   void change_data(Change&& change) {
     MixedModel changed = model;
     change(changed);
     check_observations(changed);
+    for_runs.reset();
     model = std::move(changed);
     if (!stepped) return;
     if (!stepped->frozen && moves != Moves::polya_gamma) stepped->frozen.emplace(chain());
@@ -164,6 +109,8 @@ struct PolyaGammaGibbs::Impl {
   std::uint64_t seed;
   Workers own_thread;
   std::optional<SteppedChain> stepped;
+  std::optional<Prepared> for_runs;
+  std::mutex preparing;
 };
 
 PolyaGammaGibbs::PolyaGammaGibbs(MixedModel model, Moves moves, std::uint64_t seed) {
@@ -185,25 +132,24 @@ MixedDraws PolyaGammaGibbs::run(const Control& control, const RunOptions& option
   require(options.starts.empty() || std::ssize(options.starts) == control.n_chains,
           "starts must hold a state for each chain");
   for (const auto& start : options.starts) check_state(model(), start);
-  MixedDraws draws = allocate(control, options, n_parameters);
-
-  std::optional<Plan> plan;
-  const auto planning = [&](const std::atomic<bool>& cancelled) {
-    Workers cancellable(1, &cancelled);
-    plan.emplace(make_plan(model(), impl_->moves, true, cancellable));
-  };
-  bool stopped = false;
-  run_cancellable(planning, [&] { return stopped = control.should_cancel && control.should_cancel(); });
-  if (stopped) return draws;
-  const Response response(model(), *plan);
-
-  draws.recorded = run_chains(control, [&](int index, Rng rng, Workers& workers) {
-    auto chain = std::make_unique<MixedChain>(*plan, response, impl_->moves, rng, workers);
-    find_start(*chain);
-    if (!options.starts.empty()) chain->set_state(options.starts[index]);
-    return std::make_unique<RecordedChain>(std::move(chain), index, options, n_parameters, draws);
-  });
+  require(options.tunings.empty() ||
+              (!options.starts.empty() &&
+               (options.tunings.size() == 1 || options.tunings.size() == options.starts.size())),
+          "tunings need starts, and must be one for all chains or one for each");
+  MixedDraws draws = room_for_draws(control, options, n_parameters);
+  if (impl_->prepare(control, [](const std::atomic<bool>&) {}))
+    record_chains(*impl_->for_runs, control, options, n_parameters, draws);
   return draws;
+}
+
+TunedStarts PolyaGammaGibbs::tune(const Control& control, double ess) const {
+  control.validate();
+  require(ess >= 1, "ess must be at least 1, not ", ess);
+  TunedStarts tuned;
+  impl_->prepare(control, [&](const std::atomic<bool>& cancelled) {
+    tuned = tune_starts(*impl_->for_runs, control, ess, cancelled);
+  });
+  return tuned;
 }
 
 bool PolyaGammaGibbs::warm_up(std::int64_t iterations, const std::function<bool()>& should_cancel) {

@@ -32,10 +32,12 @@ struct Settings {
     double settled_move =
         0.5;  ///< of the hyperparameters, in standard deviations, below which the rounds stop
     double longest_step =
-        1.5;                ///< of a hyperparameter on the real line; also between probes for another mode
-    int most_coupled = 12;  ///< hyperparameters, beyond which their pairs and their probes cost too much
-    int probes_down = 7, probes_up = 4;  ///< of each scale, for another mode
-    double dispersion = 1.5;             ///< of the chains' starts, in standard deviations
+        1.5;                   ///< of a hyperparameter on the real line; also between probes for another mode
+    int most_coupled = 12;     ///< hyperparameters, beyond which their pairs and their probes cost too much
+    int probes = 3;            ///< for another mode, in each direction beyond the mode and the typical value
+    int probes_down = 12;      ///< of a scale; they end once it is too small to matter
+    double least_mode = 0.01;  ///< the share of the mass from which a second mode matters
+    double dispersion = 1.5;   ///< of the chains' starts, in standard deviations
     double largest_plain_sum =
         1e8;  ///< a log density beyond which sums are taken about the mode, to keep their digits
   } search;
@@ -43,13 +45,20 @@ struct Settings {
   struct Warmup {
     /// The surrogate and the proposals are refitted when these shares of warm-up have passed.
     std::array<double, 6> window_ends = {0.05, 0.1, 0.2, 0.35, 0.6, 1};
-    double jumps_from = 0.2;  ///< the share after which hyperparameters also get independent proposals
-    double mix_chosen_at =
-        0.35;                  ///< the share at which the mix of moves and the number of sweeps are first set
-    int shortest_window = 10;  ///< draws
-    int most_remembered = 1000;  ///< draws of the hyperparameters
-    double cheap_work = 1e7;     ///< an iteration may always cost this much, to make its draws independent
-    double most_sweeps = 10;     ///< in an iteration
+    double trends_from = 0.2;     ///< the share after which the surrogate may follow the hyperparameters
+    double mix_chosen_at = 0.35;  ///< the share at which the mix of moves and the sweeps are first set
+    int fewest_trials = 8;        ///< of each main move, before they are compared
+    int shortest_window = 10;     ///< draws
+    /// A warm-up of no set length goes through the shares as if it had this many iterations, and then doubles
+    /// until it has settled.
+    int first_length = 120, longest = 1920;
+    /// It has settled once it has made this share of the sweeps that perfect tuning would save the run.
+    double worth = 0.15;
+    int burn_in = 12;             ///< iterations that a chain discards after a start that another chain tuned
+    int allocation_updates = 17;  ///< in which a resumed chain's clusters tune their own moves
+    int most_remembered = 1920;   ///< draws of the hyperparameters
+    double cheap_work = 1e7;      ///< an iteration may always cost this much, to make its draws independent
+    double most_sweeps = 10;      ///< in an iteration
   } warmup;
 
   /// Where the data say little about each cell, the surrogate follows the hyperparameters; see

@@ -2,24 +2,30 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <array>
 #include <vector>
 
-#include "mcmc/adaptive_metropolis.hpp"
+#include "mcmc/grouped_metropolis.hpp"
 #include "mixed/warmup/predictor_summary.hpp"
 
 namespace gibbous {
 
 struct BlockTuning {
-  AdaptiveMetropolis
-      all_hypers;  ///< the surrogate move's proposals, for the terms and the likelihood together
-  AdaptiveMetropolis term_hypers;  ///< the Polya-Gamma move's for the terms
-  AdaptiveMetropolis own_hypers;   ///< and for the likelihood
-  StepSize angle;                  ///< of one Hamiltonian step
-  StepSize scaling;                ///< of the scaling move's log factor
+  /// The surrogate move's proposals, for the terms and the likelihood together.
+  GroupedMetropolis all_hypers;
+  GroupedMetropolis term_hypers;  ///< the Polya-Gamma move's for the terms
+  GroupedMetropolis own_hypers;   ///< and for the likelihood
+  StepSize angle;                 ///< of one Hamiltonian step
+  StepSize scaling;               ///< of the scaling move's log factor
   double polya_gamma_share;
   /// Values near the mode, about which the block's Gaussian is written where counts are so large that sums
   /// about zero would lose their digits; otherwise empty.
-  Eigen::VectorXd origin;
+  Eigen::VectorXd origin = {};
+
+  std::array<GroupedMetropolis*, 3> proposals() { return {&all_hypers, &term_hypers, &own_hypers}; }
+  void visit(Archive& archive) {
+    archive(all_hypers, term_hypers, own_hypers, angle, scaling, polya_gamma_share, origin);
+  }
 };
 
 struct Tuning {
@@ -29,6 +35,8 @@ struct Tuning {
   /// block has an origin.
   Eigen::VectorXd baseline;
   int sweeps_per_step = 1;
+
+  void visit(Archive& archive) { archive(predictors, blocks, baseline, sweeps_per_step); }
 };
 
 }  // namespace gibbous

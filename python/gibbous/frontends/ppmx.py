@@ -160,7 +160,7 @@ def _fit_table(
     posterior = PartitionPosterior(start, recipes, as_process(process), chosen, disperse=True, rounds=rounds)
     return TablePartitionFit.sample(
         posterior,
-        Control.parse(control),
+        Control.parse(control, n_iter=2000),
         user,
         items=items,
         _covariates=prior,

@@ -74,7 +74,7 @@ def tulpa_gibbs(
     size_prior
         The prior of the negative binomial's r; Gamma(1, 0.1) within [0.1, 500] by default.
     """
-    settings = Control.parse(control, n_chains=1, n_threads=1, verbose=False)
+    settings = Control.parse(control, n_iter=2000, n_chains=1, n_threads=1, verbose=False)
     by_row = {"y": y, "n_trials": n_trials, "X": X, "group": group, "offset": offset}
     for spec in (spec for spec in (spatial, temporal) if isinstance(spec, Mapping)):
         by_row |= {key: spec.get(key) for key in ("spatial_idx", "coords", "time") if key in spec}

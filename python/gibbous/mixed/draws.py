@@ -67,7 +67,11 @@ class Columns(Plain):
         return cls(np.flatnonzero(rates == 1), thinned=np.flatnonzero(rates > 1), every=int(rates.max()))
 
 
-@record("mixed_draws", "model columns values lengths thinned thinned_rows last n_streams warmups")
+@record(
+    "mixed_draws",
+    "model columns values lengths thinned thinned_rows last n_streams warmups",
+    unsaved="tunings",
+)
 @dataclass(frozen=True, eq=False)
 class Draws(Plain):
     """The draws of all chains, chain after chain."""
@@ -81,6 +85,7 @@ class Draws(Plain):
     last: list[State]
     n_streams: int  # random streams used so far; an extension takes the next ones
     warmups: list[list[WarmupBlock]]  # what each chain's latest warm-up chose
+    tunings: list[Floats] | None = None  # all that it learned, in a form that only this version reads
 
     @cached_property
     def names(self) -> list[str]:

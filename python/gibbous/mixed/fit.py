@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -14,8 +15,7 @@ import pandas as pd
 from gibbous.checks import Floats, as_flag, as_integer, as_number, one_of
 from gibbous.families.base import RATIO_LINKS
 from gibbous.formulas.design import Design
-from gibbous.mixed import export, printout, running
-from gibbous.mixed.cautions import warn_about
+from gibbous.mixed import export, printout
 from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
 from gibbous.mixed.predicting_fit import Predictive
@@ -23,6 +23,7 @@ from gibbous.mixed.prior_cautions import Argument, in_priors, warn_about_priors
 from gibbous.mixed.risk_groups import RiskPartitionFit
 from gibbous.mixed.room import require_room
 from gibbous.mixed.row_predictions import Describer
+from gibbous.mixed.running import MixedSampler
 from gibbous.mixed.warmup_report import warmup_table
 from gibbous.plots import mixed as plots
 from gibbous.plots.maps import plot_map
@@ -173,20 +174,21 @@ class Fit(Predictive):
             values = np.exp(draws.to_numpy()) if ratio else draws.to_numpy()
         return describe.table(values, draws.columns)
 
-    def extend(self, n_iter: int, **control: Any) -> Self:
-        """A new fit, in which each chain has gone on from its last state for `n_iter` more iterations.
+    def extend(self, n_iter: int | None = None, **control: Any) -> Self:
+        """A new fit, in which each chain has gone on for `n_iter` more iterations, or to an ESS of `ess`.
 
-        Each chain first tunes itself again, for as long as its warm-up was. It takes `warmup`, `n_threads`,
-        `verbose` and `executor`.
+        The chains keep their tuning, unless `warmup` asks for iterations in which to tune afresh. It also
+        takes `n_threads`, `verbose` and `executor`.
         """
-        warmup = as_integer(control.pop("warmup", self.control.warmup), "warmup", 0, MOST_ITERATIONS)
-        settings, total = self._further(n_iter, warmup, control)
-        draws = self._draws
-        fit = running.run(
-            draws.model, settings, draws.columns, lambda new: self._like(new, total, self._design), draws
+        warmup = as_integer(control.pop("warmup", 0), "warmup", 0, MOST_ITERATIONS)
+        settings = self._further(n_iter, warmup, control)
+        sampler = MixedSampler(self._draws.model, self._draws.columns)
+        first_run = None if warmup else replace(self.control, n_threads=settings.n_threads)
+        return sampler.sample(
+            settings,
+            lambda draws, run: self._like(draws, self._lengthened(run), self._design),
+            sampler.resumed(self._draws, first_run),
         )
-        warn_about(fit._draws, settings.n_threads)
-        return fit
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file, for `gibbous.load`. It holds the draws and the columns of data that the model
@@ -303,8 +305,7 @@ def sample(
     kind: type[AnyFit] = Fit,  # type: ignore[assignment]
 ) -> AnyFit:
     """Runs the chains, and warns of poor convergence and of doubtful priors, which `argument` sets."""
-    fit = running.run(model, control, columns, lambda draws: kind(draws, control, design))
-    warn_about(fit._draws, control.n_threads)
+    fit = MixedSampler(model, columns).sample(control, lambda draws, run: kind(draws, run, design))
     warn_about_priors(fit._draws, argument)
     return fit
 

@@ -174,7 +174,7 @@ class RiskPartitionFit(PartitionFit):
             by_unit = pd.concat([by_unit, joining])
         return pd.concat([predicted, chosen.renamed(by_unit).iloc[codes].set_axis(predicted.index)], axis=1)
 
-    def extend(self, n_iter: int, **control: Any) -> RiskPartitionFit:
+    def extend(self, n_iter: int | None = None, **control: Any) -> RiskPartitionFit:
         """The partition of the model's `extend`."""
         return RiskPartitionFit(self.model.extend(n_iter, **control), self._name)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ import pandas as pd
 from gibbous.checks import Floats
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.posterior import TRACES, PartitionDraws, PartitionPosterior
+from gibbous.partition.running import PartitionSampler
 from gibbous.partition.summaries import PartitionSummaries
 from gibbous.partition.user_modules import UserModules
 from gibbous.plots import partition as plots
 from gibbous.sampling.control import Control
-from gibbous.sampling.convergence import diagnostics_table, warn_unless_converged
+from gibbous.sampling.convergence import Verdict, diagnostics_table, judge
 from gibbous.saving import archive
 from gibbous.saving.records import record
 
@@ -56,16 +57,15 @@ class PartitionFit(PartitionSummaries):
     ) -> Kind:
         """Runs the chains. `attributes` are a subclass's."""
 
-        def finish(draws: PartitionDraws) -> Kind:
-            fit = cls(draws, posterior, control)
+        def finish(draws: PartitionDraws, run: Control) -> Kind:
+            fit = cls(draws, posterior, run)
             vars(fit).update(attributes, _user=user, _has_user_modules=user is not None)
             return fit
 
-        return posterior.sample(control, finish, user)._checked()
+        return PartitionSampler(posterior, user).sample(control, finish, cls._judge)
 
-    def _checked(self) -> Self:
-        warn_unless_converged(*self._diagnosed(), self.control.n_threads)
-        return self
+    def _judge(self, n_threads: int, enough: float) -> Verdict:
+        return judge(*self._diagnosed(), n_threads, enough)
 
     def _traces(self) -> dict[str, Floats]:
         names = [*TRACES[: TRACES.index("log_u")], *self._posterior.process.latent_names]
@@ -104,23 +104,27 @@ class PartitionFit(PartitionSummaries):
             "a fit from sample_partitions has no columns to read in new rows: fit with ppmx to predict"
         )
 
-    def extend(self, n_iter: int, **control: Any) -> PartitionFit:
-        """A new fit, in which each chain has gone on from its last draw for `n_iter` more iterations.
+    def extend(self, n_iter: int | None = None, **control: Any) -> PartitionFit:
+        """A new fit, in which each chain has gone on for `n_iter` more iterations, or to an ESS of `ess`.
 
-        It takes `n_threads`, `verbose` and `executor`.
+        It also takes `n_threads`, `verbose` and `executor`.
         """
         if self._user is None and self._has_user_modules:
             raise ValueError(
                 "modules written in Python are not saved: call sample_partitions on Data(fit.labels[-1])"
             )
-        settings, total = self._further(n_iter, 0, control)
+        settings = self._further(n_iter, 0, control)
 
-        def finish(draws: PartitionDraws) -> PartitionFit:
+        def finish(draws: PartitionDraws, run: Control) -> PartitionFit:
             fit = object.__new__(type(self))
-            vars(fit).update(self.__getstate__(), _user=self._user, _draws=draws, control=total)
+            vars(fit).update(
+                self.__getstate__(), _user=self._user, _draws=draws, control=self._lengthened(run)
+            )
             return fit
 
-        return self._posterior.sample(settings, finish, self._user, self._draws)._checked()
+        return PartitionSampler(self._posterior, self._user).sample(
+            settings, finish, type(self)._judge, self._draws
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file, for `gibbous.load`. It holds the draws and the values that the modules read."""

@@ -1,31 +1,23 @@
-"""A posterior over partitions as plain data, and the runs that sample it."""
+"""A posterior over partitions as plain data, and its draws."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gibbous import _core
 from gibbous.checks import Floats, as_flag, as_floats, as_integer, one_of
 from gibbous.partition.data import Data, Labels, as_codes
 from gibbous.partition.processes import Process, as_process
 from gibbous.partition.recipes import ModuleRecipe, build_all
-from gibbous.partition.user_modules import UserModules
 from gibbous.sampling.chains import Chains, Stack, evenly_spaced
-from gibbous.sampling.control import Control
-from gibbous.sampling.running import Progress, run_chains
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
 LabelDraws: TypeAlias = NDArray[np.signedinteger[Any]]
 State: TypeAlias = tuple[Labels, float, Floats, Floats]
-Result = TypeVar("Result")
 
 MOVES = ("gibbs", "split_merge")
 #: The first columns of the traces. The coefficients of a shared regression follow.
@@ -119,50 +111,3 @@ class PartitionPosterior(Plain):
         as_moves(self.moves)
         as_flag(self.disperse, "disperse")
         as_integer(self.rounds, "rounds", 1)
-
-    def sample(
-        self,
-        control: Control,
-        finish: Callable[[PartitionDraws], Result],
-        user: UserModules | None = None,
-        earlier: PartitionDraws | None = None,
-    ) -> Result:
-        """Runs the chains and returns `finish(draws)`, which after Ctrl-C is the exception's `fit`.
-
-        With `earlier`, each of its chains goes on from its last draw.
-        """
-        _core.check_draws_fit(control.to_core(), len(self.allocations) + 8 * len(TRACES))
-        if control.executor is not None and user is not None and user.cloned() is None:
-            control = replace(control, executor=None)
-        return run_chains(
-            partial(self._job, user),
-            control,
-            lambda chains: finish(PartitionDraws.of(chains)),
-            None if earlier is None else earlier.as_chains(),
-        )
-
-    def _job(
-        self, user: UserModules | None, control: _core.Control, starts: list[State], progress: Progress | None
-    ) -> tuple[Chains, BaseException | None]:
-        data = _core.Data(self.allocations)
-        modules = build_all(self.recipes, data)
-        gibbs, split_merge = (move in self.moves for move in MOVES)
-        with ExitStack() as stack:
-            if user is not None:
-                modules.append(
-                    (_core.CallbackModule(data, stack.enter_context(user.lent(self.allocations))), 1.0)
-                )
-            (labels, traces, lengths), stop = _core.sample_partitions(
-                data,
-                modules,
-                self.process.build(),
-                gibbs,
-                split_merge,
-                self.rounds,
-                self.disperse,
-                starts,
-                control,
-                progress,
-            )
-        labels, traces = (Stack.filled(room, lengths).values for room in (labels, traces))
-        return PartitionDraws(labels, traces, lengths).as_chains(), stop

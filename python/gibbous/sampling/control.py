@@ -20,6 +20,8 @@ from gibbous.saving.records import record
 MOST_ITERATIONS = 10**12
 MOST_CHAINS = 10_000
 MOST_THREADS = 1024
+DEFAULT_ESS = 1000
+MOST_ESS = 10**9
 
 
 def resolve_seed(seed: object) -> int:
@@ -46,7 +48,12 @@ def resolve_threads(n_threads: object = None) -> int:
     return math.ceil(min(cores, _core.cpu_quota(), MOST_THREADS))
 
 
-@record("control", "n_iter warmup thin seed n_chains n_threads verbose", unsaved="executor")
+def _first_draws(ess: int, n_chains: int) -> int:
+    """Each chain's, before the first check: enough to judge by, and for a quick chain to pass."""
+    return max(math.ceil(1.5 * ess / n_chains), min(150, 600 // n_chains), 50)
+
+
+@record("control", "n_iter warmup thin seed n_chains n_threads verbose ess settles", unsaved="executor")
 @dataclass(frozen=True)
 class Control(Plain):
     """Validated settings. Build one with `Control.parse`."""
@@ -59,6 +66,8 @@ class Control(Plain):
     n_threads: int
     verbose: bool | None  # None: a bar once an interactive run passes a second
     executor: Executor | None
+    ess: int | None = None  # with this, n_iter is the length of the first round until the run has ended
+    settles: bool = False  # whether warm-up ends when its tuning has settled
 
     @classmethod
     def parse(cls, settings: Mapping[str, Any] | None, **defaults: Any) -> Control:
@@ -66,12 +75,27 @@ class Control(Plain):
         if not isinstance(settings, Mapping | None):
             raise TypeError(f"control must be a dict such as {{'n_iter': 2000}}, not {settings!r}")
         for key in settings or {}:
-            one_of(key, "control setting", [field.name for field in fields(cls)])
-        given = defaults | {key: value for key, value in (settings or {}).items() if value is not None}
-        n_iter = as_integer(given.get("n_iter", 2000), "n_iter", 1, MOST_ITERATIONS)
-        warmup = as_integer(given.get("warmup", min(1000, n_iter // 2)), "warmup", 0, MOST_ITERATIONS)
-        if warmup >= n_iter:
-            raise ValueError(f"warmup ({warmup}) must be less than n_iter ({n_iter}), which counts it too")
+            one_of(key, "control setting", [field.name for field in fields(cls) if field.name != "settles"])
+        given = {key: value for key, value in (settings or {}).items() if value is not None}
+        if "ess" in given and "n_iter" in given:
+            raise ValueError(
+                "give n_iter for a run of a set length, or ess for one that ends when ready, not both"
+            )
+        given = defaults | given
+        thin = as_integer(given.get("thin", 1), "thin", 1, MOST_ITERATIONS)
+        n_chains = as_integer(given.get("n_chains", 4), "n_chains", 1, MOST_CHAINS)
+        warmup = as_integer(given.get("warmup", 0), "warmup", 0, MOST_ITERATIONS)
+        ess = None
+        if "n_iter" in given and "ess" not in given:
+            n_iter = as_integer(given["n_iter"], "n_iter", 1, MOST_ITERATIONS)
+            warmup = warmup if "warmup" in given else min(1000, n_iter // 2)
+            if warmup >= n_iter:
+                raise ValueError(
+                    f"warmup ({warmup}) must be less than n_iter ({n_iter}), which counts it too"
+                )
+        else:
+            ess = as_integer(given.get("ess", DEFAULT_ESS), "ess", 1, MOST_ESS)
+            n_iter = warmup + thin * _first_draws(ess, n_chains)
         executor = given.get("executor")
         if not isinstance(executor, Executor | None):
             raise TypeError(
@@ -82,8 +106,10 @@ class Control(Plain):
         return cls(
             n_iter=n_iter,
             warmup=warmup,
-            thin=as_integer(given.get("thin", 1), "thin", 1, MOST_ITERATIONS),
-            n_chains=as_integer(given.get("n_chains", 4), "n_chains", 1, MOST_CHAINS),
+            thin=thin,
+            n_chains=n_chains,
+            ess=ess,
+            settles=ess is not None and "warmup" not in given,
             n_threads=resolve_threads(given.get("n_threads")),
             verbose=None if verbose is None else as_flag(verbose, "verbose"),
             executor=executor,
@@ -94,6 +120,10 @@ class Control(Plain):
     def n_saved(self) -> int:
         """Draws that each chain keeps."""
         return -((self.warmup - self.n_iter) // self.thin)
+
+    def after(self, warmup: int) -> Control:
+        """As many draws, after another length of warm-up."""
+        return replace(self, warmup=warmup, n_iter=self.n_iter - self.warmup + warmup)
 
     def describe_shortfall(self, n_draws: int) -> list[str]:
         """A line for the printout if a fit has fewer draws than these settings give."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gibbous import _core
-from gibbous.checks import Floats, interval_ends, warn_caller
+from gibbous.checks import Floats, interval_ends
 from gibbous.sampling.control import resolve_threads
 
 #: The columns' names, or a function from a column's position to its name.
@@ -21,6 +22,14 @@ _MOST_NAMED = 3
 
 class ConvergenceWarning(UserWarning):
     """The draws may not represent the posterior."""
+
+
+class Verdict(NamedTuple):
+    """On the quantities that users report."""
+
+    ess: float  #: the least of their bulk and tail effective sample sizes
+    slowest: str  #: the one that has it
+    problem: str | None  #: which should not be trusted, and what to change
 
 
 def column_summaries(
@@ -83,12 +92,15 @@ def convergence_problem(
     return f"The chains may not have converged: {', '.join(worst)}{others}. {_advice(failed, n_chains)}"
 
 
-def warn_unless_converged(
-    draws: NDArray[Any], n_chains: int, names: Names, n_threads: int | None = None
-) -> None:
-    """Issues `convergence_problem`'s finding in full, if any, as a ConvergenceWarning."""
-    if (problem := convergence_problem(draws, n_chains, names, n_threads, in_full=True)) is not None:
-        warn_caller(problem, ConvergenceWarning)
+def judge(
+    draws: NDArray[Any], n_chains: int, names: Sequence[str], n_threads: int, enough: float = 0
+) -> Verdict:
+    """Gives every column the full diagnostics. Below an ESS of `enough` it looks for no other problem."""
+    sizes = np.nan_to_num(_core.diagnose(draws, n_chains, n_threads)[:, 2:], nan=np.inf).min(axis=1)
+    ess, slowest = min(zip(sizes.tolist(), names, strict=True), default=(math.inf, ""))
+    ess = min(ess, max(enough, len(draws)))  # constant columns have none
+    problem = None if ess < enough else convergence_problem(draws, n_chains, names, n_threads, in_full=True)
+    return Verdict(ess, slowest, problem)
 
 
 def _describe(name: str, rhat: float, bulk: float, tail: float) -> str:
@@ -102,8 +114,8 @@ def _advice(failed: list[list[float]], n_chains: int) -> str:
     least = min((min(bulk, tail) for _, _, bulk, tail in failed if bulk > 0), default=wanted)
     factor = min(max(2, math.ceil(1.5 * wanted / least)), 20)
     advice = (
-        f"Aim for an R-hat under 1.01 and an ESS over {wanted}: try n_iter and warmup {factor} times as large"
-        " (with thin, if memory is short)."
+        f"Aim for an R-hat under 1.01 and an ESS over {wanted}: run {factor} times as long, by"
+        " fit.extend() or with a larger n_iter and warmup (and thin, if memory is short)."
     )
     if any(rhat > 1.1 for _, rhat, _, _ in failed):
         advice += " If the chains still disagree, a firmer prior or a simpler model may help."

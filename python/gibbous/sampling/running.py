@@ -1,25 +1,31 @@
-"""Runs any sampler's chains, new or continued: random streams, progress, Ctrl-C and executors."""
+"""Runs any sampler's chains, new or continued: for a set length, or in rounds until their draws suffice.
+
+Each round's length follows from the draws so far, and never from the clock, so a seed repeats the whole run.
+"""
 
 from __future__ import annotations
 
-import sys
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, Executor, Future, wait
-from contextlib import contextmanager
+import math
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from gibbous import _core
-from gibbous.sampling.chains import Chains, join
-from gibbous.sampling.control import Control
+from gibbous.checks import warn_caller
+from gibbous.sampling.chains import Chains
+from gibbous.sampling.control import DEFAULT_ESS, Control
+from gibbous.sampling.convergence import ConvergenceWarning, Verdict
+from gibbous.sampling.progress import Bar
+from gibbous.sampling.rounds import advance
+from gibbous.sampling.sampler import Judge, Sampler
 
 Result = TypeVar("Result")
 
-Progress: TypeAlias = Callable[[int, int], None]
-#: Runs the chains that a control names, each from its state if the list has any. It returns what they
-#: recorded and the exception that stopped them, if any. For an executor it must pickle.
-Job: TypeAlias = Callable[[_core.Control, list[Any], Progress | None], tuple[Chains, BaseException | None]]
+#: A run adds at most this many draws for each effective one that is asked for, or that the default asks for.
+MOST_DRAWS_PER_ESS = 20
+_LEAST_GROWTH, _MOST_GROWTH = 1.15, 2  # of the draws, in one round
+_MARGIN = 1.1  # on the draws that seem to be needed, since an ESS is a noisy estimate
 
 
 class Interrupted(KeyboardInterrupt):
@@ -35,105 +41,102 @@ class Interrupted(KeyboardInterrupt):
 
 
 def run_chains(
-    job: Job, control: Control, finish: Callable[[Chains], Result], earlier: Chains | None = None
-) -> Result:
-    """Returns `finish(chains)`. After Ctrl-C that is the `fit` of the `Interrupted` that this raises."""
-    with _progress_bar(control.verbose) as progress:
-        chains, stop = advance(job, control, earlier, progress)
-    if isinstance(stop, KeyboardInterrupt):
-        raise Interrupted(None if chains is None else finish(chains)) from None
-    if stop is not None:
-        raise stop
-    assert chains is not None
-    return finish(chains)
-
-
-def advance(
-    job: Job, control: Control, earlier: Chains | None, progress: Progress | None
-) -> tuple[Chains | None, BaseException | None]:
-    """One run, which continues `earlier` on new streams: all the draws so far, and what stopped it, if
-    anything. The result depends on the seed and on the lengths of the runs, but not on where they ran."""
-    first_stream, starts = (earlier.n_streams, earlier.last) if earlier else (0, [])
-    if control.executor is None:
-        part, stop = job(control.to_core(first_stream), starts, progress)
-        parts = {0: part}
-    else:
-        parts, stop = _run_apart(job, control, control.executor, first_stream, starts, progress)
-    return join(earlier, parts, first_stream + control.n_chains), stop
-
-
-class _Brake:
-    """A progress callback that stops chains on this process's threads. Other processes get an idle copy."""
-
-    pulled = False
-
-    def __call__(self, done: int, total: int) -> None:
-        if self.pulled:
-            raise KeyboardInterrupt
-
-
-def _run_one(job: Job, control: Control, stream: int, starts: list[Any], brake: _Brake) -> Chains:
-    part, stop = job(control.to_core(stream), starts, brake)
-    if stop is not None and not brake.pulled:
-        raise stop
-    return part
-
-
-def _run_apart(
-    job: Job,
+    sampler: Sampler,
     control: Control,
-    executor: Executor,
-    first_stream: int,
-    starts: list[Any],
-    progress: Progress | None,
-) -> tuple[dict[int, Chains], BaseException | None]:
-    """Each chain is a task. Returns those that ended, by number."""
-    threads = max(1, control.n_threads // control.n_chains)
-    single = replace(control, n_chains=1, n_threads=threads, executor=None)
-    brake = _Brake()
-    futures: list[Future[Chains]] = []
-    try:
-        for k in range(control.n_chains):
-            futures.append(executor.submit(_run_one, job, single, first_stream + k, starts[k : k + 1], brake))
-        pending = set(futures)
-        while pending:
-            # A wait without a timeout sleeps through a Ctrl-C that another thread receives.
-            finished, pending = wait(pending, timeout=0.05, return_when=FIRST_EXCEPTION)
-            if any(future.cancelled() for future in futures):  # `wait` is not told of a shutdown
-                raise CancelledError("the executor cancelled a chain, as it does when it is shut down")
-            for future in finished:
-                future.result()
-            if progress:
-                progress((len(futures) - len(pending)) * control.n_iter, len(futures) * control.n_iter)
-    except BaseException as stop:
-        brake.pulled = True
-        running = {k: future for k, future in enumerate(futures) if not future.cancel()}
-        wait(running.values(), timeout=0.25)
-        return {k: f.result() for k, f in running.items() if f.done() and f.exception() is None}, stop
-    return {k: future.result() for k, future in enumerate(futures)}, None
+    judge: Judge,
+    finish: Callable[[Chains, Control], Result],
+    earlier: Chains | None = None,
+) -> Result:
+    """Returns `finish(chains, settings)`, with the lengths that the run came to, and warns of poor draws.
+
+    After Ctrl-C that result is the `fit` of the `Interrupted` that this raises.
+    """
+    with closing(Bar(control.verbose)) as bar:
+        run = _Run(sampler, control, judge, earlier, bar)
+        try:
+            problem = run.for_set_length() if control.ess is None else run.until_ready(control.ess)
+        except KeyboardInterrupt:
+            raise Interrupted(None if run.chains is None else finish(run.chains, run.settings)) from None
+    assert run.chains is not None
+    result = finish(run.chains, run.settings)
+    if problem:
+        warn_caller(problem, ConvergenceWarning)
+    return result
 
 
-@contextmanager
-def _progress_bar(verbose: bool | None) -> Iterator[Progress | None]:
-    interactive = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (interactive if verbose is None else verbose):
-        yield None
-        return
-    show_at = time.monotonic() + (0 if verbose else 1)
-    bars: list[Any] = []
+class _Run:
+    """Its two ways of running return what is wrong with the draws, if anything."""
 
-    def progress(done: int, total: int) -> None:
-        if not bars and time.monotonic() >= show_at:
-            from tqdm import tqdm
+    def __init__(
+        self, sampler: Sampler, control: Control, judge: Judge, chains: Chains | None, bar: Bar
+    ) -> None:
+        self._sampler, self._control, self._judge, self._bar = sampler, control, judge, bar
+        self.chains, self.settings = chains, control
+        self._require_room(control.n_saved)
 
-            # tqdm's monitor thread would outlive the run.
-            quiet: Any = type("Bar", (tqdm,), {"monitor_interval": 0})
-            bars.append(quiet(total=total, initial=done, desc="Sampling", unit=" iterations"))
-        for bar in bars:
-            bar.update(done - bar.n)
+    def for_set_length(self) -> str | None:
+        self._advance(self._control)
+        return self._verdict(0).problem
 
-    try:
-        yield progress
-    finally:
-        for bar in bars:
-            bar.close()
+    def until_ready(self, ess: int) -> str | None:
+        control = self._control
+        room = MOST_DRAWS_PER_ESS * max(ess, DEFAULT_ESS) // control.n_chains  # for each chain
+        if self.chains is None or control.warmup > 0:
+            self._first_round(ess)
+            room -= control.n_saved
+        else:
+            self.settings = replace(control, n_iter=0)
+        while True:
+            verdict = self._verdict(ess)
+            self._bar.next_round(f"ESS {verdict.ess:,.0f} of {ess:,}")
+            if verdict.ess >= ess and not verdict.problem:
+                return None
+            shortfall = _MARGIN * ess / verdict.ess if verdict.ess < ess else 1.5
+            growth = min(max(shortfall, _LEAST_GROWTH), _MOST_GROWTH)
+            more = min(math.ceil((growth - 1) * self._length), room)
+            if more <= 0:
+                return self._gave_up(ess, "its cap")
+            try:
+                self._require_room(more)
+            except ValueError:
+                return self._gave_up(ess, "the limit of memory")
+            room -= more
+            self.settings = replace(self.settings, n_iter=self.settings.n_iter + more * control.thin)
+            self._advance(replace(control, n_iter=more * control.thin, warmup=0))
+
+    def _first_round(self, ess: int) -> None:
+        control = self._control
+        if not control.settles:
+            return self._advance(control)
+        self._bar.next_round("warming up")
+        settled, stop = self._sampler.settle(control.to_core(), ess, self._bar.progress)
+        if stop is not None:
+            raise stop
+        self._bar.next_round("")
+        self.settings = control.after(settled.iterations + settled.warmup)
+        self._advance(control.after(settled.warmup), settled.starts)
+
+    def _advance(self, control: Control, starts: list[Any] | None = None) -> None:
+        starts = starts or (self.chains.last if self.chains else [])
+        self.chains, stop = advance(self._sampler, control, self.chains, starts, self._bar.progress)
+        if stop is not None:
+            raise stop
+
+    @property
+    def _length(self) -> int:
+        return max(self.chains.lengths) if self.chains else 0
+
+    def _require_room(self, more: int) -> None:
+        whole = replace(self._control, warmup=0, n_iter=(self._length + more) * self._control.thin)
+        _core.check_draws_fit(whole.to_core(), self._sampler.bytes_per_draw)
+
+    def _verdict(self, enough: float) -> Verdict:
+        assert self.chains is not None
+        return self._judge(self.chains, enough)
+
+    def _gave_up(self, ess: int, limit: str) -> str:
+        verdict = self._verdict(0)
+        problem = verdict.problem or (
+            f"{verdict.slowest} has an ESS of {verdict.ess:,.0f}, short of {ess:,}. fit.extend() goes on."
+        )
+        return f"Sampling stopped at {limit}, with {self._length:,} draws in each chain. {problem}"

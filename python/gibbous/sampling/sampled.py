@@ -34,14 +34,20 @@ class Sampled(Plain):
         """The seed of a method that takes one: the fit's own, unless it is given."""
         return self.seed if seed is None else resolve_seed(seed)
 
-    def _further(self, n_iter: int, warmup: int, given: dict[str, Any]) -> tuple[Control, Control]:
-        """The settings of an extension's run, and those of the longer fit that it makes."""
+    def _further(self, n_iter: int | None, warmup: int, given: dict[str, Any]) -> Control:
+        """The settings of an extension's run."""
         for key in given:
-            one_of(key, "setting for extend", ("n_threads", "verbose", "executor"))
-        old, more = self.control, as_integer(n_iter, "n_iter", 1, MOST_ITERATIONS)
+            one_of(key, "setting for extend", ("ess", "n_threads", "verbose", "executor"))
+        if (n_iter is None) == (given.get("ess") is None):
+            raise TypeError("extend takes either n_iter, the iterations to add, or ess=, the ESS to reach")
+        old = self.control
+        more = {} if n_iter is None else {"n_iter": warmup + as_integer(n_iter, "n_iter", 1, MOST_ITERATIONS)}
         kept = {"thin": old.thin, "seed": old.seed, "n_threads": old.n_threads, "verbose": old.verbose}
-        run = Control.parse(given, n_iter=warmup + more, warmup=warmup, n_chains=self.n_chains, **kept)
-        return run, replace(old, n_iter=old.n_iter + more)
+        return Control.parse(given, warmup=warmup, n_chains=self.n_chains, **more, **kept)
+
+    def _lengthened(self, run: Control) -> Control:
+        """The settings of the longer fit that an extension's run makes."""
+        return replace(self.control, n_iter=self.control.n_iter + run.n_iter - run.warmup)
 
     def _even(self, values: Floats) -> tuple[Floats, int]:
         """Rows of `values` that make chains of one length, and the number of those."""

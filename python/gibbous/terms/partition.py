@@ -16,6 +16,7 @@ from gibbous.partition.new_items import NewItems, extended_model
 from gibbous.partition.posterior import TRACES, PartitionDraws, PartitionPosterior
 from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
 from gibbous.partition.recipes import build_all
+from gibbous.partition.running import PartitionSampler
 from gibbous.partition.similarity import Similarity, SimilarityLike
 from gibbous.sampling.control import Control, resolve_threads
 from gibbous.saving.records import record
@@ -136,7 +137,10 @@ class Partition(Term):
         """The partitions come from a thinned Markov chain, so they are only nearly independent."""
         thin = min(20, max(2, 4000 // self.n_effects))
         settings = {"n_iter": 500 + thin * n_draws, "warmup": 500, "thin": thin, "n_chains": 1, "seed": rng}
-        drawn = self.prior().sample(Control.parse(settings, verbose=False), lambda draws: draws)
+        chains, stop = PartitionSampler(self.prior()).run(Control.parse(settings).to_core(), [], None)
+        if stop is not None:
+            raise stop
+        drawn = PartitionDraws.of(chains)
         sigma = self._draw_hyperparameters(n_draws, rng)
         by_cluster = sigma * rng.standard_normal((n_draws, int(drawn.labels.max()) + 1))
         summaries = drawn.traces[:, self._traced]

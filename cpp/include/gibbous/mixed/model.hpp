@@ -60,6 +60,17 @@ struct WarmupReport {
   int sweeps = 1;  ///< in an iteration
 };
 
+/// All that a chain's warm-up has learned, in a form that only this version of the library reads.
+using PackedTuning = std::vector<double>;
+
+/// Where a run's chains can start without a warm-up of their own.
+struct TunedStarts {
+  std::vector<MixedState> starts;     ///< one for each chain; empty after a cancellation
+  std::vector<PackedTuning> tunings;  ///< one for all chains, or one for each
+  std::int64_t iterations = 0;        ///< of warm-up that lie behind each start, at least
+  std::int64_t burn_in = 0;           ///< iterations that each chain should still discard
+};
+
 struct RunOptions {
   /// Positions in parameter_names() to store, in this order; all if not given.
   std::optional<std::vector<Eigen::Index>> columns;
@@ -68,6 +79,8 @@ struct RunOptions {
   /// Positions to store apart, at only every `thinned_every`-th of a chain's kept draws, from its first.
   std::vector<Eigen::Index> thinned_columns;
   std::int64_t thinned_every = 1;
+  /// With `starts`: one tuning for all chains, or one for each. Warm-up then only discards its iterations.
+  std::vector<PackedTuning> tunings = {};
 };
 
 struct MixedDraws {
@@ -76,6 +89,7 @@ struct MixedDraws {
   std::vector<MixedState> last;        ///< each chain's state at its last recorded draw
   DrawMatrix<double> thinned;          ///< ceil(n_saved() / thinned_every) rows for each chain
   std::vector<WarmupReport> warmups;   ///< for each chain
+  std::vector<PackedTuning> tunings;   ///< for each chain, unless the run was given some
 };
 
 /// The transition kernel, for whole runs or for use inside another sampler. Not for several threads at once,
@@ -92,6 +106,10 @@ class PolyaGammaGibbs {
 
   /// Runs independent chains, each with its own warm-up. It neither reads nor changes this object's state.
   MixedDraws run(const Control& control, const RunOptions& options = {}) const;
+  /// A warm-up that ends when more tuning would not repay a run that needs an effective sample size of `ess`.
+  /// The chains share it, unless there are several modes or a partition term. It ignores the control's
+  /// lengths.
+  TunedStarts tune(const Control& control, double ess) const;
 
   /// Tunes the moves during `iterations` steps, and then freezes them. Returns false if cancelled.
   bool warm_up(std::int64_t iterations, const std::function<bool()>& should_cancel = {});

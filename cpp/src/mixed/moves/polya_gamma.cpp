@@ -17,7 +17,7 @@ double row_work(const BlockState& state) {
 
 PolyaGammaMove::PolyaGammaMove(BlockState& state) : state_(state), noise_(state.x.size()) {
   const double affordable = 1 + kSettings.moves.proposals_work * row_work(state) / state.block.cost.factor;
-  n_proposals_ = static_cast<int>(std::min(affordable, 3. * state.tuning.term_hypers.dimension()));
+  n_proposals_ = state.tuning.term_hypers.n_updates(affordable, 3);
 }
 
 double PolyaGammaMove::work() const {
@@ -38,7 +38,7 @@ void PolyaGammaMove::sweep(bool tuning) {
       proposed = state_.candidate.factorize(chain, free, gram_);
       return proposed - log_density;
     };
-    if (proposals.count(state_.tuning.term_hypers.update(chain.free, tuning, chain.rng, log_ratio))) {
+    if (proposals.count(state_.tuning.term_hypers.turn(k).update(chain.free, tuning, chain.rng, log_ratio))) {
       std::swap(state_.factor, state_.candidate);
       log_density = proposed;
     }
@@ -55,9 +55,10 @@ void PolyaGammaMove::update_own_parameters(bool tuning) {
   const auto log_density = [&](const Eigen::VectorXd& free) {
     return chain.plan.own.log_prior(free) + state_.rows.log_likelihood(free);
   };
-  state_.tuning.own_hypers.update(chain.free, tuning, chain.rng, [&](const Eigen::VectorXd& free) {
-    return log_density(free) - log_density(chain.free);
-  });
+  for (AdaptiveMetropolis& group : state_.tuning.own_hypers.groups) {
+    group.update(chain.free, tuning, chain.rng,
+                 [&](const Eigen::VectorXd& free) { return log_density(free) - log_density(chain.free); });
+  }
 }
 
 }  // namespace gibbous

@@ -23,8 +23,8 @@ double SurrogateMove::trajectory_work() const {
 }
 
 int SurrogateMove::n_proposals() const {
-  const int d = state_.tuning.all_hypers.dimension();
-  return static_cast<int>(std::min(1 + kMoves.proposals_work * trajectory_work() / proposal_work(), 2. * d));
+  return state_.tuning.all_hypers.n_updates(1 + kMoves.proposals_work * trajectory_work() / proposal_work(),
+                                            2);
 }
 
 double SurrogateMove::work() const { return n_proposals() * proposal_work() + trajectory_work(); }
@@ -34,8 +34,8 @@ void SurrogateMove::sweep(bool tuning) {
   if (!posterior.enter(&chain.rng)) return void(trajectories.count(false));
   if (chain.radial_sweeps > 0) slice_radius();
   const auto log_ratio = [&](const Eigen::VectorXd& free) { return posterior.try_hypers(free); };
-  for (int left = n_proposals(); left > 0; --left) {
-    if (proposals.count(state_.tuning.all_hypers.update(chain.free, tuning, chain.rng, log_ratio)))
+  for (int k = 0, n = n_proposals(); k < n; ++k) {
+    if (proposals.count(state_.tuning.all_hypers.turn(k).update(chain.free, tuning, chain.rng, log_ratio)))
       posterior.adopt_hypers();
   }
   chain.fill_normal(momentum_);
@@ -57,6 +57,9 @@ void SurrogateMove::follow_trajectory(bool tuning) {
       static_cast<int>(std::min<double>(std::ceil(kQuarterTurn / longest), kMoves.most_steps));
   const double step = std::min(longest, kQuarterTurn / n_steps), cosine = std::cos(step),
                sine = std::sin(step);
+  // Kicks of this length, in place of step / 2, make the steps exact where the surrogate has only the wrong
+  // mean.
+  const double half_kick = std::tan(step / 2);
 
   // Rotations keep |z|^2 + |momentum|^2, so only the kicks and the residual change the energy.
   double log_ratio = -start.residual;
@@ -65,7 +68,7 @@ void SurrogateMove::follow_trajectory(bool tuning) {
     momentum_ += length * gradient;
   };
   end.z = start.z;
-  kick(step / 2, posterior.gradient_in_z(start));
+  kick(half_kick, posterior.gradient_in_z(start));
   for (int taken = 1; taken <= n_steps; ++taken) {
     for (Eigen::Index i = 0; i < momentum_.size(); ++i) {
       const double z = end.z[i];
@@ -73,7 +76,7 @@ void SurrogateMove::follow_trajectory(bool tuning) {
       momentum_[i] = cosine * momentum_[i] - sine * z;
     }
     posterior.evaluate(end, taken == n_steps);
-    kick(taken < n_steps ? step : step / 2, posterior.gradient_in_z(end));
+    kick(taken < n_steps ? 2 * half_kick : half_kick, posterior.gradient_in_z(end));
     if (!std::isfinite(log_ratio)) break;
   }
   log_ratio += end.residual;

@@ -107,8 +107,8 @@ double climb_block(BlockSampler& block, int fewest_steps, bool may_recentre) {
 }
 
 /// Fits a quadratic through points along the columns of `axes`, turns those into its conjugate directions,
-/// each a standard deviation long, and moves the hyperparameters towards its top. Returns the longest move,
-/// in those units.
+/// each a standard deviation long, and moves the hyperparameters towards its top. Returns the longest move
+/// that it began, in those units.
 double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen::MatrixXd& axes) {
   ChainState& chain = state.chain;
   if (axes.cols() == 0 || !posterior.enter(nullptr)) return 0;
@@ -127,7 +127,7 @@ double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen
     axes.col(a) = direction * (scale / length);
     backtrack(4, [&](double share) {
       if (!move_hypers(chain, posterior, chain.free + direction * (share * step / length), 0)) return false;
-      longest = std::max(longest, std::abs(share * step) / scale);
+      longest = std::max(longest, std::abs(step) / scale);
       return true;
     });
   }
@@ -159,7 +159,7 @@ double log_mass(BlockSampler& block, const Eigen::MatrixXd& axes) {
 }
 
 /// Walks one hyperparameter away from a mode. Returns true, and stays there, once it is past a valley and on
-/// the rise again.
+/// the rise again, or if that was no mode after all.
 bool walk_past_valley(BlockSampler& block, const Eigen::MatrixXd& axes, int hyper, int n_steps) {
   ChainState& chain = block.state.chain;
   const Prior& prior = chain.plan.hyperparameters[hyper].prior;
@@ -170,7 +170,7 @@ bool walk_past_valley(BlockSampler& block, const Eigen::MatrixXd& axes, int hype
     const double prior_before = prior.log_density(chain.free[hyper]);
     chain.free[hyper] += std::copysign(kSearch.longest_step, n_steps);
     const double now = fit(), rise = now - before + prior.log_density(chain.free[hyper]) - prior_before;
-    if (falling && rise > 0) return true;
+    if (rise > (falling ? 0 : kSearch.settled_gain)) return true;
     if (!std::isfinite(rise) || (n_steps < 0 && std::abs(now - before) < 0.1))
       break;  // too small to matter any more
     falling |= rise < 0;
@@ -179,23 +179,28 @@ bool walk_past_valley(BlockSampler& block, const Eigen::MatrixXd& axes, int hype
   return false;
 }
 
-void try_other_mode(BlockSampler& block, Eigen::MatrixXd& axes, int hyper, int n_steps) {
+/// Returns whether both modes matter.
+bool try_other_mode(BlockSampler& block, Eigen::MatrixXd& axes, int hyper, int n_steps, bool prefer_lighter) {
   const double here = log_mass(block, axes);
   const Position start(block, axes);
+  double share = 0;  // the other mode's, of the mass
   if (walk_past_valley(block, axes, hyper, n_steps)) {
     for (int round = 0; round < kSearch.most_rounds; ++round) {
       if (step_hypers_uphill(block.state, block.surrogate.posterior, axes) < kSearch.settled_move) break;
       climb_block(block, 1, false);
     }
-    if (block.state.chain.rng.uniform() * (1 + std::exp(here - log_mass(block, axes))) < 1) return;
+    share = 1 / (1 + std::exp(here - log_mass(block, axes)));
   }
-  start.restore(block, axes);
+  const bool both = std::min(share, 1 - share) > kSearch.least_mode;
+  if (!(both && prefer_lighter ? share < 0.5 : share > 0.5)) start.restore(block, axes);
+  return both;
 }
 
-void disperse_block(BlockState& state, WhitenedPosterior& posterior, const Eigen::MatrixXd& axes) {
+void disperse_block(BlockState& state, WhitenedPosterior& posterior, const Eigen::MatrixXd& axes,
+                    bool at_mode) {
   ChainState& chain = state.chain;
   posterior.invalidate(true);
-  if (!posterior.enter(nullptr)) return;
+  if (!posterior.enter(at_mode ? nullptr : &chain.rng)) return;
   Eigen::VectorXd shift = Eigen::VectorXd::Zero(chain.free.size()), noise(state.x.size());
   for (const auto axis : axes.colwise()) shift += kSearch.dispersion * chain.rng.normal() * axis;
   const double most_lost = 10 + 4 * static_cast<double>(axes.cols());
@@ -203,7 +208,7 @@ void disperse_block(BlockState& state, WhitenedPosterior& posterior, const Eigen
       8, [&](double share) { return move_hypers(chain, posterior, chain.free + share * shift, -most_lost); });
 
   chain.fill_normal(noise);
-  backtrack(kSearch.most_halvings, [&](double share) {
+  backtrack(at_mode ? kSearch.most_halvings : 0, [&](double share) {
     posterior.proposed.z = posterior.current.z + share * noise;
     posterior.evaluate(posterior.proposed);
     if (!(posterior.proposed.residual - posterior.current.residual >
@@ -249,45 +254,61 @@ void ModeSearch::climb() {
   }
 }
 
-void ModeSearch::try_other_modes() {
+bool ModeSearch::try_other_modes(bool prefer_lighter) {
+  bool several = false;
   chain_.for_each_block([&](BlockSampler& block) {
     if (block.reallocation || std::ssize(block.state.block.hypers) > kSearch.most_coupled) return;
     for (const int j : block.state.block.hypers) {
-      if (!chain_.state.plan.hyperparameters[j].is_scale) continue;
-      for (const int n_steps : {-kSearch.probes_down, kSearch.probes_up})
-        try_other_mode(block, axes_of(block), j, n_steps);
+      const Hyperparameter& hyper = chain_.state.plan.hyperparameters[j];
+      for (const int direction : {-1, 1}) {
+        // A mode far from the typical value may have left another behind it.
+        const double way_back = hyper.prior.free_near(hyper.typical) - chain_.state.free[j];
+        const int beyond = hyper.is_scale && direction < 0 ? kSearch.probes_down : kSearch.probes;
+        const double back = std::clamp(direction * way_back / kSearch.longest_step, 0., 20.);
+        several |= try_other_mode(block, axes_of(block), j, direction * (beyond + static_cast<int>(back)),
+                                  prefer_lighter);
+      }
     }
   });
+  return several;
 }
 
-void ModeSearch::disperse() {
-  chain_.for_each_block([&](BlockSampler& block) {
-    disperse_block(block.state, block.surrogate.posterior, axes_of(block));
-    block.surrogate.posterior.invalidate(false);
-  });
-}
-
-void ModeSearch::shape_proposals() {
-  for (auto& block : chain_.blocks) {
-    BlockTuning& tuning = block.state.tuning;
-    const Eigen::MatrixXd covariance = axes_of(block).lazyProduct(axes_of(block).transpose());
-    for (auto* proposal : {&tuning.all_hypers, &tuning.term_hypers, &tuning.own_hypers})
-      proposal->start(covariance);
-  }
-}
-
-void find_start(MixedChain& chain) {
-  ChainState& state = chain.state;
+bool ModeSearch::find_mode(int chain) {
+  ChainState& state = chain_.state;
   for (double& free : state.free) {
     const double typical = free;
     free += 2 * state.rng.uniform() - 1;
     if (!std::isfinite(state.plan.log_prior(state.free))) free = typical;
   }
+  climb();
+  const bool several = try_other_modes(chain % 4 == 1);
+  // Sums taken about another mode would lose their digits where a scale is small.
+  if (state.tuning.baseline.size() > 0) climb_values();
+  shape_proposals();
+  return several;
+}
+
+void ModeSearch::disperse(bool at_mode) {
+  chain_.for_each_block([&](BlockSampler& block) {
+    disperse_block(block.state, block.surrogate.posterior, axes_of(block), at_mode);
+    block.surrogate.posterior.invalidate(false);
+  });
+}
+
+void ModeSearch::shape_proposals() {
+  const std::vector<Warp> warps = chain_.state.plan.warps();
+  for (auto& block : chain_.blocks) {
+    const Eigen::MatrixXd covariance = axes_of(block).lazyProduct(axes_of(block).transpose());
+    for (GroupedMetropolis* proposal : block.state.tuning.proposals()) {
+      for (AdaptiveMetropolis& group : proposal->groups) group.start(chain_.state.free, covariance, warps);
+    }
+  }
+}
+
+void find_start(MixedChain& chain, int number) {
   ModeSearch search(chain);
-  search.climb();
-  search.try_other_modes();
-  search.disperse();
-  search.shape_proposals();
+  search.find_mode(number);
+  search.disperse(true);
 }
 
 }  // namespace gibbous

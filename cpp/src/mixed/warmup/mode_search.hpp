@@ -19,23 +19,26 @@ class ModeSearch {
   double climb_values();
   /// Moves the hyperparameters too.
   void climb();
-  /// Looks along each scale for another mode. It moves there with the probability of that mode's share of the
-  /// mass, so that chains disagree only where both modes matter.
-  void try_other_modes();
-  /// Leaves the mode for a random point that is overdispersed but not absurd.
-  void disperse();
-  /// Makes every proposal a random walk in the mode's shape.
+  /// The whole search, from random hyperparameters, which also shapes the proposals. It looks along each
+  /// hyperparameter for another mode, and returns whether two matter. Then every fourth `chain`, from the
+  /// second, takes the lighter one, so that the convergence check sees them disagree.
+  bool find_mode(int chain);
+  /// Moves to a random point that is overdispersed but not absurd: in the hyperparameters, and if the chain
+  /// is `at_mode` in the values too.
+  void disperse(bool at_mode);
+  /// Gives every proposal the mode's place and shape.
   void shape_proposals();
 
  private:
   Eigen::MatrixXd& axes_of(const BlockSampler& block);
+  bool try_other_modes(bool prefer_lighter);
 
   MixedChain& chain_;
   /// For each block, conjugate directions of its hyperparameters, each a standard deviation long.
   std::vector<Eigen::MatrixXd> axes_;
 };
 
-/// The whole search, from random hyperparameters.
-void find_start(MixedChain& chain);
+/// Finds a mode, and leaves it for a dispersed start.
+void find_start(MixedChain& chain, int number = 0);
 
 }  // namespace gibbous

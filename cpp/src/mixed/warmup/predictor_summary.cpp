@@ -33,7 +33,8 @@ void PredictorSummary::follow(Trend trend) {
     trend.shift[i] *= share;
     trend.stretch[i] *= share;
   }
-  trends_.insert_or_assign(trend.hyper, std::move(trend));
+  std::erase_if(trends_, [&](const Trend& old) { return old.hyper == trend.hyper; });
+  trends_.push_back(std::move(trend));
 }
 
 void PredictorSummary::add(Chunk chunk, const Eigen::VectorXd& eta, double level, Window& window) const {
@@ -91,9 +92,9 @@ PredictorRanges::PredictorRanges(const PredictorSummary& summary, Chunk chunk, c
     if (summary.trends_.empty()) continue;
 
     scale.setOnes();
-    for (const auto& [hyper, trend] : summary.trends_) {
+    for (const Trend& trend : summary.trends_) {
       const double distance =
-          trend.warp(std::clamp(free[hyper], trend.lowest, trend.highest)) - trend.warp(trend.centre);
+          trend.warp(std::clamp(free[trend.hyper], trend.lowest, trend.highest)) - trend.warp(trend.centre);
       moved += distance * trend.shift.segment(begin, chunk.n);
       scale += distance * trend.stretch.segment(begin, chunk.n);
     }

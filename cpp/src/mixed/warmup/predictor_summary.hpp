@@ -4,7 +4,7 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <map>
+#include <vector>
 
 #include "likelihoods/scratch.hpp"
 #include "mcmc/warp.hpp"
@@ -18,6 +18,8 @@ struct Trend {
   Warp warp;
   double centre, lowest, highest;  ///< beyond the last two, nothing moves further
   Eigen::ArrayXd shift, stretch;   ///< of the mean, and relative of the sd
+
+  void visit(Archive& archive) { archive(hyper, warp, centre, lowest, highest, shift, stretch); }
 };
 
 /// The first predictor is kept less a `level` that it moves with; see OwnParameters::level().
@@ -34,7 +36,7 @@ class PredictorSummary {
 
   /// Replaces any trend in the same hyperparameter.
   void follow(Trend trend);
-  bool follows(int hyper) const { return trends_.contains(hyper); }
+  bool follows(int hyper) const { return std::ranges::count(trends_, hyper, &Trend::hyper) > 0; }
   /// The predictors' variance in the last window, on average over the cells.
   double mean_variance() const { return mean_variance_; }
 
@@ -50,6 +52,11 @@ class PredictorSummary {
   /// Takes the window's means and spreads, and drops the trends.
   void learn(const Window& window);
 
+  void visit(Archive& archive) {
+    archive.agree(mean_.size());
+    archive(mean_, reach_, most_weight_, trends_, mean_variance_, has_spread_);
+  }
+
  private:
   friend struct PredictorRanges;
   double steep_side(Eigen::Index i) const {
@@ -57,7 +64,7 @@ class PredictorSummary {
   }
 
   Eigen::VectorXd mean_, reach_, most_weight_;
-  std::map<int, Trend> trends_;
+  std::vector<Trend> trends_;
   double mean_variance_ = 0;
   bool has_spread_ = false;
   Eigen::Index n_cells_;

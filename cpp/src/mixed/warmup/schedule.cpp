@@ -1,7 +1,9 @@
 #include "mixed/warmup/schedule.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "gibbous/mcmc/diagnostics.hpp"
 #include "mixed/settings.hpp"
@@ -22,17 +24,39 @@ Warmup::Warmup(MixedChain& chain, std::int64_t n_iterations)
   if (n_iterations > 0) chain.state.tuning.sweeps_per_step = 1;
 }
 
+Warmup Warmup::until_settled(MixedChain& chain, double ess) {
+  Warmup warmup(chain, kWarmup.longest);
+  warmup.ess_ = ess;
+  return warmup;
+}
+
 void Warmup::iterate() {
-  for (int sweep = 0; sweep < std::max(1, chain_.state.tuning.sweeps_per_step / 2);
-       ++sweep, ++n_window_sweeps_)
-    chain_.sweep(true);
-  ++n_done_;
+  const int n_sweeps = std::max(1, chain_.state.tuning.sweeps_per_step / 2);
+  for (int sweep = 0; sweep < n_sweeps; ++sweep) chain_.sweep(true);
+  ++n_done_, n_sweeps_ += n_sweeps, n_window_sweeps_ += n_sweeps;
   remember();
-  for (const double progress : kWarmup.window_ends) {
-    if (n_done_ == std::llround(progress * static_cast<double>(n_iterations_))) end_window(progress);
-  }
-  if (n_done_ < n_iterations_) return;
+  if (const double progress = progress_at_window_end(); progress > 0) end_window(progress);
+  if (!ended()) return;
   for (auto& block : chain_.blocks) block.forget_acceptance();
+}
+
+/// The share of warm-up that has passed, or 0 if no window ends here.
+double Warmup::progress_at_window_end() {
+  const std::int64_t length = ess_ > 0 ? kWarmup.first_length : n_iterations_;
+  if (n_done_ >= length) {
+    if (n_done_ % length != 0 || !std::has_single_bit(static_cast<std::uint64_t>(n_done_ / length))) return 0;
+    if (!ended() && has_settled()) n_iterations_ = n_done_;
+    return ended() ? 1 : kWarmup.window_ends.rbegin()[1];
+  }
+  for (const double progress : kWarmup.window_ends | std::views::reverse) {
+    if (n_done_ == std::llround(progress * static_cast<double>(length))) return progress;
+  }
+  return 0;
+}
+
+bool Warmup::has_settled() const {
+  const double time = std::max(blocks_autocorrelation_time(), hypers_autocorrelation_time());
+  return static_cast<double>(n_sweeps_) >= kWarmup.worth * ess_ * (time - 1);
 }
 
 void Warmup::remember() {
@@ -55,10 +79,10 @@ void Warmup::end_window(double progress) {
   for (auto& block : chain_.blocks) {
     if (progress >= kWarmup.mix_chosen_at) block.choose_mix();
     BlockTuning& own = block.state.tuning;
-    for (auto* proposal : {&own.all_hypers, &own.term_hypers, &own.own_hypers}) {
-      if (proposal == &own.all_hypers ? own.polya_gamma_share < 1 : own.polya_gamma_share > 0)
-        proposal->fit(history_.middleCols(forgotten, n_remembered_ - forgotten), warps,
-                      progress >= kWarmup.jumps_from);
+    for (GroupedMetropolis* proposal : own.proposals()) {
+      if (own.polya_gamma_share == (proposal == &own.all_hypers ? 1 : 0)) continue;  // never used
+      for (AdaptiveMetropolis& group : proposal->groups)
+        group.fit(history_.middleCols(forgotten, n_remembered_ - forgotten), warps);
     }
   }
   if (progress >= kWarmup.mix_chosen_at)
@@ -69,7 +93,7 @@ void Warmup::end_window(double progress) {
 
   tuning.predictors.learn(window_);
   window_ = PredictorSummary::Window(chain_.state.eta.size());
-  if (progress >= kWarmup.jumps_from && tuning.predictors.mean_variance() > kSettings.trends.from_variance) {
+  if (progress >= kWarmup.trends_from && tuning.predictors.mean_variance() > kSettings.trends.from_variance) {
     chain_.for_each_block([&](BlockSampler& block) {
       if (!block.reallocation) measure_trends(block.state, block.surrogate.posterior, window, warps);
     });
@@ -81,12 +105,18 @@ void Warmup::end_window(double progress) {
   }
 }
 
+double Warmup::blocks_autocorrelation_time() const {
+  double time = 1;
+  for (const auto& block : chain_.blocks) time = std::max(time, block.autocorrelation_time());
+  return time;
+}
+
 /// In sweeps, over the open window. The blocks' own estimates go by jumps, and miss a slow drift under quick
 /// jitter.
 double Warmup::hypers_autocorrelation_time() const {
   const Eigen::Index n = n_remembered_ - window_start_;
   double ess = HUGE_VAL;
-  if (n < 10 * kWarmup.shortest_window) return 1;
+  if (n < 4 * kWarmup.shortest_window) return 1;
   for (const Convergence& hyper : diagnose(history_.middleCols(window_start_, n).transpose(), 1))
     ess = std::fmin(ess, hyper.ess_bulk);
   return static_cast<double>(n_window_sweeps_) / ess;
@@ -95,11 +125,9 @@ double Warmup::hypers_autocorrelation_time() const {
 /// Cheap sweeps are repeated until draws are nearly independent, which makes the most of the warm-up and of
 /// the storage. Costly ones are repeated only until a default run is long enough to pass its diagnostics.
 int Warmup::affordable_sweeps(double hypers_time) const {
-  double time = 1, work = 0;
-  for (const auto& block : chain_.blocks) {
-    time = std::max(time, block.autocorrelation_time());
-    work += block.work();
-  }
+  const double time = blocks_autocorrelation_time();
+  double work = 0;
+  for (const auto& block : chain_.blocks) work += block.work();
   const double ample = std::round(time / 1.5), enough = std::ceil(std::max(time / 4, hypers_time / 5));
   return static_cast<int>(
       std::clamp(std::max(enough, std::min(ample, kWarmup.cheap_work / work)), 1., kWarmup.most_sweeps));

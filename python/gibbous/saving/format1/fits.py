@@ -30,7 +30,7 @@ def _risk_partition_fit(old: dict[str, Any]) -> Any:
 
 
 STEPS: dict[str, Step] = {
-    "Control": as_record("control", drop="executor"),
+    "Control": as_record("control", drop="executor", add={"ess": None, "settles": False}),
     "PartitionDraws": as_record("partition_draws", add={"n_streams": 0}),
     "PartitionFit": _moving_streams(as_record("partition_fit")),
     "TablePartitionFit": _moving_streams(
