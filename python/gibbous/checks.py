@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 
-FAMILIES = ("binomial", "neg_binomial_2", "poisson")
 LARGEST_COUNT = 1e15  # below 2**53, so that a count and its neighbours are distinct doubles
 
 

@@ -88,6 +88,11 @@ def as_name(text: str) -> str | None:
     return text if re.fullmatch(r"[^\W\d][\w.]*", text) else None
 
 
+def names_in(text: str) -> list[str]:
+    """Every word that could be a column's name, in or out of backticks."""
+    return list(filter(None, map(as_name, re.findall(r"`[^`]+`|[\w.]+", text))))
+
+
 def title(text: str) -> str:
     """How a term's name shows a column or an expression."""
     return as_name(text) or text

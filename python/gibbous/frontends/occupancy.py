@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -108,7 +107,7 @@ def _visits_made(table: Table, formula: Any, detection: Any) -> NDArray[np.bool_
     numbers of visits."""
 
     def lacks(text: Any) -> NDArray[np.bool_]:
-        words = map(syntax.as_name, re.findall(r"`[^`]+`|[\w.]+", text if isinstance(text, str) else ""))
+        words = syntax.names_in(text) if isinstance(text, str) else []
         missing = [table[name].isna().to_numpy() for name in words if name in table]
         return np.asarray(np.any([np.zeros(len(table), bool), *missing], axis=0))
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import FAMILIES, one_of, require_rows
+from gibbous.checks import one_of, require_rows
+from gibbous.families import FAMILIES
 from gibbous.frontends.ppmx_columns import default_covariates, require_measurements
-from gibbous.frontends.ppmx_counts import fit_counts
+from gibbous.frontends.ppmx_mixed import OF_LIKELIHOOD, columns_of, fit_mixed, is_interval
 from gibbous.graphs import as_graph
 from gibbous.partition.covariates import ItemCovariates, ItemGraph, locate_rows
 from gibbous.partition.fit import PartitionFit
@@ -53,39 +54,44 @@ def ppmx(
 ) -> PartitionFit:
     """Clusters the rows of a table by their covariates and their response together.
 
-    `covariates` (by default all other columns but IDs) may be continuous or categorical, and may have
-    missing values. `family` is "gaussian" by default, but must be given for a 0/1 or count response.
-    By default continuous covariates are modelled jointly, and the response has its own regression in each
-    cluster. `similarity="classical"` gives each column an independent module instead, to the power `coarsen`,
-    and `similarity={"age": {"fixed_v": True, "v": 0.5}}` does so for one column, with these arguments in
-    standardised units. `adjust` lists columns for a regression that
-    all clusters share. `graph` draws neighbours together; the `unit` column, or else the index, holds each
-    row's ID in it. `trials` and `offset` (columns or values) are for the families "binomial",
-    "neg_binomial_2" and "poisson", in which rows of one `unit` stay together. `distances` is a square or
-    condensed matrix of the rows, and needs no frame; its hyperparameters come from the data, or from
-    `distance_prior`. `modules` adds your own, each a `Module` or a function that builds one on a `Data`. The
-    other keywords are the control settings.
+    `covariates` (by default all other columns but IDs) may be continuous or categorical, and may have missing
+    values. `family` is "gaussian" by default, and may be any of `glmm`'s but "categorical". A censored
+    `response` is written "interval(low, high)". By default continuous covariates are modelled jointly, and
+    the response has its own regression in each cluster. `similarity="classical"` gives each column an
+    independent module instead, to the power `coarsen`, and `similarity={"age": {"fixed_v": True, "v": 0.5}}`
+    does so for one column, with these arguments in standardised units. `adjust` lists columns for a
+    regression that all clusters share. `graph` draws neighbours together; the `unit` column, or else the
+    index, holds each row's ID in it. Any response but a plain Gaussian one makes a mixed model, in which rows
+    of one `unit` stay together; it takes `trials` and `offset` (columns or values), and `glmm`'s keywords.
+    `distances` is a square or condensed matrix of the rows, and needs no frame; its hyperparameters come from
+    the data, or from `distance_prior`. `modules` adds your own, each a `Module` or a function that builds one
+    on a `Data`. The other keywords are the control settings.
     """
     family_is_given = family is not None
-    family = one_of("gaussian" if family is None else family, "family", ("gaussian", *FAMILIES))
+    families = [name for name, known in FAMILIES.items() if not known.has_units]
+    family = one_of("gaussian" if family is None else family, "family", families)
     if frame is None and distances is not None:
         frame = items_of(distances)
-    table, names = _read(frame, covariates, response, unit, trials, offset)
+    table, names = _read(frame, covariates, response, unit, trials, offset, control.get("weights"))
     adjusted = as_names(adjust, "adjust")
-    if response is None and (adjusted or family != "gaussian"):
-        raise ValueError(f"{'adjust' if adjusted else f'the {family} family'} needs a response")
-    if response is not None and one_of(response, "frame column", table.columns) in names + adjusted:
-        raise ValueError(f"the response {response!r} cannot also be among the covariates or adjust")
+    changes = [f"the {family} family"] * (family != "gaussian")
+    changes += ["interval(low, high)"] * is_interval(response, table)
+    changes += [f"{key}=" for key in OF_LIKELIHOOD if control.get(key) is not None]
+    if response is None and (adjusted or changes):
+        raise ValueError(f"{'adjust' if adjusted else changes[0]} needs a response")
+    for column in [] if response is None else columns_of(response, table):
+        if one_of(column, "frame column", table.columns) in names + adjusted:
+            raise ValueError(f"the response {column!r} cannot also be among the covariates or adjust")
     prior: dict[str, Any] = {"graph": graph, "process": process, "similarity": similarity, "coarsen": coarsen}
     prior |= {"spatial_coefficient": spatial_coefficient, "pair_penalty": pair_penalty}
-    if family != "gaussian":
+    if changes:
         if distances is not None or distance_prior is not None or modules:
             raise ValueError(
-                f"distances and modules need a Gaussian response or none, but family is {family!r}"
+                f"distances and modules need a Gaussian response or none, and do not go with {changes[0]}"
             )
         prior["process"] = DEFAULT_PROCESS if process is None else process
         prior |= {} if moves is None else {"moves": moves}
-        return fit_counts(table, response, names, family, adjusted, trials, offset, unit, prior, control)
+        return fit_mixed(table, response, names, family, adjusted, trials, offset, unit, prior, control)
     if trials is not None or offset is not None:
         raise ValueError(
             "trials and offset are for the binomial and count families, but family is 'gaussian'"
@@ -130,7 +136,10 @@ def _fit_table(
         repeated = items.duplicated() if nodes is None else pd.Index(nodes).duplicated()
         where = "the index" if unit is None else f"column {unit!r}"
         require_rows(
-            ~repeated, where, "name each unit once, unless the response is a count", items.astype(object)
+            ~repeated,
+            where,
+            "name each unit once, where the response is Gaussian or absent",
+            items.astype(object),
         )
     neighbours = ItemGraph.of(graph, nodes, spatial_coefficient, pair_penalty)
     prior = ItemCovariates({name: table[name] for name in names}, settings, coarsen, neighbours, for_response)
@@ -171,12 +180,12 @@ def _fit_table(
     )
 
 
-def _read(frame: Any, covariates: Any, *taken: Any) -> tuple[Table, list[Any]]:
-    """The table and its covariates, which by default are the columns not `taken`."""
+def _read(frame: Any, covariates: Any, response: Any, *taken: Any) -> tuple[Table, list[Any]]:
+    """The table and its covariates, which by default are the columns that have no other use."""
     table = Table(frame, "frame")
     if len(table) == 0:
         raise ValueError("frame must have at least one row")
-    others = [name for name in taken if isinstance(name, str | int)]
+    others = [name for name in (*columns_of(response, table), *taken) if isinstance(name, str | int)]
     return table, as_names(
         default_covariates(table, others) if covariates is None else covariates, "covariates"
     )
@@ -189,6 +198,6 @@ def prior_n_clusters(
 
     It takes the keywords of `ppmx` that do not concern the response, with the defaults of a fit that has one.
     """
-    fit = _fit_table(*_read(frame, covariates, settings.get("unit")), None, [], True, **settings)
+    fit = _fit_table(*_read(frame, covariates, None, settings.get("unit")), None, [], True, **settings)
     counts = pd.Series(fit.n_clusters, name="n_clusters")
     return counts.value_counts(normalize=True).sort_index().rename("probability")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats, warn_caller
-from gibbous.tables import Table
+from gibbous.tables import Table, is_categorical
 
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|identifier)$|^(index|row_?names?|unnamed: 0)$)|[a-z]I[dD]$")
 _FEWEST_ROWS = 10  # fewer values show no pattern
@@ -53,7 +53,10 @@ def default_covariates(table: Table, taken: list[Any]) -> list[Any]:
 
 
 def require_measurements(name: Any, column: pd.Series[Any]) -> None:
-    """Raises if a response is plainly 0/1 or a count. Whole-number measurements, such as scores, pass."""
+    """Raises if a response is plainly 0/1, a count or a grade. Whole-number measurements, such as scores,
+    pass."""
+    if is_categorical(column) and column.cat.ordered:
+        raise ValueError(f"the response {name!r} holds ordered categories: give family='ordinal'")
     values = _whole_numbers(column)
     if values is None or values.min() < 0 or values.min() == values.max():
         return

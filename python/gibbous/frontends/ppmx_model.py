@@ -1,4 +1,4 @@
-"""The mixed model behind `ppmx` for a binomial or count response."""
+"""The mixed model behind `ppmx` for any response but a plain Gaussian one."""
 
 from __future__ import annotations
 
