@@ -81,6 +81,7 @@ def test_a_range_has_the_probability_between_its_ends(name):
     [
         ("gaussian", 60, np.inf, stats.norm.logsf(60)),
         ("gaussian", -np.inf, -60, stats.norm.logsf(60)),
+        ("gamma", 2000, 2002, -2000 + np.log(-np.expm1(-2))),
         ("poisson", 100, np.inf, special.logsumexp(stats.poisson.logpmf(np.arange(100, 200), 1))),
         ("poisson", 900, np.inf, special.logsumexp(stats.poisson.logpmf(np.arange(900, 999), 1))),
     ],

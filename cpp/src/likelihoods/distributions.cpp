@@ -1,5 +1,6 @@
 #include "likelihoods/distributions.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -52,15 +53,24 @@ Tails normal_tails(double z) {
 }
 
 Tails gamma_tails(double shape, double x) {
-  if (x <= 0 || std::isinf(x)) return from_lower(x > 0);
-  const double front = std::exp(shape * std::log(x) - x - log_gamma(shape));
+  const LogTails logs = log_gamma_tails(shape, x);
+  return {std::exp(logs.at_most), std::exp(logs.above)};
+}
+
+LogTails log_gamma_tails(double shape, double x) {
+  if (x <= 0) return {-HUGE_VAL, 0, -HUGE_VAL};
+  if (std::isinf(x)) return {0, -HUGE_VAL, -HUGE_VAL};
+  const double edge = shape * std::log(x) - x - log_gamma(shape);
+  const auto log_rest = [](double log_p) { return std::log(-std::expm1(std::min(log_p, 0.))); };
   if (x < shape + 1) {
     double term = 1 / shape, total = term;
     for (int k = 1; term > kTolerance * total; ++k) total += term *= x / (shape + k);
-    return from_lower(front * total);
+    const double at_most = edge + std::log(total);
+    return {at_most, log_rest(at_most), edge};
   }
   const auto term = [=](double k) { return Fraction{k * (shape - k), x + 2 * k + 1 - shape}; };
-  return from_lower(front * continued_fraction(x + 1 - shape, term)).mirrored();
+  const double above = edge + std::log(continued_fraction(x + 1 - shape, term));
+  return {log_rest(above), above, edge};
 }
 
 Tails beta_tails(double a, double b, double x, double rest) {

@@ -15,6 +15,11 @@ struct Tails {
 Tails normal_tails(double z);
 /// Of a gamma variable of rate 1, at x.
 Tails gamma_tails(double shape, double x);
+/// Their logarithms, which do not underflow, and that of x times the density.
+struct LogTails {
+  double at_most, above, edge;
+};
+LogTails log_gamma_tails(double shape, double x);
 /// Of a beta variable, at x; `rest` is 1 - x.
 Tails beta_tails(double a, double b, double x, double rest);
 

@@ -51,6 +51,17 @@ class Gamma : public FormulaLikelihood {
   void guess(const Batch& batch, double* const* eta) const override {
     for (int i = 0; i < batch.n; ++i) eta[0][i] = batch.y[i] > 0 ? std::log(batch.y[i]) : 0;
   }
+  void evaluate_range(const Batch& batch, double* value, double* const* slope) const override {
+    for (int i = 0; i < batch.n; ++i) {
+      const double shape = std::exp(batch.parameter[0][i]), rate = shape * std::exp(-batch.eta[0][i]);
+      const LogTails low = log_gamma_tails(shape, batch.y[i] * rate),
+                     high = log_gamma_tails(shape, batch.upper[i] * rate);
+      const auto [more, less] =
+          high.at_most < low.above ? std::pair(high.at_most, low.at_most) : std::pair(low.above, high.above);
+      value[i] = more + std::log(-std::expm1(less - more));
+      slope[0][i] = std::exp(low.edge - value[i]) - std::exp(high.edge - value[i]);
+    }
+  }
 
  private:
   double draw(const Row& row, Rng& rng) const override {
