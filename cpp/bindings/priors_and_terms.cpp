@@ -58,11 +58,12 @@ void bind_defaults(py::module_& module) {
   module.def("default_scale", &default_scale);
   module.def("column_spread", [](const Eigen::VectorXd& column) { return column_spread(column).width; });
   py::class_<Normal>(module, "Normal").def(py::init<double, double>());
-  module.def("default_coefficient_prior", [](const Columns& X, const GivenPriors& given, double location,
-                                             double unit) {
-    const CoefficientPrior prior = default_coefficient_prior(from_columns(X), given, {location, unit});
-    return py::make_tuple(prior.mean, to_columns(prior.mixing), prior.sd, prior.level);
-  });
+  module.def("default_coefficient_prior",
+             [](const Columns& X, const GivenPriors& given, double location, double unit, double level_sd) {
+               const CoefficientPrior prior =
+                   default_coefficient_prior(from_columns(X), given, {location, unit, level_sd});
+               return py::make_tuple(prior.mean, to_columns(prior.mixing), prior.sd, prior.level);
+             });
 }
 
 }  // namespace

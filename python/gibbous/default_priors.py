@@ -23,16 +23,18 @@ from gibbous.sparse_columns import SparseColumns
 _RANGE_SHARES = {"whole": (0.6, 0.35), "local": (0.3, 0.25), "regional": (1.0, 0.25)}
 _MOST_PROBED_SITES = 2000
 
-_predictor = ContextVar("predictor", default=(0.0, 1.0))
+_predictor = ContextVar("predictor", default=(0.0, 1.0, 10.0))
 
 
 @contextmanager
-def for_predictor(location: float = 0.0, unit: float = 1.0, offset: Floats | None = None) -> Iterator[None]:
+def for_predictor(
+    location: float = 0.0, unit: float = 1.0, level_sd: float = 10.0, offset: Floats | None = None
+) -> Iterator[None]:
     """Terms that are made inside this get the defaults for a linear predictor that lies near `location`, and
-    in which `unit` is a notable change: 0 and 1 under a log or logit link. The level's prior undoes the mean
-    of `offset`, so that an exposure's units do not matter."""
+    in which `unit` is a notable change: 0 and 1 under a log or logit link. The level's prior has an sd of
+    `level_sd` units, and undoes the mean of `offset`, so that an exposure's units do not matter."""
     finite = np.empty(0) if offset is None else offset[np.isfinite(offset)]
-    token = _predictor.set((location - (float(finite.mean()) if len(finite) else 0), unit))
+    token = _predictor.set((location - (float(finite.mean()) if len(finite) else 0), unit, level_sd))
     try:
         yield
     finally:
@@ -52,12 +54,12 @@ def coefficients(
 ) -> tuple[Floats, SparseColumns, Floats, Floats]:
     """The mean, mixing and sd of `FixedEffects`, and the weights of the columns that add up to the level.
 
-    The level, at the covariates' centres, is N(location, 10^2). Each level of a factor has an effect N(0,
-    2.5^2), or N(0, 1.25^2) if it is rare. A covariate, freed of the columns before it, has an effect N(0,
-    5^2) over its spread.
+    The level, at the covariates' centres, is N(location, level_sd^2). Each level of a factor has an effect
+    N(0, 2.5^2), or N(0, 1.25^2) if it is rare. A covariate, freed of the columns before it, has an effect
+    N(0, 5^2) over its spread.
     """
     own = [prior and _core.Normal(*prior) for prior in given]
-    mean, mixing, sd, level = _core.default_coefficient_prior(X.parts, own, location(), _unit())
+    mean, mixing, sd, level = _core.default_coefficient_prior(X.parts, own, *_predictor.get())
     return mean, SparseColumns(*mixing), sd, level
 
 

@@ -8,7 +8,6 @@
 #include <set>
 
 #include "core/checks.hpp"
-#include "gibbous/core/default_priors.hpp"
 #include "mixed/column_runs.hpp"
 #include "mixed/earlier_columns.hpp"
 
@@ -51,6 +50,7 @@ class PriorBuilder {
         kinds_(kinds_of_columns(X, given)),
         runs_(column_runs(X, kinds_)),
         unit_(scale.unit),
+        level_sd_(scale.level_sd),
         column_means_(X.transpose() * VectorXd::Constant(X.rows(), 1 / static_cast<double>(X.rows()))),
         level_(VectorXd::Zero(X.cols())),
         earlier_(X.rows(), X.cols(), 1 + count_dense_columns()) {
@@ -61,7 +61,7 @@ class PriorBuilder {
       if (kinds_[j] == kGiven) {
         add_given(j, *given[j]);
       } else if (kinds_[j] == kConstant && level_[j] != 0) {
-        add_value(level_, DefaultSd::kLevel);
+        add_value(level_, level_sd_);
       } else if (kinds_[j] == kDummy) {
         add_factor(run);
       } else if (run.is_long()) {
@@ -178,7 +178,7 @@ class PriorBuilder {
   /// All of a factor's coefficients share the reference level's effect; or, if there is none, the level.
   void add_factor(const ColumnRun& run) {
     const bool is_level = level_[run.first] != 0;
-    const double shared_sd = is_level ? DefaultSd::kLevel : DefaultSd::kEffect;
+    const double shared_sd = is_level ? level_sd_ : DefaultSd::kEffect;
     const auto groups = cells_by_margin(run);
     const VectorXd shares = shares_of_levels(run);
     if (run.is_long()) {
@@ -302,7 +302,7 @@ class PriorBuilder {
   const SparseMatrix& X_;
   const std::vector<int> kinds_;
   const std::vector<ColumnRun> runs_;
-  const double unit_;
+  const double unit_, level_sd_;
   const VectorXd column_means_;
   VectorXd level_;  // the weights that give a column of ones, or zeros if there are none
   EarlierColumns earlier_;
@@ -327,8 +327,8 @@ CoefficientPrior default_coefficient_prior(const SparseMatrix& X, const GivenPri
   check_design(X);
   require(given.empty() || std::ssize(given) == X.cols(), "X has ", X.cols(), " columns but ", given.size(),
           " priors");
-  require(std::isfinite(scale.location) && std::isfinite(scale.unit) && scale.unit > 0,
-          "a predictor needs a finite location and a positive, finite unit");
+  require(std::isfinite(scale.location) && std::isfinite(scale.unit) && scale.unit > 0 && scale.level_sd > 0,
+          "a predictor needs a finite location and a positive, finite unit and level_sd");
   if (X.isCompressed() && (X.coeffs() != 0).all()) return PriorBuilder(X, given, scale).finish();
   return default_coefficient_prior(X.pruned(), given, scale);
 }

@@ -26,7 +26,7 @@ class Scale(NamedTuple):
 
 #: For the log odds of something that is not seen directly, such as a structural zero. The likelihood levels
 #: off as such a probability nears 0 or 1, so a wide prior would leave most of the posterior out there.
-HIDDEN_LOG_ODDS = Scale(0.0, 0.5, 5.0)
+HIDDEN_LOG_ODDS = Scale(0.0, 0.5, 4.0)
 
 
 class Part(NamedTuple):
@@ -75,7 +75,7 @@ class Family:
 
     def dispersion_scale(self, scale: Scale) -> Scale:
         """Of the predictor that stands for log `parameter`."""
-        return Scale(1.5, 0.5, 5.0)
+        return Scale(1.5, 0.5)
 
     def variance(self, mean: Floats, parameter: Floats, trials: Floats, eta: list[Floats]) -> Floats:
         """Of a row's response, draws by rows, where `mean` is for one trial. Categories need none."""

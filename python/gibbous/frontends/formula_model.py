@@ -82,7 +82,7 @@ def build_model(
     for part, offset, scale in zip(parts, offsets, scales, strict=True):
         is_main = part.argument == "formula"
         own = _Predictor(part, parsed[part.argument], _priors_of(part, parts, unused), design, scope)
-        with default_priors.for_predictor(*scale[:2], offset):
+        with default_priors.for_predictor(*scale, offset):
             terms = own.build(beta_prior if is_main else None, likelihood.family.has_cuts)
         if not part.prefix:
             _require_clear_names(terms, priors or {}, list(of_family), parts)

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "gibbous/core/default_priors.hpp"
+
 namespace gibbous {
 
 using SparseMatrix = Eigen::SparseMatrix<double>;
@@ -26,16 +28,17 @@ struct CoefficientPrior {
 /// Roughly where a linear predictor lies, less its offset, and the size of a notable change in it.
 struct PredictorScale {
   double location = 0, unit = 1;
+  double level_sd = DefaultSd::kLevel;  ///< how many units from `location` its level may well be
 };
 
 /// A given prior is on its coefficient as reported. The others get one that depends on X alone, and not on
 /// the units or origins of its columns. With the sizes of DefaultSd:
-///  - The level, which is the predictor at the covariates' centres, is N(location, kLevel^2). It exists if X
+///  - The level, which is the predictor at the covariates' centres, is N(location, level_sd^2). It exists if
+///  X
 ///    has a constant column, or adjacent dummies that sum to one.
-///  - Each level of a factor, the reference level too, has an effect N(0, kEffect^2), and a coefficient is
-///  the
-///    difference of two. A factor is adjacent dummies that share no row, or any column with two values.
-///    A rare level, of at most ten rows beside one with ten times as many, has half that sd.
+///  - Each level of a factor, the reference level too, has an effect N(0, kEffect^2), and a coefficient
+///    is the difference of two. A factor is adjacent dummies that share no row, or any column with two
+///    values. A rare level, of at most ten rows beside one with ten times as many, has half that sd.
 ///  - Any other column is first freed of the columns before it, by least squares, so that a square or product
 ///    acts like that of centred columns. Its effect over one column_spread() is N(0, kSlope^2).
 CoefficientPrior default_coefficient_prior(const SparseMatrix& X, const GivenPriors& given = {},
