@@ -1,4 +1,4 @@
-"""Simulation-based calibration (Talts et al. 2018) of every family and term.
+"""Simulation-based calibration (Talts et al. 2018) of every term.
 
     python bench/calibration.py [--replicates 500] [--jobs 1] [--output docs] [MODEL ...]
 
@@ -8,9 +8,6 @@ Writes calibration.md and calibration.png, and exits with 1 if a model fails or 
 import argparse
 import platform
 import sys
-import time
-import warnings
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,14 +15,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from ranks import N_BINS, N_RANKS, judge, rank_truths, run_cells, table_of
 from scipy import stats
 
 import gibbous
 from gibbous import terms
 
 FAMILIES = ("binomial", "neg_binomial_2", "poisson")
-N_ROWS, THIN, N_RANKS, N_BINS = 24, 10, 100, 10
-LARGEST_COUNT, LEVEL = 5000, 0.01
+N_ROWS, LARGEST_COUNT = 24, 5000
 
 _rng = np.random.default_rng(0)
 X = pd.DataFrame({"Intercept": 1.0, "x": _rng.normal(2, 1, N_ROWS)})
@@ -62,66 +59,21 @@ MODELS = {
 WRONG_MODEL = [terms.RW1(TIME, priors=gibbous.prior_half_cauchy(10))]
 
 
-def linear_predictor(model, draws):
-    return sum(term.predictor(draws[:, model.span(term.name)])(slice(None)) for term in model.terms)
-
-
-def simulate(model, rng):
-    """Yields draws from the prior with their responses, skipping by a rule on the response alone."""
-    batch = 500
-    while True:
-        own = model.likelihood.draw_prior(batch, rng)
-        draws = np.hstack([term.draw_prior(batch, rng) for term in model.terms] + [own])
-        eta = linear_predictor(model, draws)
-        responses = model.likelihood.build().simulate(
-            model.observations.build(), [np.minimum(eta, 600)], own, int(rng.integers(2**63))
-        )
-        for draw, y in zip(draws, responses, strict=True):
-            if 0 < y.max() <= LARGEST_COUNT and not np.array_equal(y, model.observations.trials):
-                yield draw, y
-
-
-def quantities(model, draws, y):
-    """Each term's summaries and its first and last effects, one eta, the likelihood, and r."""
-    names, values = model.column_names(), {}
-    for term in model.terms:
-        span = model.span(term.name)
-        for column in [*range(span.start, span.start + len(term.summary_names) + 1), span.stop - 1]:
-            values[names[column]] = draws[:, column]
-    eta = linear_predictor(model, draws)
-    values["eta[1]"] = eta[:, 0]
-    rows, own = replace(model.observations, y=y).build(), draws[:, model.parameter_span]
-    values["log likelihood"] = model.likelihood.build().log_likelihood(rows, [eta], own).sum(axis=1)
-    return values | dict(zip(model.likelihood.priors, own.T, strict=True))
+def model_of(name, family, own):
+    fixed, n_rows = (LARGE_FIXED, N_LARGE) if name == LARGE else (FIXED, N_ROWS)
+    trials = np.resize([1.0, 5, 20], n_rows) if family == "binomial" else None
+    return gibbous.PolyaGammaGibbs(family, None, [fixed, *own], y=np.zeros(n_rows), trials=trials)._model
 
 
 def ranks_of(name, family, n_replicates):
-    """For each replicate and quantity, how many posterior draws lie below the truth; and the CPU time."""
-    start = time.process_time()
-    rng = np.random.default_rng(list(f"{name} {family}".encode()))
-    fixed, n_rows = (LARGE_FIXED, N_LARGE) if name == LARGE else (FIXED, N_ROWS)
-    trials = np.resize([1.0, 5, 20], n_rows) if family == "binomial" else None
-    model = gibbous.PolyaGammaGibbs(
-        family, None, [fixed, *MODELS[name]], y=np.zeros(n_rows), trials=trials
-    )._model
-    fitted_terms = WRONG_MODEL if name == CONTROL else MODELS[name]
-    warnings.simplefilter("ignore")
-    ranks = []
-    for _, (truth, y) in zip(range(n_replicates), simulate(model, rng), strict=False):
-        sampler = gibbous.PolyaGammaGibbs(family, None, [fixed, *fitted_terms], y=y, trials=trials, seed=rng)
-        draws = sampler.run(n_chains=1, n_threads=1, thin=THIN, verbose=False).draws[1:]
-        named = quantities(model, np.vstack([truth, draws]), y)
-        values = np.column_stack(list(named.values()))
-        below, tied = (values[1:] < values[0]).sum(axis=0), (values[1:] == values[0]).sum(axis=0)
-        ranks.append(below + rng.integers(tied + 1))
-    return pd.DataFrame(ranks, columns=list(named)), time.process_time() - start
+    true = model_of(name, family, MODELS[name])
+    fitted = model_of(name, family, WRONG_MODEL) if name == CONTROL else true
 
+    def observe(y):
+        is_usable = 0 < y.max() <= LARGEST_COUNT and not np.array_equal(y, true.observations.trials)
+        return replace(true.observations, y=y) if is_usable else None
 
-def p_values(ranks):
-    """A chi-square test of uniform ranks for each quantity."""
-    return ranks.apply(
-        lambda column: stats.chisquare(np.bincount(column * N_BINS // N_RANKS, minlength=N_BINS))[1]
-    )
+    return rank_truths(true, fitted, observe, n_replicates, f"{name} {family}", warmup=1000, thin=10)
 
 
 def plot(results, path):
@@ -151,11 +103,10 @@ PAGE = """# Calibration
 
 If a sampler is right, parameters drawn from the prior rank uniformly among the posterior draws that their own
 simulated data give (simulation-based calibration). This page tests whole fits in that way, warm-up included,
-for every family with every term. `python bench/calibration.py` writes it.
+for three families with every term. `python bench/calibration.py` writes it.
+[The other families](family-calibration.md) have a page of their own.
 
-**{n_failed} of {n_tests} quantities fail**, at a level of {level} for all of them together (p below
-{bound:.1e}). {n_small} have p below 0.01, where chance would give about {n_expected:.0f}. The control fails
-in {n_caught} of its 3 families.
+{verdict}
 
 ![Rank histograms for each term and family](calibration.png)
 
@@ -188,21 +139,9 @@ The run took {minutes:.0f} CPU minutes on {machine}.
 
 def write_page(results, seconds, path):
     """Returns whether the models pass and the control fails."""
-    tests = {cell: p_values(ranks) for cell, ranks in results.items()}
-    real = np.concatenate([p for (name, _), p in tests.items() if name != CONTROL])
-    bound = LEVEL / len(real)
-    caught = [p.min() < bound for (name, _), p in tests.items() if name == CONTROL]
-    rows = [["Term", *FAMILIES], ["---"] * 4]
-    for name in dict.fromkeys(name for name, _ in tests):
-        rows.append([name, *(f"{tests[name, f].min():.2g} (`{tests[name, f].idxmin()}`)" for f in FAMILIES)])
+    verdict, passed = judge(results, lambda cell: cell[0] == CONTROL)
     page = PAGE.format(
-        n_failed=(real < bound).sum(),
-        n_tests=len(real),
-        level=LEVEL,
-        bound=bound,
-        n_small=(real < 0.01).sum(),
-        n_expected=0.01 * len(real),
-        n_caught=sum(caught),
+        verdict=verdict,
         n_replicates=len(next(iter(results.values()))),
         n_rows=N_ROWS,
         n_large=N_LARGE,
@@ -210,10 +149,10 @@ def write_page(results, seconds, path):
         n_bins=N_BINS,
         minutes=seconds / 60,
         machine=f"{platform.machine()} with {gibbous._core.instruction_set}",
-        table="\n".join(f"| {' | '.join(row)} |" for row in rows),
+        table=table_of(results, "Term"),
     )
     path.write_text(page, encoding="utf-8")
-    return real.min() >= bound and all(caught)
+    return passed
 
 
 def main():
@@ -223,18 +162,8 @@ def main():
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--output", type=Path, default=Path(__file__).parent.parent / "docs")
     options = parser.parse_args()
-    cells = [(name, family) for family in FAMILIES[::-1] for name in [*options.models, CONTROL]]
-    results, seconds = {}, 0
-    with ProcessPoolExecutor(options.jobs) as pool:
-        runs = pool.map(partial(ranks_of, n_replicates=options.replicates), *zip(*cells, strict=True))
-        for cell, (ranks, spent) in zip(cells, runs, strict=True):
-            results[cell] = ranks
-            seconds += spent
-            p = p_values(results[cell])
-            print(
-                f"{cell[0]:20} {cell[1]:15} {spent:5.1f} s  smallest p {p.min():.2g} ({p.idxmin()})",
-                flush=True,
-            )
+    cells = [(name, family) for family in FAMILIES for name in [*options.models, CONTROL]]
+    results, seconds = run_cells(partial(ranks_of, n_replicates=options.replicates), cells, options.jobs)
     plot(results, options.output / "calibration.png")
     return int(not write_page(results, seconds, options.output / "calibration.md"))
 

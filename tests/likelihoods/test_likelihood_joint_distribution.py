@@ -37,7 +37,7 @@ class Case:
         if self.family == "ordinal":
             made = made.with_priors({"cut": gibbous.prior_normal([-1.2, 0, 0.8], 0.5)}, Scale())
             return replace(made, cuts_at_means=self.cuts_at_means)
-        prior = gibbous.prior_log_normal(self.log_parameter + np.log(self.unit), 0.3)
+        prior = gibbous.prior_log_normal(self.log_parameter + np.log(self.unit), 0.5)
         return made.with_priors(dict.fromkeys(made.parameter_names, prior), Scale())
 
     def predictor(self, k, part, rows):
@@ -80,7 +80,10 @@ class Case:
         high = low + step - (self.family in COUNTS)
         bottom = -np.inf if self.family == "gaussian" else 0
         is_range = [kind == 1, (kind == 2) & (y >= self.unit), (kind == 3) & (y <= self.unit)]
-        low, high = np.select(is_range, [low, self.unit, bottom], y), np.select(is_range, [high, np.inf, self.unit], y)
+        low, high = (
+            np.select(is_range, [low, self.unit, bottom], y),
+            np.select(is_range, [high, np.inf, self.unit], y),
+        )
         return low, np.minimum(high, TRIALS) if self.family.endswith("binomial") else high
 
 
@@ -105,13 +108,13 @@ def largest_z(case, **wrong):
 
     given = replace(case, **wrong).model()
     low, high = case.as_told(y[0])
-    seen = replace(given.observations, y=low, upper=high)
+    seen = replace(given.observations, y=low, upper=high if given.likelihood.is_censored else None)
     sampler = Model(given.likelihood, seen, given.predictors, case.moves).build(5)
     sampler.warm_up(200)
     missing = np.full(model.n_rows, np.nan)
 
     def step(y, upper):
-        sampler.set_response(y, upper)
+        sampler.set_response(y, None if seen.upper is None else upper)
         sampler.step()
         return sampler.parameters()[None], [sampler.linear_predictor(k)[None] for k in range(len(eta))]
 
@@ -119,7 +122,7 @@ def largest_z(case, **wrong):
         chain = []
         for count, seed in enumerate(rng.integers(2**63, size=n_steps).tolist()):
             if count % UNSTICK_EVERY == 0:
-                draw, at = step(missing, None if high is None else missing)
+                draw, at = step(missing, missing)
             y = family.simulate(rows, at, draw[:, own], seed)
             draw, at = step(*case.as_told(y[0]))
             chain.append((draw, y, *at))
@@ -179,14 +182,14 @@ def test_each_wrapper_and_the_partition_term_are_exact(case):
 
 WRONG = {
     "another link": (Case("binomial", link="probit"), {"link": "cloglog"}),
-    "another prior of phi": (Case("beta_binomial"), {"log_parameter": 1.0}),
+    "another prior of phi": (Case("beta_binomial"), {"log_parameter": 1.1}),
     "cuts at the wrong place": (Case("ordinal", cuts_at_means=True), {"cuts_at_means": False}),
-    "a lost Jacobian": (Case("gamma"), {"log_parameter": 0.7 - 0.3**2}),
+    "a lost Jacobian": (Case("gamma"), {"log_parameter": 0.7 - 0.5**2}),
     "other units": (Case("gaussian", unit=1e4), {"unit": 1.2e4}),
     "a hurdle for inflation": (Case("poisson", ("zero_inflation",)), {"wrappers": ("hurdle",)}),
     "inflation for a hurdle": (Case("poisson", ("hurdle",)), {"wrappers": ("zero_inflation",)}),
     "weights ignored": (Case("gaussian", weights=(0.3, 0.7)), {"weights": (1, 1)}),
-    "another family for ranges": (Case("lognormal", ("censored",), clustered=0), {"family": "gamma"}),
+    "ranges taken for values": (Case("poisson", ("censored",), clustered=0), {"wrappers": ()}),
 }
 
 

@@ -1,9 +1,5 @@
-"""Geweke's (2004) test: alternating a sampler's step with a fresh response must leave the prior invariant.
+"""Geweke's test of every term, under each kind of move."""
 
-GIBBOUS_TEST_EFFORT=20 makes the chains twenty times as long.
-"""
-
-import os
 from functools import cache
 from itertools import cycle
 from types import SimpleNamespace
@@ -11,18 +7,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from field_cases import FIELD_CASES
+from geweke import LARGEST_Z, N_PRIOR_DRAWS, UNSTICK_EVERY, bounded_statistics, largest_departure
 from scipy import special
 from term_cases import CASES, GRAPH, N_ROWS, UNIT, X
 
 import gibbous
 from gibbous import _core, terms
-
-EFFORT = int(os.environ.get("GIBBOUS_TEST_EFFORT", "1"))
-N_STEPS, N_PRIOR_DRAWS, FEWEST_EFFECTIVE = 4000 * EFFORT, 6000 * EFFORT, 100 * EFFORT
-N_BATCHES, LARGEST_Z = 50, 5.5
-# Huge counts and their effects hold each other in place for longer than any batch, which would make the
-# standard errors too small. A step with no response also leaves the prior invariant, and frees them.
-UNSTICK_EVERY = 40
 
 TRIALS = np.resize([1.0, 3, 2, 0, 1, 6], N_ROWS)
 OFFSET = np.linspace(-1.8, -0.2, N_ROWS)
@@ -63,13 +53,9 @@ def respond(family, eta, size, rng):
     return rng.poisson(mean if family == "poisson" else mean * rng.gamma(size, 1 / size, np.shape(eta)))
 
 
-def statistics(family, draws, eta, y, centre, scale):
-    """Bounded functions of the parameters, of pairs of them, and of the parameters with the response."""
-    values = np.tanh((np.hstack([draws, eta]) - centre) / scale)
-    energy = np.mean(values**2, axis=1, keepdims=True)
+def statistics(family, draws, eta, y, of_prior):
     mean = TRIALS * special.expit(eta) if family == "binomial" else np.exp(eta)
-    misfit = np.tanh((y - mean) ** 2 / (0.3 + mean)).mean(axis=1, keepdims=True)
-    return np.hstack([values, values**2, values * (energy - 0.4), energy, misfit])
+    return bounded_statistics(np.hstack([draws, eta]), of_prior, (y - mean) ** 2 / (0.3 + mean))
 
 
 def largest_z(names, family, moves, *, sampled_terms=None, shift=0.0, told=lambda y: y):
@@ -79,8 +65,8 @@ def largest_z(names, family, moves, *, sampled_terms=None, shift=0.0, told=lambd
     size = SIZE_PRIOR.draw(N_PRIOR_DRAWS, rng)[:, None]
     draws, eta = np.hstack([*draws, size] if family == "neg_binomial_2" else draws), OFFSET + sum(shares)
     y = respond(family, eta, size, rng)
-    centre, scale = np.median(np.hstack([draws, eta]), axis=0), np.hstack([draws, eta]).std(axis=0) + 1e-4
-    expected = statistics(family, draws, eta, y, centre, scale)
+    of_prior = np.hstack([draws, eta])
+    expected = statistics(family, draws, eta, y, of_prior)
 
     built = [term.build() for term in [FIXED, *(sampled_terms or [EVERY_CASE[name].term for name in names])]]
     observed = _core.Observations(y[0], TRIALS if family == "binomial" else None)
@@ -100,17 +86,9 @@ def largest_z(names, family, moves, *, sampled_terms=None, shift=0.0, told=lambd
             sampler.step()
             parameters, eta = sampler.parameters(), sampler.linear_predictor() - shift
             chain.append((parameters, eta, y))
-        return statistics(family, *map(np.array, zip(*chain, strict=True)), centre, scale)
+        return statistics(family, *map(np.array, zip(*chain, strict=True)), of_prior)
 
-    run(100)
-    seen = run(N_STEPS)
-    for _ in range(5):  # a test needs power, so the chain doubles until every statistic is precise enough
-        variance = seen.reshape(N_BATCHES, -1, seen.shape[1]).mean(axis=1).var(axis=0, ddof=1) / N_BATCHES
-        if (variance <= expected.var(axis=0) / FEWEST_EFFECTIVE + 1e-12).all():
-            error = np.sqrt(variance + expected.var(axis=0) / N_PRIOR_DRAWS + 1e-12)
-            return np.max(np.abs(seen.mean(axis=0) - expected.mean(axis=0)) / error)
-        seen = np.vstack([seen, run(len(seen))])
-    pytest.fail("the chain mixes too slowly to be tested")
+    return largest_departure(run, expected)
 
 
 @pytest.mark.parametrize(("family", "moves"), KERNELS)

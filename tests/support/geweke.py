@@ -26,7 +26,7 @@ def bounded_statistics(values, of_prior, misfit):
 
 
 def largest_departure(run, expected):
-    """In standard errors. `run(n)` gives the statistics of n more steps, and `expected` those of the prior."""
+    """In standard errors. `run(n)` gives the statistics of n more steps, and `expected` the prior's."""
     run(100)
     seen = run(N_STEPS)
     for _ in range(5):  # a test needs power, so the chain doubles until every statistic is precise enough
