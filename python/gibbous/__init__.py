@@ -2,6 +2,7 @@
 
 from gibbous import datasets as datasets
 from gibbous import terms as terms
+from gibbous.analysis.standardisation import expected_counts as expected_counts
 from gibbous.embedding import get_cmake_dir as get_cmake_dir
 from gibbous.frontends.glmm import glmm as glmm
 from gibbous.frontends.occupancy import occupancy as occupancy

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from glmm_support import PATH, quick, survey
 from matplotlib import pyplot
+from scipy import stats
 
 import gibbous
 
@@ -16,10 +17,15 @@ DATA = survey().replace({"g": {"p": NOT_MATHEMATICS}})
 PLACES = pd.DataFrame({"east": [4, 3, 2, 1, 0], "north": 0, "name": list(PATH)[::-1]})
 
 
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
+
+
 @pytest.fixture(scope="module")
 def fit():
-    yield quick("count ~ x + (1 | g) + icar(area, graph=W) + rw1(year) + gp(east, north)", DATA, "poisson")
-    pyplot.close("all")
+    return quick("count ~ x + (1 | g) + icar(area, graph=W) + rw1(year) + gp(east, north)", DATA, "poisson")
 
 
 def rendered(ax):
@@ -96,6 +102,71 @@ def test_facets_share_one_scale():
         gibbous.plot_map(values, PLACES, on="name")
     with pytest.raises(ValueError, match="be positive to be drawn as ratios"):
         gibbous.plot_map(values - 5, PLACES, on="name", facet="when", ratio=True)
+
+
+def test_time_has_labelled_axes_a_rug_and_a_ratio_scale(fit):
+    ax = rendered(fit.plot_time("rw1_year"))
+    assert (ax.get_xlabel(), ax.child_axes[0].get_ylabel()) == ("year", "ratio")
+    np.testing.assert_allclose(ax.child_axes[0].get_ylim(), np.exp(ax.get_ylim()))
+    assert [mark[0, 0] for mark in ax.collections[-1].get_segments()] == [2016, 2017, 2018, 2019, 2022]
+    ax = rendered(fit.plot_time("rw1_year", exponentiate=True))
+    assert ax.get_yscale() == "log"
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), np.exp(fit.effect_draws("rw1_year")).median())
+    with pytest.raises(ValueError, match="no single axis"):
+        fit.plot_time("gp_east_north")
+
+
+def test_curves_and_contrasts_show_their_tables(fit):
+    ax = rendered(fit.plot_curve("x", [1, -1, 0], by="g", reference=0, ratio=True))
+    table = fit.curve("x", [-1, 0, 1], by="g", reference=0, ratio=True)
+    np.testing.assert_allclose([line.get_ydata() for line in ax.lines[:8]], table["median"].unstack())
+    assert len(ax.get_legend().texts) == 8
+    np.testing.assert_allclose(rendered(fit.plot_curve("g")).lines[0].get_ydata(), fit.curve("g")["mean"])
+    ax = rendered(fit.plot_contrast("g", NOT_MATHEMATICS, "q", by="year"))
+    np.testing.assert_allclose(
+        ax.lines[-1].get_xdata(), fit.contrast("g", NOT_MATHEMATICS, "q", by="year")["mean"]
+    )
+
+
+def test_one_figure_holds_all_checks(fit):
+    check = fit.check(["x", "g"], alpha=0.05)
+    panels = check.plot()
+    assert [ax.get_title("left").split(" (")[0] for ax in panels] == [
+        "quantile residuals",
+        *check.table.index,
+    ]
+    assert rendered(panels[0]).figure is panels[-1].figure
+
+
+def test_a_rootogram_has_bins_of_one_width():
+    counts = np.random.default_rng(0).negative_binomial(2, 0.01, 2000)
+    bars = rendered(quick("y ~ 1", {"y": counts}, "neg_binomial_2").plot_predictive_check()).patches
+    centres, heights = np.array([(bar.get_center()[0], bar.get_height()) for bar in bars]).T
+    width = centres[1] - centres[0]
+    np.testing.assert_allclose(np.diff(centres[:-1]), width)
+    assert (
+        heights[:-1].tolist()
+        == np.bincount((counts // width).astype(int), minlength=99)[: len(bars) - 1].tolist()
+    )
+    assert heights.sum() == 2000
+
+
+def test_a_right_model_with_many_effects_is_calibrated():
+    rng = np.random.default_rng(0)
+    g = np.arange(3000) // 4
+    fit = quick("y ~ (1 | g)", {"g": g, "y": rng.logistic(size=3000) < rng.normal(size=750)[g]}, n_iter=300)
+    chances, shares = rendered(fit.plot_predictive_check()).lines[-1].get_data()
+    assert np.ptp(chances) > 0.5
+    np.testing.assert_allclose(shares, chances, atol=0.03)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "gamma"])
+def test_densities_are_kernel_estimates(family):
+    y = np.random.default_rng(0).gamma(9, size=500)
+    points, density = rendered(quick("y ~ 1", {"y": y}, family).plot_predictive_check()).lines[0].get_data()
+    y, points = (np.log(y), np.log(points)) if family == "gamma" else (y, points)
+    expected = stats.gaussian_kde(y, 0.9 * min(1, stats.iqr(y) / 1.34 / y.std()) * 500**-0.2)(points)
+    np.testing.assert_allclose(density, expected, atol=0.01 * expected.max())
 
 
 def test_predictive_check_counts_every_row(fit):

@@ -48,6 +48,11 @@ class Observations(Plain):
             return self.case_of_row
         return len(self) - 1 - np.unique(self.units[::-1], return_index=True)[1]
 
+    @property
+    def observed_cases(self) -> Ints:
+        """Those with a row that adds to the likelihood."""
+        return np.flatnonzero(self.case_totals(self.observed))
+
     def case_totals(self, values: Floats | NDArray[np.bool_]) -> Floats:
         """Over each case's observed rows."""
         return np.asarray(np.bincount(self.case_of_row, np.where(self.observed, values, 0)), np.float64)

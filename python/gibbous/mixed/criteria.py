@@ -26,7 +26,8 @@ class ParetoWarning(UserWarning):
 class Criterion:
     """An estimate of the expected log predictive density of new data; larger is better.
 
-    `pointwise` has a row for each observed response: `y`, `elpd`, `p`, and for LOO `pareto_k`.
+    `pointwise` has a row for each observed response: `y`, `elpd`, `p`, and for LOO `pareto_k` (NaN
+    where the row was refitted) or for K-fold its `fold`. `clusters` numbers the rows held out as one.
     `trials` and `columns`, the data that the formula used, have the same rows, and let `compare` pair them.
     """
 
@@ -35,6 +36,7 @@ class Criterion:
     n_draws: int
     trials: Floats | None = None
     columns: pd.DataFrame | None = None
+    clusters: Ints | None = None
 
     @property
     def elpd(self) -> float:
@@ -42,7 +44,7 @@ class Criterion:
 
     @property
     def se(self) -> float:
-        return _standard_error(self.pointwise["elpd"].to_numpy())
+        return _standard_error(self.pointwise["elpd"].to_numpy(), self.clusters)
 
     @property
     def p(self) -> float:
@@ -50,11 +52,17 @@ class Criterion:
         return float(self.pointwise["p"].sum())
 
     @property
-    def n_unreliable(self) -> int:
+    def unreliable(self) -> pd.Series[bool]:
         """Rows whose Pareto k is too high for the number of draws; for WAIC, rows whose p exceeds 0.4."""
         if self.kind == "waic":
-            return int((self.pointwise["p"] > 0.4).sum())
-        return int((self.pointwise["pareto_k"] > min(0.7, 1 - 1 / math.log10(self.n_draws))).sum())
+            return self.pointwise["p"] > 0.4
+        if self.kind == "kfold":
+            return pd.Series(False, self.pointwise.index)
+        return self.pointwise["pareto_k"] > min(0.7, 1 - 1 / math.log10(self.n_draws))
+
+    @property
+    def n_unreliable(self) -> int:
+        return int(self.unreliable.sum())
 
     def __repr__(self) -> str:
         return (
@@ -63,7 +71,10 @@ class Criterion:
         )
 
 
-def _standard_error(pointwise: Floats) -> float:
+def _standard_error(pointwise: Floats, clusters: Ints | None) -> float:
+    """Of the sum. The rows of a cluster may be dependent."""
+    if clusters is not None:
+        pointwise = np.asarray(np.bincount(clusters, pointwise - pointwise.mean()), np.float64)
     return float(np.sqrt(len(pointwise) * pointwise.var(ddof=1))) if len(pointwise) > 1 else math.nan
 
 
@@ -131,19 +142,20 @@ def _smooth(ratios: Floats, cutoff: Floats) -> tuple[Floats, Floats]:
 
 
 def compare(models: Mapping[str, Any], criterion: str = "loo") -> pd.DataFrame:
-    """Ranks fits of one response, best first. Values are fits, or the results of their `loo` or `waic`.
+    """Ranks fits of one response, best first. Values are fits, or the results of their `loo`, `waic` or
+    `kfold`.
 
     `elpd_diff` is the distance from the best model, and `se_diff` its standard error from the paired rows.
     Rows are paired by their index.
     """
-    one_of(criterion, "criterion", ("loo", "waic"))
+    one_of(criterion, "criterion", ("loo", "waic", "kfold"))
     if not isinstance(models, Mapping) or not models:
         raise TypeError("compare takes a dict from names to fits, such as {'spatial': fit, 'plain': other}")
     results: dict[str, Criterion] = {}
     for name, model in models.items():
         if not isinstance(model, Criterion) and not hasattr(model, criterion):
             raise TypeError(
-                f"{name!r} must be a fit or the result of loo() or waic(), not {type(model).__name__}"
+                f"{name!r} must be a fit or the result of loo, waic or kfold, not {type(model).__name__}"
             )
         results[name] = model if isinstance(model, Criterion) else getattr(model, criterion)()
     ranked = sorted(results, key=lambda name: -results[name].elpd)
@@ -157,7 +169,14 @@ def compare(models: Mapping[str, Any], criterion: str = "loo") -> pd.DataFrame:
             )
         paired = _pair_rows(result, best, f"{name!r} and {ranked[0]!r}")
         gap = result.pointwise["elpd"].to_numpy()[paired] - best.pointwise["elpd"].to_numpy()
-        rows.append((result.elpd, result.se, result.p, gap.sum(), _standard_error(gap), result.n_unreliable))
+        if best.kind == "kfold" and not np.array_equal(
+            result.pointwise["fold"].iloc[paired], best.pointwise["fold"]
+        ):
+            raise ValueError(
+                f"{name!r} and {ranked[0]!r} have different folds; give both the same arguments of kfold"
+            )
+        error = _standard_error(gap, best.clusters)
+        rows.append((result.elpd, result.se, result.p, gap.sum(), error, result.n_unreliable))
     columns = ["elpd", "se", "p", "elpd_diff", "se_diff", "n_unreliable"]
     return pd.DataFrame(rows, index=pd.Index(ranked, name="model"), columns=columns)
 

@@ -12,13 +12,14 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from gibbous.analysis.layout import time_axis
+from gibbous.analysis.methods import Analysed
 from gibbous.checks import Floats, as_flag, as_integer, as_number, one_of
 from gibbous.families.base import RATIO_LINKS
 from gibbous.formulas.design import Design
 from gibbous.mixed import export, printout
 from gibbous.mixed.draws import Columns, Draws
 from gibbous.mixed.model import Model
-from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.prior_cautions import Argument, in_priors, warn_about_priors
 from gibbous.mixed.risk_groups import RiskPartitionFit
 from gibbous.mixed.room import require_room
@@ -35,7 +36,7 @@ from gibbous.terms.base import Term
 
 
 @record("mixed_fit", "draws=_draws control design=_design")
-class Fit(Predictive):
+class Fit(Analysed):
     """Posterior draws of a mixed model, from `glmm`, `tulpa_gibbs` or `PolyaGammaGibbs.run`."""
 
     def __init__(self, draws: Draws, control: Control, design: Design | None) -> None:
@@ -237,15 +238,35 @@ class Fit(Predictive):
             values = np.column_stack([self[name] for name in names])
         return plots.trace(values, names, self._draws.lengths)
 
-    def plot_forest(self, term: str | None = None, level: float = 0.95, *, ax: Any = None) -> Any:
-        """Means and intervals of the fixed effects, or of a term's effects in order of size."""
-        if term is None:
-            return plots.forest(summary_table(*self._coefficients(), level), "coefficient", level, ax)
-        return plots.forest(self.effects(term, level).sort_values("mean"), term, level, ax)
+    def plot_forest(
+        self, term: str | None = None, level: float = 0.95, *, exponentiate: bool = False, ax: Any = None
+    ) -> Any:
+        """Intervals of the fixed effects, or of a term's effects in order of size; or of their ratios."""
+        if term is not None:
+            table = self.effects(term, level, exponentiate=exponentiate).sort_values(
+                "median" if exponentiate else "mean"
+            )
+        elif as_flag(exponentiate, "exponentiate"):
+            table = self.ratios(level)
+            table = table[~table.index.str.fullmatch(r"(.*\.)?Intercept")] if len(table) > 1 else table
+        else:
+            table = summary_table(*self._coefficients(), level)
+        return plots.forest(
+            table, (term or "coefficient") + ", as a ratio" * exponentiate, level, ax, ratio=exponentiate
+        )
 
-    def plot_time(self, term: str, level: float = 0.95, *, ax: Any = None) -> Any:
-        """A temporal term's mean and band."""
-        return plots.band(self.effects(term, level), term, level, ax)
+    def plot_time(self, term: str, level: float = 0.95, *, exponentiate: bool = False, ax: Any = None) -> Any:
+        """A temporal term's effects, with a rug of the times that have a response.
+
+        Where exp of an effect is a ratio, that is marked on the right. `exponentiate` draws the ratio alone.
+        """
+        table, model = self.effects(term, level, exponentiate=exponentiate), self._draws.model
+        axis, rug = time_axis(model, self._design, model.term(term))
+        label = term + ", as a ratio" * exponentiate
+        ax = plots.curves(table, axis, label, level, ax, null=float(exponentiate), rug=rug)
+        if not exponentiate and model.link_of(model.term(term)) in RATIO_LINKS:
+            plots.add_ratio_axis(ax)
+        return ax
 
     def plot_map(
         self,
@@ -268,23 +289,6 @@ class Fit(Predictive):
         options.setdefault("label", f"{term}: {value}" + " ratio" * is_ratio)
         options.setdefault("ratio", is_ratio)
         return plot_map(effects[value], shapes, **options)
-
-    def plot_predictive_check(self, n_draws: int = 200, *, ax: Any = None) -> Any:
-        """The data against their range in replicated data: how often each count or category occurs, or for
-        measurements and ranges the distribution function."""
-        likelihood, rows = self._draws.model.likelihood, self._draws.model.observations
-        if not rows.observed.any():
-            raise ValueError("a predictive check needs at least one observed response")
-        replicated = self.posterior_predictive(n_draws=n_draws, trials=rows.trials)[:, rows.observed]
-        y, upper = rows.y[rows.observed], rows.highest[rows.observed]
-        if likelihood.categories is not None:
-            values = likelihood.as_reported(np.arange(float(len(likelihood.categories))))
-            return plots.category_check(
-                likelihood.as_reported(y), replicated, values, likelihood.category_names, ax
-            )
-        if likelihood.is_discrete and not likelihood.is_censored:
-            return plots.predictive_check(y, replicated, ax)
-        return plots.distribution_check(y, upper, replicated, ax)
 
     def __repr__(self) -> str:
         return printout.Printout.of(self._draws, self.control, self._design, self.summary()).as_text()

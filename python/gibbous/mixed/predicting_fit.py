@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gibbous.checks import Floats, Ints, as_counts, as_integer, one_of, warn_caller
+from gibbous.checks import Floats, Ints, as_counts, as_integer, one_of
 from gibbous.families import observe
 from gibbous.families.quantities import Quantity
 from gibbous.formulas.design import Design
@@ -128,21 +128,6 @@ class Predictive(Sampled):
         )
         return pd.Series(values[0], index=self._cases(newdata), name="lpd")
 
-    def loo(self, *, n_draws: int | None = None, n_threads: int | None = None) -> criteria.Criterion:
-        """Cross-validation that leaves out one row, or one site in a model with sites. Effects that it has to
-        itself are integrated out, and the other parameters are reweighted by Pareto-smoothed importance
-        sampling."""
-        result = self._criterion("loo", criteria.loo_pointwise, ["elpd", "p", "pareto_k"], n_draws, n_threads)
-        if result.n_unreliable:
-            warn_caller(
-                f"{result.n_unreliable:,} of {len(result.pointwise):,} rows have a Pareto k too high for "
-                "LOO to be reliable there, as for an outlier or a row that decides an effect nearly alone; "
-                "elpd then tends to be optimistic. For a close comparison, hold rows out and use "
-                "log_predictive_density.",
-                criteria.ParetoWarning,
-            )
-        return result
-
     def waic(self, *, n_draws: int | None = None, n_threads: int | None = None) -> criteria.Criterion:
         """The widely applicable information criterion, on the scale of elpd, with each row's own effects
         integrated out. `loo` is more robust."""
@@ -153,14 +138,18 @@ class Predictive(Sampled):
     def _criterion(
         self, kind: str, reduce: Reduction, columns: list[str], n_draws: int | None, n_threads: int | None
     ) -> criteria.Criterion:
-        model, pointwise = self._draws.model, self._pointwise(None, n_draws, None, n_threads)
-        count, rows = pointwise.parameters.count, model.observations
+        pointwise = self._pointwise(None, n_draws, None, n_threads)
+        count, rows = pointwise.parameters.count, self._draws.model.observations
         if count < _FEWEST_DRAWS:
             raise ValueError(f"{kind} needs at least {_FEWEST_DRAWS} draws, but there are {count}")
-        observed = rows.case_totals(rows.observed) > 0
-        table = {"y": rows.case_totals(rows.y)} | dict(
-            zip(columns, pointwise.integrated(reduce), strict=True)
-        )
+        values = pointwise.integrated(reduce)[:, rows.observed_cases]
+        return self._scored(kind, dict(zip(columns, values, strict=True)), count)
+
+    def _scored(self, kind: str, columns: dict[str, Any], count: int) -> criteria.Criterion:
+        """`columns` have a value for each observed case, from `count` draws."""
+        model, rows = self._draws.model, self._draws.model.observations
+        observed = rows.observed_cases
+        table = pd.DataFrame({"y": rows.case_totals(rows.y)[observed]} | columns, self._cases(None)[observed])
         trials = rows.case_totals(np.ones(len(rows)) if rows.trials is None else rows.trials)
         used = (
             None
@@ -169,7 +158,7 @@ class Predictive(Sampled):
         )
         return criteria.Criterion(
             kind,
-            pd.DataFrame(table).set_axis(self._cases(None))[observed],
+            table,
             count,
             trials[observed] if model.likelihood.family.has_trials else None,
             None if used is None else used.iloc[rows.last_rows[observed]],

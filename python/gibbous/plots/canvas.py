@@ -4,6 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+#: The marks in each decade of a log axis, by the largest ratio of its ends that they suit.
+_RATIO_STEPS = {10: (1, 1.5, 2, 3, 5, 7), 40: (1, 2, 3, 5), 1000: (1, 2, 5), np.inf: (1,)}
+
 
 def pyplot() -> Any:
     try:
@@ -54,9 +60,36 @@ def ratio_ticks(axis: Any, low: float, high: float) -> None:
     if high < 3 * low:
         ticks = ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
     else:
-        steps = (1, 1.5, 2, 3, 5, 7) if high < 12 * low else (1, 2, 5) if high < 1000 * low else (1,)
+        steps = next(own for span, own in _RATIO_STEPS.items() if high / low <= span)
         ticks = ticker.LogLocator(subs=steps, numticks=9).tick_values(low, high)
     ticks = [tick for tick in ticks if 0.9999 * low <= tick <= 1.0001 * high]
     axis.set_major_locator(ticker.FixedLocator(ticks))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(ticker.NullLocator())
+
+
+def positions_of(ax: Any, index: pd.Index[Any], most_labels: int = 13) -> tuple[Any, bool]:
+    """Where these values stand on the x axis, which is marked for them; and whether they are numbers or
+    times, between which a line has a meaning."""
+    dates = pyplot().matplotlib.dates
+    values: Any = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
+    if values.dtype.kind == "M":
+        locator = dates.AutoDateLocator(minticks=3, maxticks=max(most_labels * 2 // 3, 6))
+        ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+        return dates.date2num(values.tz_localize(None)), True
+    if values.dtype.kind in "iuf":
+        ax.locator_params(axis="x", integer=values.dtype.kind != "f", nbins=most_labels * 2 // 3)
+        ax.ticklabel_format(axis="x", useOffset=False)
+        return values.to_numpy(), True
+    labelled = np.arange(len(index))[:: 1 + (len(index) - 1) // (2 * most_labels)]
+    texts = [text_of(label) for label in index[labelled]]
+    ax.set_xticks(labelled, texts, rotation=90 * (sum(len(text) + 2 for text in texts) > 5 * most_labels))
+    return np.arange(len(index)), False
+
+
+def ratio_axis(ax: Any, name: str) -> None:
+    """Makes the "x" or "y" axis logarithmic, once all is drawn."""
+    ax.set(**{f"{name}scale": "log"})
+    axis = getattr(ax, f"{name}axis")
+    ax.autoscale_view()
+    ratio_ticks(axis, *sorted(axis.get_view_interval()))

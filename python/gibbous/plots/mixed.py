@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats
-from gibbous.plots.canvas import axes, plain, pyplot
+from gibbous.plots.canvas import axes, plain, positions_of, pyplot, ratio_axis, ratio_ticks, text_of
 
 _MOST_LABELS = 60
-_MOST_BINS = 25
+_MOST_MARKS = 500
+_COLOURS = [*(f"C{k}" for k in range(10)), "black", "navy"]
+_MOST_CURVES = len(_COLOURS)
 
 
 def trace(values: Floats, names: Sequence[str], lengths: Sequence[int]) -> Any:
@@ -39,103 +41,110 @@ def trace(values: Floats, names: Sequence[str], lengths: Sequence[int]) -> Any:
     return grid
 
 
-def _text(label: Any) -> str:
-    return plain(", ".join(map(str, label)) if isinstance(label, tuple) else label)
-
-
-def forest(table: pd.DataFrame, what: str, level: float, ax: Any) -> Any:
-    """Past 60 rows, only evenly spaced ones are labelled."""
+def forest(table: pd.DataFrame, what: str, level: float, ax: Any, *, ratio: bool = False) -> Any:
+    """Means, or the medians of ratios on a log scale. Past 60 rows, only evenly spaced ones are labelled."""
+    if table.columns.nlevels > 1:
+        table = pd.concat(_by_category(table)).swaplevel(0, -1)
     ax = axes(ax, (6.4, 1.0 + 0.2 * min(len(table) + 2, _MOST_LABELS)))
-    positions = np.arange(len(table))
+    positions, centre = np.arange(len(table)), "median" if ratio else "mean"
     crowded = len(table) > _MOST_LABELS
-    ax.axvline(0, color="0.7", linewidth=0.8)
+    ax.axvline(float(ratio), color="0.7", linewidth=0.8)
     ax.hlines(positions, table["lower"], table["upper"], color="C0", linewidth=0.8 if crowded else 1.5)
-    ax.plot(table["mean"], positions, "o", color="C0", markersize=2 if crowded else 4)
+    ax.plot(table[centre], positions, "o", color="C0", markersize=2 if crowded else 4)
     labelled = positions[:: 1 + (len(table) - 1) // _MOST_LABELS or 1]
-    ax.set_yticks(labelled, [_text(label) for label in table.index[labelled]], fontsize="small")
+    ax.set_yticks(labelled, [text_of(label) for label in table.index[labelled]], fontsize="small")
     ax.set_ylim(len(table), -1)
-    ax.set_xlabel(f"{plain(what)}: mean and {100 * level:g}% interval")
+    ax.set_xlabel(f"{plain(what)}\n{centre} and {100 * level:g}% interval")
+    if ratio:
+        ratio_axis(ax, "x")
     return ax
 
 
-def band(table: pd.DataFrame, what: str, level: float, ax: Any = None) -> Any:
-    """`table` has a mean, a lower and an upper end for each time in its index."""
-    if isinstance(table.index, pd.MultiIndex):
-        raise ValueError(f"{what} has no single axis to lie on; use plot_forest or plot_map")
-    ax = axes(ax, (7.5, 3.5))
-    times: Any = table.index.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table.index
-    if times.dtype.kind not in "iufM":
-        times = np.arange(len(table))
-        labelled = times[:: 1 + len(times) // 13]
-        ax.set_xticks(labelled, [_text(label) for label in table.index[labelled]])
-    elif times.dtype.kind != "M":
-        ax.locator_params(axis="x", integer=times.dtype.kind != "f")
-        ax.ticklabel_format(axis="x", useOffset=False)
-    ax.fill_between(
-        times, table["lower"], table["upper"], alpha=0.25, linewidth=0, label=f"{100 * level:g}% interval"
+def _by_category(table: pd.DataFrame) -> dict[Any, Any]:
+    return {category: table.xs(category, axis=1, level=1) for category in table.columns.unique(1)}
+
+
+def curves(
+    table: pd.DataFrame,
+    xlabel: str,
+    ylabel: str,
+    level: float,
+    ax: Any,
+    *,
+    null: float | None = None,
+    rug: pd.Index[Any] | None = None,
+) -> Any:
+    """A line and a band along the last level of the index, or points and bars if that holds labels.
+
+    Its other levels, and any categories, get a colour each. `null` is the value of no effect; at 1, medians
+    are drawn on a log scale. `rug` marks where the data lie.
+    """
+    if table.columns.nlevels > 1:
+        table = pd.concat(_by_category(table), names=[None])
+    last = table.index.get_level_values(-1)
+    keys = table.droplevel(-1).index if table.index.nlevels > 1 else pd.Index([""] * len(table))
+    groups, names = pd.factorize(keys)
+    if len(names) > _MOST_CURVES:
+        raise ValueError(
+            f"{len(names):,} curves are too many for one plot; use plot_forest or plot_map, or fewer groups"
+        )
+    ax, centre = axes(ax, (7.0, 3.8)), "median" if null == 1 else "mean"
+    codes, distinct = pd.factorize(last)
+    places, is_line = positions_of(ax, pd.Index(distinct))
+    is_line = is_line and len(distinct) > 2
+    for k, name in enumerate(names):
+        rows = np.flatnonzero(groups == k)
+        rows = rows[np.argsort(places[codes[rows]], kind="stable")]
+        x, own, colour = places[codes[rows]], table.iloc[rows], _COLOURS[k]
+        if is_line:
+            ax.fill_between(x, own["lower"], own["upper"], color=colour, alpha=0.22, linewidth=0)
+        else:
+            x = x + 0.6 * ((k + 0.5) / len(names) - 0.5) * (np.ptp(places) if len(places) == 2 else 1)
+            ax.vlines(x, own["lower"], own["upper"], color=colour)
+        ax.plot(x, own[centre], "-" if is_line else "o", color=colour, markersize=4, label=text_of(name))
+    if null is not None:
+        ax.axhline(null, color="0.7", linewidth=0.8, zorder=0)
+    if is_line:
+        ax.margins(x=0.01)
+        if rug is not None:
+            _rug(ax, rug, places)
+    elif len(places) <= 2 * _MOST_CURVES:
+        half = 0.5 * (np.ptp(places) if len(places) == 2 else 1)
+        ax.set(
+            xlim=(places.min() - half, places.max() + half), **({"xticks": places} if len(places) < 3 else {})
+        )
+    ax.set(xlabel=plain(xlabel), ylabel=f"{plain(ylabel)}\n{centre} and {100 * level:g}% interval")
+    if table.index.nlevels > 1:
+        title = text_of(tuple(name for name in table.index.names[:-1] if name is not None))
+        lines = ax.lines[-len(names) - (null is not None) :][: len(names)]
+        ax.legend(
+            lines, map(text_of, names), title=title, frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
+        )
+    if null == 1:
+        ratio_axis(ax, "y")
+    return ax
+
+
+def _rug(ax: Any, values: pd.Index[Any], places: Floats) -> None:
+    """Many values are thinned to evenly spaced ones in their order, so the rug keeps its density."""
+    marks = (
+        np.sort(positions_of(ax, values)[0])
+        if values.dtype.kind in "iufM" or isinstance(values, pd.PeriodIndex)
+        else places[:0]
     )
-    ax.plot(times, table["mean"], label="mean")
-    ax.set_ylabel(plain(what))
-    ax.margins(x=0)
-    ax.legend(frameon=False)
-    return ax
-
-
-def predictive_check(y: Floats, replicated: Floats, ax: Any) -> Any:
-    """Large counts share bins, which widen geometrically."""
-    top = int(min(max(y.max(), np.quantile(replicated, 0.999, method="lower")), 10 * y.max() + 10))
-    bottom = int(min(y.min(), np.quantile(replicated, 0.001, method="lower")))
-    starts = np.arange(bottom, min(top, bottom + _MOST_BINS) + 1)
-    if top - bottom > _MOST_BINS:
-        starts = np.unique(np.geomspace(bottom + 1, top + 1, _MOST_BINS).round().astype(np.int64)) - 1
-
-    def frequencies(counts: Floats) -> Any:
-        return np.bincount(np.searchsorted(starts[1:], counts, side="right"), minlength=len(starts))
-
-    labels = [f"{start:,}" for start in starts]
-    ax = _bars(frequencies(y), [frequencies(row) for row in replicated], labels, ax)
-    ax.set_xlabel("response" + " (start of bin)" * (top - bottom > _MOST_BINS))
-    return ax
-
-
-def category_check(y: Floats, replicated: Floats, values: Floats, names: list[str], ax: Any) -> Any:
-    """`values` stand for the categories in the data."""
-    counts = np.stack([(np.vstack([y, replicated]) == value).sum(axis=1) for value in values], axis=1)
-    return _bars(counts[0], counts[1:], [plain(name) for name in names], ax)
-
-
-def _bars(observed: Any, replicated: Any, labels: list[str], ax: Any) -> Any:
-    lower, median, upper = np.quantile(replicated, [0.05, 0.5, 0.95], axis=0)
-    ax, positions = axes(ax), np.arange(len(labels))
-    ax.bar(positions, observed, color="0.8", label="observed")
-    ax.errorbar(
-        positions, median, (median - lower, upper - median), fmt="o", ms=4, label="replicated, 90% interval"
+    marks = marks[(marks >= places.min()) & (marks <= places.max())]
+    marks = np.unique(
+        marks[np.linspace(0, len(marks) - 1, min(len(marks), _MOST_MARKS)).round().astype(np.int64)]
     )
-    every = 1 + len(labels) // 13
-    ax.set_xticks(positions[::every], labels[::every], fontsize="small")
-    ax.set(xlabel="response", ylabel="rows")
-    ax.legend(frameon=False)
-    return ax
+    ax.vlines(marks, 0, 0.025, transform=ax.get_xaxis_transform(), color="0.2", linewidth=0.6, alpha=0.6)
+    ax.margins(y=0.07)
 
 
-def distribution_check(low: Floats, high: Floats, replicated: Floats, ax: Any) -> Any:
-    """The share of responses up to each value. Where they are ranges, the data give only bounds for it."""
-    ends = np.concatenate([low, high, replicated[0]])
-    ends = ends[np.isfinite(ends)]
-    grid = np.unique(np.quantile(ends, np.linspace(0, 0.995, 300), method="lower"))
-
-    def shares(values: Floats) -> Any:
-        return np.searchsorted(np.sort(values), grid, side="right") / len(values)
-
-    ax = axes(ax)
-    lower, upper = np.quantile([shares(row) for row in replicated], [0.05, 0.95], axis=0)
-    ax.fill_between(
-        grid, lower, upper, step="post", alpha=0.35, linewidth=0, label="replicated, 90% interval"
+def add_ratio_axis(ax: Any) -> None:
+    """On the right of a plot of logarithms."""
+    low, high = np.clip(ax.get_ylim(), -300, 300)
+    twin = ax.secondary_yaxis(
+        "right", functions=(lambda y: np.exp(np.clip(y, -300, 300)), lambda y: np.log(np.maximum(y, 1e-300)))
     )
-    ax.step(
-        grid, shares(low), where="post", color="0.1", label="observed" + ", bounds" * bool((low < high).any())
-    )
-    ax.step(grid, shares(high), where="post", color="0.1")
-    ax.set(xlabel="response", ylabel="share of rows up to it")
-    ax.legend(frameon=False)
-    return ax
+    ratio_ticks(twin.yaxis, np.exp(low), np.exp(high))
+    twin.set_ylabel("ratio")
