@@ -20,6 +20,7 @@ void bind_prior(py::module_& module) {
       .def_static("normal", &Prior::normal)
       .def_static("uniform", &Prior::uniform)
       .def_static("beta", &Prior::beta)
+      .def_static("tabulated", &Prior::tabulated)
       .def("on_power", &Prior::on_power)
       .def("truncated", &Prior::truncated)
       .def_property_readonly("lower", &Prior::lower)

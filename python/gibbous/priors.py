@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +15,12 @@ from gibbous.checks import as_number
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 
-_TITLES = {"half_cauchy": "HalfCauchy", "half_normal": "HalfNormal", "log_normal": "LogNormal"}
+_TITLES = {
+    "half_cauchy": "HalfCauchy",
+    "half_normal": "HalfNormal",
+    "log_normal": "LogNormal",
+    "pc_rho": "PC",
+}
 
 
 class PriorWarning(UserWarning):
@@ -25,13 +31,19 @@ def _number(name: str, value: object) -> float:
     return as_number(value, f"a prior's {name}")
 
 
+def as_probability(value: object, name: str = "probability") -> float:
+    if not 0 < (number := _number(name, value)) < 1:
+        raise ValueError(f"a prior's {name} must lie between 0 and 1, not {value!r}")
+    return number
+
+
 @record("prior", "kind parameters power lower upper")
 @dataclass(frozen=True, repr=False)
 class Prior(Plain):
     """The prior of one hyperparameter. Make one with `prior_half_normal` and its kin."""
 
     kind: str
-    parameters: dict[str, float]
+    parameters: dict[str, Any]  #: numbers; and for a tabulated density, the lists "points" and "densities"
     power: float = 1.0
     lower: float = -math.inf
     upper: float = math.inf
@@ -41,7 +53,10 @@ class Prior(Plain):
 
     def build(self) -> _core.Prior:
         """The compiled form."""
-        prior: _core.Prior = getattr(_core.Prior, self.kind)(*self.parameters.values())
+        if "points" in self.parameters:
+            prior = _core.Prior.tabulated(self.parameters["points"], self.parameters["densities"])
+        else:
+            prior = getattr(_core.Prior, self.kind)(*self.parameters.values())
         return (prior if self.power == 1 else prior.on_power(self.power)).truncated(self.lower, self.upper)
 
     @property
@@ -80,7 +95,9 @@ class Prior(Plain):
     def describe(self, name: str) -> str:
         """A line such as "1 / sigma^2 ~ Gamma(shape=1, rate=0.01)"."""
         subject = {1: name, -1: f"1 / {name}", -2: f"1 / {name}^2", -0.5: f"1 / sqrt({name})"}
-        arguments = ", ".join(f"{key}={value:.4g}" for key, value in self.parameters.items())
+        arguments = ", ".join(
+            f"{key}={value:.4g}" for key, value in self.parameters.items() if not isinstance(value, list)
+        )
         title = _TITLES.get(self.kind, self.kind.title())
         text = f"{subject.get(self.power, f'{name}^{self.power:g}')} ~ {title}({arguments})"
         if (self.lower, self.upper) != (-math.inf, math.inf):
@@ -172,9 +189,9 @@ def prior_exponential(rate: float) -> Prior:
 
 def prior_pc(upper: float, probability: float) -> Prior:
     """The penalised-complexity prior of a scale: exponential, with P(sigma > upper) = probability."""
-    if not 0 < _number("probability", probability) < 1:
-        raise ValueError(f"a prior's probability must lie between 0 and 1, not {probability!r}")
-    return prior_exponential(-math.log(probability) / as_number(upper, "a prior's upper", positive=True))
+    return prior_exponential(
+        -math.log(as_probability(probability)) / as_number(upper, "a prior's upper", positive=True)
+    )
 
 
 def prior_gamma(shape: float, rate: float) -> Prior:

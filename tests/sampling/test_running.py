@@ -199,6 +199,9 @@ def test_input_past_the_limits_is_refused_under_a_memory_cap():
             gibbous.glmm("y ~ C(g) + C(t)", data)
         with pytest.raises(ValueError, match="rw1_t"):
             gibbous.glmm("y ~ rw1(t)", data)
+        W = gibbous.Graph.from_edges(np.random.default_rng(0).integers(0, 25_000, (10**5, 2)), range(25_000))
+        with pytest.raises(ValueError, match="too densely connected.*MB, more than half"):
+            gibbous.glmm("y ~ icar(g % 25_000, graph=W)", data)
         with pytest.raises(ValueError, match="3.2 GB.*n_draws"):
             gibbous.glmm("y ~ 1", {"y": [0, 1]}, n_iter=2000, n_threads=1).predict_draws(data, n_threads=1)
     """

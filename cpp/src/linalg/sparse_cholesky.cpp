@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "gibbous/core/machine.hpp"
+
 namespace gibbous {
 namespace {
 
@@ -17,6 +19,16 @@ double* scratch(std::size_t size) {
   thread_local std::vector<double> buffer;
   if (buffer.size() < size) buffer.resize(size);
   return buffer.data();
+}
+
+/// A chain holds two factors beside their plan.
+void require_room(int size, double n_values, double n_places) {
+  const double bytes = 2 * sizeof(double) * n_values + sizeof(int) * n_places;
+  if (bytes < 1e8 || bytes <= usable_bytes() / 2) return;
+  throw FactorTooLarge(
+      "a field is too large or too densely connected: the sparse factor of its " + std::to_string(size) +
+      " values would take " + std::to_string(std::lround(bytes / 1e6)) +
+      " MB, more than half of the usable memory; keep only near neighbours, or use fewer levels");
 }
 
 }  // namespace
@@ -160,6 +172,7 @@ void SparseCholesky::plan_updates() {
       n_places += rows.size();
     });
   }
+  require_room(size(), static_cast<double>(n_values_), static_cast<double>(n_places));
   updates_.reserve(n_updates);
   places_.reserve(n_places);
   for (auto& node : whole) {

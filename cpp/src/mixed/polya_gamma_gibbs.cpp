@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "gibbous/core/machine.hpp"
 #include "gibbous/mixed/model.hpp"
 #include "mixed/chain.hpp"
 #include "mixed/model_checks.hpp"
@@ -15,6 +16,17 @@
 
 namespace gibbous {
 namespace {
+
+/// Each chain that is running holds two factors of each block.
+void check_factors_fit(const Plan& plan, const Control& control) {
+  double bytes = 0;
+  for (const auto& block : plan.blocks)
+    bytes += 2 * sizeof(double) * static_cast<double>(block->pattern.system_size());
+  const int at_once = std::min(control.n_chains, control.n_threads);
+  require(bytes * at_once < 1e8 || bytes * at_once <= usable_bytes() / 2, "the fields' sparse factors take ",
+          std::round(bytes / 1e6), " MB for each of ", at_once,
+          " chains at a time, more than half of the usable memory; use fewer threads, or smaller fields");
+}
 
 /// Large fields get incomplete factors if those are accurate where the posterior lies. A pilot chain judges
 /// that, on a stream of its own, so that every chain and seed has the same plan.
@@ -80,6 +92,7 @@ struct PolyaGammaGibbs::Impl {
             Workers cancellable(1, &cancelled);
             for_runs.emplace(model, make_plan(model, moves, true, cancellable), moves);
           }
+          check_factors_fit(for_runs->plan, control);
           job(cancelled);
         },
         [&] {

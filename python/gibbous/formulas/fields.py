@@ -13,6 +13,7 @@ from gibbous import terms
 from gibbous.checks import Floats
 from gibbous.formulas import syntax
 from gibbous.formulas.readers import Labels, Numbers, Reader
+from gibbous.formulas.values import Factor
 from gibbous.terms.base import SCALE_KEYS, Priors
 from gibbous.terms.by_column import holds_numbers
 from gibbous.terms.field import FIELDS, FieldTerm
@@ -69,6 +70,8 @@ def add_fields(calls: list[Call]) -> None:
     written = calls[0].value(whole["priors"]) if "priors" in whole else None
     readers = [own.reader for own in factors] + ([Labels([by])] if by else [])
     columns = [builder.read(reader) for reader in readers]
+    if by and isinstance(builder.source.value(by, builder.source.table), Factor):
+        columns[-1] = columns[-1].astype("category")
     if calls[0].function == "multiscale_gp":
         fields = _multiscale(factors[0], columns[0], name, written, builder)
     else:

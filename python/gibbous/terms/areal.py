@@ -27,6 +27,8 @@ from gibbous.terms.fixed import as_design
 class ArealTerm(FieldTerm):
     """A term with one effect for each node of its graph, whether or not the node has rows."""
 
+    role = "space"
+
     def __init__(self, unit: Any, graph: Any, name: str, priors: Priors, **defaults: Prior) -> None:
         self.graph = as_graph(graph).identified_by(unit, name)
         self.codes = self.graph.locate(unit, name)
@@ -90,6 +92,7 @@ class BYM2(ArealTerm):
     """
 
     kind, spelling = "bym2", Spelling(then=["graph"])
+    has_parts = True
 
     def __init__(
         self, unit: Any, graph: Any, *, parts: bool = False, name: str = "bym2", priors: Priors = None
@@ -116,10 +119,15 @@ class BYM2(ArealTerm):
         return [f"{stem}[{label}]" for stem in stems for label in as_text(self.labels)]
 
     def values(self, draws: Floats) -> Floats:
-        if not self.parts:
+        if (structured := self.stored_part(draws)) is None:
             return super().values(draws)
-        sigma, rho, phi, theta = np.split(draws, [1, 2, 2 + self.graph.n_nodes], axis=1)
-        return np.asarray(sigma * np.sqrt(rho) * phi + sigma * np.sqrt(1 - rho) * theta)
+        return np.asarray(
+            structured + draws[:, :1] * np.sqrt(1 - draws[:, 1:2]) * draws[:, 2 + self.n_levels :]
+        )
+
+    def stored_part(self, draws: Floats) -> Floats | None:
+        sigma, rho, phi, _ = np.split(draws, [1, 2, 2 + self.n_levels], axis=1)
+        return sigma * np.sqrt(rho) * phi if self.parts else None
 
 
 @record("leroux")

@@ -54,6 +54,10 @@ class _OnField(FieldTerm):
         self.slope = Normal(*chosen.pop("slope").for_columns(1)) if "slope" in chosen else None
         super().__init__(name, n_rows, chosen)
 
+    @property
+    def has_parts(self) -> bool:  # type: ignore[override]
+        return self.term.has_parts
+
     def line(self) -> Floats | None:
         return self.term.line()
 
@@ -96,6 +100,9 @@ class Varying(_OnField):
     @property
     def labels(self) -> pd.Index[Any]:
         return self.term.labels
+
+    def label_roles(self) -> list[str]:
+        return self.term.label_roles()
 
     def level_names(self) -> list[str]:
         return self.term.level_names()
@@ -168,6 +175,9 @@ class Copies(_OnField):
     @property
     def labels(self) -> pd.Index[Any]:
         return paired_labels([self.groups, self.term.labels], self._pairs(), self.axes)
+
+    def label_roles(self) -> list[str]:
+        return ["group"] * self.groups.nlevels + self.term.label_roles()
 
     def level_names(self) -> list[str]:
         groups, levels = as_text(self.groups), self.term.level_names()

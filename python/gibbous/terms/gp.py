@@ -51,6 +51,7 @@ class GP(FieldTerm):
     """
 
     kind, spelling = "gp", Spelling(most_numbers=3)
+    role = "space"
     _largest_copy = 0
 
     def __init__(

@@ -124,6 +124,9 @@ class Product(FieldTerm):
         positions = np.divmod(np.arange(self.n_levels), self.second.n_levels)
         return paired_labels([self.first.labels, self.second.labels], positions, self.axes)
 
+    def label_roles(self) -> list[str]:
+        return self.first.label_roles() + self.second.label_roles()
+
     def level_names(self) -> list[str]:
         seconds = self.second.level_names()
         return [f"{first},{second}" for first in self.first.level_names() for second in seconds]

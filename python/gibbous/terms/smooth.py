@@ -16,6 +16,7 @@ from gibbous.tables import as_series
 from gibbous.terms.base import Pattern, Priors, choose_priors
 from gibbous.terms.field import FieldTerm, Loading, Spelling
 from gibbous.terms.fixed import as_design
+from gibbous.terms.time_grid import from_text
 
 MOST_KNOTS = 400
 _EPOCH, _DAY = pd.Timestamp("1970-01-01"), pd.Timedelta(days=1)
@@ -45,7 +46,7 @@ class Smooth(FieldTerm):
     """
 
     kind, spelling = "s", Spelling()
-    is_smooth = True
+    role, is_smooth = "time", True
 
     def __init__(
         self,
@@ -138,7 +139,8 @@ class Smooth(FieldTerm):
         return _core.fields.spline(self._basis, self.x, True)
 
     def loading(self, *new: Any) -> Loading:
-        return Loading(self._basis.loading(self._numbers(new[0]) if new else self.x))
+        x = self._numbers(from_text(as_series(new[0], self.name), self.unit, self.name)) if new else self.x
+        return Loading(self._basis.loading(x))
 
     def line(self) -> Floats | None:
         return None if self.slope is None else self._basis.line(self.x)

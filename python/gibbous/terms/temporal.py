@@ -26,6 +26,7 @@ from gibbous.terms.time_grid import MOST_TIMES, TimeGrid
 class TemporalTerm(FieldTerm):
     """A term on a regular grid of times."""
 
+    role = "time"
     fewest_times = 1
     #: Whether a time stands for its reading on the local clock, even where that repeats or skips an hour.
     keeps_to_clock = False

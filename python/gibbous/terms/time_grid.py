@@ -135,6 +135,7 @@ class TimeGrid(Plain):
         column = _read(time, self.name)
         if len(column) == 0:
             return np.empty(0, np.int64)
+        column = from_text(column, self.kind, self.name, getattr(self.known, "freq", None))
         ticks = self._ticks(column)
         if self.kind == "numbers" and self.size < 400:
             # Codes such as 201901 to 201912 are evenly spaced within a year, and show themselves only now.
@@ -190,6 +191,25 @@ def _read(time: Any, name: str) -> pd.Series[Any]:
     if column.hasnans:
         require_rows(column.notna().to_numpy(), name, "not be missing", column.astype(object))
     return column
+
+
+def from_text(column: pd.Series[Any], kind: str, name: str, freq: Any = None) -> pd.Series[Any]:
+    """New times that come as text, read as the fitted `kind`. Dates must start with the year, since
+    01/02/2020 could be either of two days."""
+    if kind not in ("numbers", "dates", "periods") or pd.api.types.infer_dtype(column) != "string":
+        return column
+    if kind == "numbers":
+        return pd.Series(as_floats(column, name))
+    rule = f"hold {kind}, or text that starts with the year, such as '2020-01-31'"
+    require_rows(column.str.match(r"\d{4}(?!\d)").to_numpy(bool), name, rule, column)
+    try:
+        if kind == "periods":
+            return pd.Series(pd.PeriodIndex(column, freq=freq))
+        has_zone = column.str.contains(r":\d\d(?:\.\d+)? ?(?:Z|[+-]\d)")
+        require_rows((has_zone == has_zone.iloc[0]).to_numpy(bool), name, "all have a zone, or none", column)
+        return pd.to_datetime(column, format="ISO8601", utc=bool(has_zone.iloc[0]))
+    except ValueError as error:
+        raise ValueError(f"{name} must {rule}: {str(error).splitlines()[0]}") from None
 
 
 def _kind_of(column: pd.Series[Any], name: str) -> str:
