@@ -102,7 +102,7 @@ def largest_z(case, **wrong):
     sizes = 1 if model.observations.trials is None else model.observations.trials
 
     def statistics(draws, eta, y):
-        mean, y = sizes * family.mean(rows, eta, draws[:, own]), case.as_told(y)[0]
+        mean, y = np.minimum([sizes * family.mean(rows, eta, draws[:, own]), case.as_told(y)[0]], 1e100)
         misfit = ((y - mean) / case.unit) ** 2 / (0.3 + np.abs(mean) / case.unit)
         return bounded_statistics(np.hstack([draws, *eta]), of_prior, misfit[:, :N_ROWS])
 
