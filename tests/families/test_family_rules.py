@@ -73,6 +73,7 @@ def test_an_impossible_response_names_the_row_and_the_way_out(name, data, messag
         ("hurdle", {"priors": {"zero.xx": prior_normal()}}, "Did you mean 'zero.x'"),
         ("hurdle", {"terms": "(1 | g, name='zero')"}, "belong to hurdle="),
         ("dispersion", {"priors": {"sigma": gibbous.prior_half_normal(1)}}, "dispersion.Intercept"),
+        ("occupancy", {"terms": "n", "trials": "n"}, "'n' must be the same on all visits"),
         ("gaussian", {"trials": "n"}, "for the gaussian family"),
         ("probit", {"zero_inflation": "~ 1", "data": DATA.assign(hits=DATA.seen, n=1)}, "gibbous.occupancy"),
     ],
@@ -85,6 +86,8 @@ def test_a_combination_without_meaning_is_refused_by_name(name, options, message
 def test_requests_without_meaning_are_refused():
     with pytest.raises(ValueError, match=r"interval\(low, high\) is for counts and measurements"):
         gibbous.glmm("interval(low, high) ~ x", DATA, "ordinal")
+    with pytest.raises(ValueError, match="write family='gaussian'"):
+        gibbous.glmm("value ~ x", DATA, "normal")
     gaussian, ordinal, hurdle = (fit_model(name, n_iter=40) for name in ("gaussian", "ordinal", "hurdle"))
     for call, message in [
         (gaussian.ratios, "identity link"),

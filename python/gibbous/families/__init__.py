@@ -8,9 +8,9 @@ quantities                                 what can be predicted
 """
 
 from gibbous.families import categories, counts, measurements, visits  # noqa: F401  (they fill FAMILIES)
-from gibbous.families.base import FAMILIES, Family, Part, Scale
+from gibbous.families.base import FAMILIES, Family, Part, Scale, family_named
 from gibbous.families.likelihood import Likelihood
 from gibbous.families.observations import Observations
 from gibbous.families.responses import observe
 
-__all__ = ["FAMILIES", "Family", "Likelihood", "Observations", "Part", "Scale", "observe"]
+__all__ = ["FAMILIES", "Family", "Likelihood", "Observations", "Part", "Scale", "family_named", "observe"]

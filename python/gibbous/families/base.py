@@ -3,17 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from gibbous.checks import Floats
+from gibbous.checks import Floats, one_of
 from gibbous.families.observations import Observations
 from gibbous.priors import Prior, prior_exponential
 
 FAMILIES: dict[str, Family] = {}
 #: The links under which exp(effect) is a ratio: of odds, of hazards or of means.
 RATIO_LINKS = ("logit", "cloglog", "log")
+#: What to write for the names that other packages use, whose nearest spelling here may be another model.
+_OTHER_NAMES = {
+    name: ours
+    for ours, names in {
+        "family='gaussian'": "normal",
+        "family='binomial'": "bernoulli",
+        "family='neg_binomial_2'": "nbinom2 nbinomial negbinomial negativebinomial negative_binomial",
+        "family='categorical'": "multinomial",
+        "family='ordinal'": "cumulative",
+        "family='poisson', zero_inflation='~ 1'": "zip zero_inflated_poisson",
+        "family='neg_binomial_2', zero_inflation='~ 1'": "zinb zero_inflated_negbinomial",
+        "gibbous.occupancy(formula, data, detection=..., site=...)": "occupancy",
+    }.items()
+    for name in names.split()
+}
 
 
 class Scale(NamedTuple):
@@ -36,6 +51,13 @@ class Part(NamedTuple):
     prefix: str  #: of its terms' and coefficients' names
     link: str
     argument: str = "formula"  #: the one that holds its formula
+
+
+def family_named(name: Any) -> Family:
+    """One of those whose rows are independent, which is all but occupancy's."""
+    if isinstance(name, str) and name.lower() in _OTHER_NAMES:
+        raise ValueError(f"unknown family {name!r}: write {_OTHER_NAMES[name.lower()]}")
+    return FAMILIES[one_of(name, "family", [key for key, known in FAMILIES.items() if not known.has_units])]
 
 
 class Family:

@@ -87,6 +87,9 @@ def build_model(
         if not part.prefix:
             _require_clear_names(terms, priors or {}, list(of_family), parts)
         if is_main and rows.units is not None:
+            read -= set(
+                syntax.names_in(design.formula.partition("~")[2])
+            )  # the trials may be a covariate too
             _require_one_value_at_each_site(
                 source, [n for n in source.columns if n not in read], rows, offset
             )

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from gibbous.checks import one_of
-from gibbous.families import FAMILIES
+from gibbous.families import family_named
 from gibbous.frontends.formula_model import build_model, scope_of_caller
 from gibbous.mixed.draws import Columns
 from gibbous.mixed.fit import Fit, sample
@@ -56,9 +55,7 @@ def glmm(
     if "offset" in control:
         raise TypeError('an offset goes in the formula, as in "y ~ x + offset(log(exposure))"')
     settings, scope = Control.parse(control), scope_of_caller(scope)
-    if family == "occupancy":
-        raise ValueError("an occupancy model has a function of its own: gibbous.occupancy")
-    one_of(family, "family", [name for name, known in FAMILIES.items() if not known.has_units])
+    family_named(family)
     further = {"zero_inflation": zero_inflation, "hurdle": hurdle, "dispersion": dispersion}
     formulas = {"formula": formula} | {key: text for key, text in further.items() if text is not None}
     model, design = build_model(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from gibbous import default_priors
 from gibbous.checks import Floats, as_floats, as_integer, as_offset, one_of
-from gibbous.families import FAMILIES, Likelihood, observe
+from gibbous.families import Likelihood, family_named, observe
 from gibbous.families.likelihood import MOST_CATEGORIES
 from gibbous.mixed.draws import Columns
 from gibbous.mixed.fit import Fit, sample
@@ -175,9 +175,8 @@ def _as_terms(given: Any, name: str) -> list[Term]:
 def _likelihood(
     family: str, link: str | None, n_categories: Any, censored: bool, parts: list[str]
 ) -> Likelihood:
-    one_of(family, "family", [name for name, known in FAMILIES.items() if not known.has_units])
     categories = None
-    if n_categories is not None or FAMILIES[family].support == "categories":
+    if family_named(family).support == "categories" or n_categories is not None:
         categories = pd.RangeIndex(as_integer(n_categories, "n_categories", 2, MOST_CATEGORIES))
     return Likelihood.of(family, link, categories, censored=censored, **dict.fromkeys(parts, True))
 
