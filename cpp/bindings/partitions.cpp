@@ -27,9 +27,9 @@ LabelView view(const py::array& labels) { return view_as<std::int8_t, std::int16
 PartitionLoss to_loss(bool binder) { return binder ? PartitionLoss::binder : PartitionLoss::vi; }
 
 py::tuple sample(Data& data, const PoweredModules& modules, const Process& process, bool gibbs,
-                 bool split_merge, int rounds, bool disperse, const std::vector<State>& starts,
+                 bool split_merge, int rounds, double effort, bool disperse, const std::vector<State>& starts,
                  const Control& control, const py::object& progress) {
-  PartitionOptions options{gibbs, split_merge, rounds, disperse, {}};
+  PartitionOptions options{gibbs, split_merge, rounds, disperse, {}, effort};
   for (const auto& [allocations, log_u, parameters, history] : starts) {
     options.starts.push_back({allocations, log_u, parameters, history});
   }

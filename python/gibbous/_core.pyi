@@ -344,6 +344,7 @@ def sample_partitions(
     gibbs: bool,
     split_merge: bool,
     rounds: int,
+    effort: float,
     disperse: bool,
     starts: Sequence[tuple[_Labels, float, _Floats, _Floats]],
     control: Control,

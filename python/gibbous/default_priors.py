@@ -68,7 +68,7 @@ def slope(column: Floats) -> Normal:
     return prior_normal(0, _core.default_slope_sd * _unit() / _core.column_spread(column))
 
 
-def scale(n_levels: int, factor: float = 1) -> Prior:
+def scale(n_levels: float, factor: float = 1) -> Prior:
     """For the sd of any term's effects: half-normal, with a scale of n_levels / 6, from 0.5 to 2.5."""
     return prior_half_normal(_core.default_scale(n_levels) * _unit() * factor)
 
@@ -86,7 +86,7 @@ def slope_scale(n_groups: int, column: Floats) -> Prior:
 
 def cluster_scale() -> Prior:
     """For the sd of a partition's effects. Clusters may be few, however many the units."""
-    return scale(6)
+    return scale(_core.typical_clusters)
 
 
 def gp_range(sites: Floats, extent: float, part: str = "whole") -> Prior:

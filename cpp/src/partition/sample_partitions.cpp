@@ -60,6 +60,7 @@ class PartitionChain final : public Chain {
       : clones_(std::move(clones)),
         modules_(modules),
         scorer_(data, modules, process),
+        split_merge_(run.options.effort),
         run_(run),
         rng_(rng),
         workers_(workers),
@@ -83,7 +84,7 @@ class PartitionChain final : public Chain {
     if (resumed) {
       for (const Similarity& similarity : modules) similarity.module->resume(rng_);
     }
-    split_merge_.tune(scorer_);
+    split_merge_.rehearse(scorer_, rng_, workers);
   }
 
   void warm_up(std::int64_t iteration, std::int64_t n_warmup) override {
@@ -153,6 +154,7 @@ PartitionDraws sample_partitions(Data& data, const std::vector<Similarity>& modu
   check_modules(data, modules);
   require(options.gibbs || options.split_merge, "at least one move is needed");
   require(options.rounds >= 1, "rounds must be at least 1, not ", options.rounds);
+  require(options.effort > 0, "effort must be positive, not ", options.effort);
   const PartitionState given{data.get_allocations(), 0, all_parameters(modules)};
   PartitionDraws draws;
   require(options.starts.empty() || std::ssize(options.starts) == control.n_chains, "starts has ",

@@ -169,7 +169,7 @@ def _fit_table(
     posterior = PartitionPosterior(start, recipes, as_process(process), chosen, disperse=True, rounds=rounds)
     return TablePartitionFit.sample(
         posterior,
-        Control.parse(control, n_iter=2000),
+        Control.parse(control),
         user,
         items=items,
         _covariates=prior,

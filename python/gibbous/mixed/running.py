@@ -77,7 +77,7 @@ class MixedSampler(Plain, Sampler):
 
     def _tune_again(self, control: Control) -> list[Floats]:
         if control.ess is not None and control.settles:
-            settled, stop = self.settle(control.to_core(), control.ess, None)
+            settled, stop = self.settle(control, control.ess, None)
             places = settled.starts
         else:
             chains, stop = self.run(replace(control, n_iter=control.warmup + 1).to_core(), [], None)
@@ -92,9 +92,9 @@ class MixedSampler(Plain, Sampler):
         return self.model.build()
 
     def settle(
-        self, control: _core.Control, ess: int, progress: Progress | None
+        self, control: Control, ess: int, progress: Progress | None
     ) -> tuple[Settled, BaseException | None]:
-        (states, tunings, iterations, burn_in), stop = self._kernel.tune(control, progress, ess)
+        (states, tunings, iterations, burn_in), stop = self._kernel.tune(control.to_core(), progress, ess)
         starts = [_Place(state, tunings[k % len(tunings)], []) for k, state in enumerate(states)]
         return Settled(starts, iterations, burn_in), stop
 

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
 from gibbous import _core
 from gibbous.partition.posterior import MOVES, TRACES, PartitionDraws, PartitionPosterior, State
 from gibbous.partition.recipes import build_all
@@ -14,18 +16,23 @@ from gibbous.partition.user_modules import UserModules
 from gibbous.sampling.chains import Chains, Stack
 from gibbous.sampling.control import Control
 from gibbous.sampling.convergence import Verdict
+from gibbous.sampling.rounds import advance
 from gibbous.sampling.running import run_chains
 from gibbous.sampling.sampler import Progress, Sampler, Settled
 
 Result = TypeVar("Result")
 
-_WARMUP = 1000
+#: Warm-up's attempts, the draws that follow each, and the R-hat under which the chains then agree.
+_WARMUPS, _N_CHECKED, _AGREEING = (150, 300, 600), 50, 1.1
+_SHAPES = TRACES[: TRACES.index("log_similarity")]  # the traces that depend on the partition alone
+_SLOW = 0.15  # effective draws for each draw
 
 
 class PartitionSampler(Sampler):
     def __init__(self, posterior: PartitionPosterior, user: UserModules | None = None) -> None:
         self._posterior, self._user = posterior, user
         self.bytes_per_draw = len(posterior.allocations) + 8 * len(TRACES)
+        self._effort = 2.0  # on splits and merges; it rises between rounds if the clusters change too seldom
 
     def sample(
         self,
@@ -41,20 +48,39 @@ class PartitionSampler(Sampler):
         """
         if control.executor is not None and self._user is not None and self._user.cloned() is None:
             control = replace(control, executor=None)
+
+        def judge_chains(chains: Chains, enough: float) -> Verdict:
+            verdict = judge(finish(PartitionDraws.of(chains), control), control.n_threads, enough)
+            if verdict.slowest in _SHAPES and verdict.ess < _SLOW * sum(chains.lengths):
+                self._effort *= 2
+            return verdict
+
         return run_chains(
             self,
             control,
-            lambda chains, enough: judge(
-                finish(PartitionDraws.of(chains), control), control.n_threads, enough
-            ),
+            judge_chains,
             lambda chains, settings: finish(PartitionDraws.of(chains), settings),
             None if earlier is None else earlier.as_chains(),
         )
 
     def settle(
-        self, control: _core.Control, ess: int, progress: Progress | None
+        self, control: Control, ess: int, progress: Progress | None
     ) -> tuple[Settled, BaseException | None]:
-        return Settled([], 0, _WARMUP), None
+        """Chains that disagree warm up again for longer, which eases their modules and lets them regroup."""
+        starts: list[State] = []
+        iterations = 0
+        for warmup in _WARMUPS:
+            seed = int(np.random.SeedSequence([control.seed, warmup]).generate_state(1, np.uint64)[0])
+            attempt = replace(control, warmup=warmup, n_iter=warmup + _N_CHECKED, thin=1, seed=seed)
+            chains, stop = advance(self, attempt, None, starts, progress)
+            if chains is None or stop is not None:
+                break
+            starts, iterations = chains.last, iterations + attempt.n_iter
+            shapes = np.ascontiguousarray(chains.stacks["traces"].values[:, : len(_SHAPES)])
+            if not (_core.diagnose(shapes, control.n_chains, 1)[:, 1] > _AGREEING).any():
+                break
+            self._effort *= 2
+        return Settled(starts, iterations, 0), stop
 
     def run(
         self, control: _core.Control, starts: list[State], progress: Progress | None
@@ -75,6 +101,7 @@ class PartitionSampler(Sampler):
                 gibbs,
                 split_merge,
                 posterior.rounds,
+                self._effort,
                 posterior.disperse,
                 starts,
                 control,

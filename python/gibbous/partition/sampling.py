@@ -35,7 +35,7 @@ def sample_partitions(
     count_items(data)
     recipes, user = sort_modules(data, _listed(modules), powers)
     posterior = PartitionPosterior(data.get_allocations(), recipes, as_process(process), as_moves(moves))
-    return PartitionFit.sample(posterior, Control.parse(control, n_iter=2000), user)
+    return PartitionFit.sample(posterior, Control.parse(control), user)
 
 
 def build_modules(modules: Any, n_items: int) -> tuple[Data, list[Any]]:

@@ -109,7 +109,7 @@ class _Run:
         if not control.settles:
             return self._advance(control)
         self._bar.next_round("warming up")
-        settled, stop = self._sampler.settle(control.to_core(), ess, self._bar.progress)
+        settled, stop = self._sampler.settle(control, ess, self._bar.progress)
         if stop is not None:
             raise stop
         self._bar.next_round("")

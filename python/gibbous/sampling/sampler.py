@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gibbous import _core
 from gibbous.sampling.chains import Chains
+from gibbous.sampling.control import Control
 from gibbous.sampling.convergence import Verdict
 
 #: Takes the iterations done and those planned.
@@ -37,6 +38,6 @@ class Sampler(ABC):
 
     @abstractmethod
     def settle(
-        self, control: _core.Control, ess: int, progress: Progress | None
+        self, control: Control, ess: int, progress: Progress | None
     ) -> tuple[Settled, BaseException | None]:
         """Warms up for a run that needs this effective sample size."""

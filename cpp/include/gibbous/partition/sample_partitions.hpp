@@ -31,6 +31,9 @@ struct PartitionOptions {
   bool disperse = false;
   /// If not empty, a state for each chain to start from.
   std::vector<PartitionState> starts;
+  /// Student t clusters have modes that only splits and merges join, so they get this many times the usual
+  /// proposals, or fewer if the items are many.
+  double effort = 2;
 };
 
 /// Rows are draws, chain after chain, n_saved() for each.

@@ -25,10 +25,15 @@ Eigen::VectorXi dispersed_allocations(int n_items, Rng& rng);
 /// The sequentially allocated split-merge move (Dahl and Newcomb 2022).
 class SplitMerge {
  public:
+  /// See PartitionOptions for `effort`.
+  explicit SplitMerge(double effort = 1) : effort_(effort) {}
+
   /// How many proposals go with a Gibbs scan, so that the two share the work about evenly. It is fixed
   /// between calls to tune(), each of which averages in the current clusters' sizes.
   int n_proposals() const { return n_proposals_; }
   void tune(const Scorer& scorer);
+  /// Tunes a chain that starts, from proposals that it does not take.
+  void rehearse(Scorer& scorer, Rng& rng, const Workers& workers);
 
   /// Picks two items, and proposes to split their cluster between them or to merge their two clusters.
   void propose(Scorer& scorer, Rng& rng, const Workers& workers);
@@ -44,7 +49,9 @@ class SplitMerge {
   template <class Drafts>
   void run(Scorer& scorer, int first, int second, Rng& rng, const Workers& workers, const Confirm& confirm);
 
-  double work_ = 0;  // of a proposal, in items allocated
+  double effort_;
+  double work_ = 0;                    // of a proposal, in items allocated
+  double n_made_ = 0, n_carried_ = 0;  // proposals since tune(), and items whose variables they carried
   int n_proposals_ = 1;
   std::vector<int> items_, sides_;  // the two anchors first
 };

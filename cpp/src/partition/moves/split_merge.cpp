@@ -23,6 +23,8 @@ constexpr int kDealtSingly = 8, kFewestBatched = 8;
 constexpr double kBatchedCost = 0.3;  // of dealing an item, as a share of a Gibbs update
 /// The other proposals hold the items' variables still, and so can make the changes that carry() refuses.
 constexpr double kShareCarrying = 0.75;
+constexpr int kRehearsals = 100;
+constexpr double kMostWork = 4000;  // items times effort
 
 /// The two sides as the modules' own drafts. The Data changes only if the move is accepted.
 class ModuleDrafts {
@@ -173,10 +175,19 @@ void SplitMerge::tune(const Scorer& scorer) {
         scorer.tables().empty() ? data.size(k) : std::min(data.size(k), kDealtSingly + kFewestBatched);
     work += (singly + kBatchedCost * (data.size(k) - singly)) * share * (scorer.incremental() ? share : 2);
   }
+  if (n_made_ > 0) work += n_carried_ / n_made_;
+  n_made_ = n_carried_ = 0;
   work_ = work_ == 0 ? work : 0.95 * work_ + 0.05 * work;
-  // Full covariances make modes that only this move joins, so it gets more of the time where time is cheap.
-  const double scans = scorer.item_variables().empty() ? 0.7 : std::clamp(3000 / n, 0.7, 3.0);
-  n_proposals_ = static_cast<int>(std::clamp(scans * n / work_, 1.0, 200.0));
+  const double effort = scorer.item_variables().empty() ? 1 : std::min(effort_, std::max(1.0, kMostWork / n));
+  n_proposals_ = static_cast<int>(std::clamp(0.7 * effort * n / work_, 1.0, 200.0));
+}
+
+void SplitMerge::rehearse(Scorer& scorer, Rng& rng, const Workers& workers) {
+  const int n = scorer.data().get_n();
+  for (int k = 0; k < kRehearsals && n > 1 && !scorer.item_variables().empty(); ++k) {
+    propose(scorer, pick_anchors(n, rng), rng, workers, [](auto, auto, bool) { return false; });
+  }
+  tune(scorer);
 }
 
 std::array<int, 2> SplitMerge::pick_anchors(int n_items, Rng& rng) {
@@ -199,6 +210,7 @@ void SplitMerge::run(Scorer& scorer, int first, int second, Rng& rng, const Work
                      const Confirm& confirm) {
   Data& data = scorer.data();
   Drafts drafts(scorer);
+  ++n_made_;
   const int labels[2] = {data.label(first), data.label(second)};
   const bool splitting = labels[0] == labels[1];
   const auto gather = [&] {
@@ -234,8 +246,15 @@ void SplitMerge::run(Scorer& scorer, int first, int second, Rng& rng, const Work
     most_carried += variables->most_gain(splitting ? size : size + data.size(labels[1]));
   }
   const auto carry = [&] {
-    if (margin + most_carried <= 0) return;
-    for (ItemVariables* variables : carried) margin += variables->carry(items_, sides_, splitting);
+    for (ItemVariables* variables : carried) {
+      if (margin + most_carried <= 0) {
+        margin = -HUGE_VAL;
+        return;
+      }
+      margin += variables->carry(items_, sides_, splitting);
+      most_carried -= variables->most_gain(static_cast<int>(items_.size()));
+      n_carried_ += static_cast<double>(items_.size());
+    }
   };
   const auto exchange = [&] {
     if (!splitting) std::ranges::for_each(carried, &ItemVariables::exchange);

@@ -121,6 +121,7 @@ ItemVariables* GaussianModule::item_variables() {
 // Parameters
 
 void GaussianModule::resample(Rng& rng) {
+  state_->resample_pooled(rng);
   state_->resample_collapsed(rng);
   state_->draw_clusters(data.get_K(), rng);
   state_->resample_scale_matrix(rng);

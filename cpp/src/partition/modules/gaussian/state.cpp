@@ -14,6 +14,7 @@ constexpr double kDiagonalShape = 1, kDiagonalScale = 0.1;
 /// C's prior is cut off where a column is a linear function of the others to within this variance. Without a
 /// floor, exactly collinear columns would have no posterior.
 constexpr double kLeastVariance = 1e-9;
+constexpr int kPooledSteps = 4;
 
 /// A random-walk step whose size is itself random, from `widest` down to a twentieth of that, and so needs no
 /// tuning.
@@ -65,6 +66,17 @@ void GaussianModule::State::recount() {
   clusters.recount(labels(), data.get_K());
   apply_prior();
   clusters.publish();
+}
+
+void GaussianModule::State::resample_pooled(Rng& rng) {
+  const auto marginal = [&] { return apply_prior(); };
+  for (int step = 0; step < kPooledSteps && prior.variance == 0; ++step) {
+    double current = marginal();
+    walk(shared.pooling, prior.pooling, current, rng, marginal);
+    marginal();
+    draw_clusters(data.get_K(), rng);
+    resample_scale_matrix(rng);
+  }
 }
 
 void GaussianModule::State::resample_collapsed(Rng& rng) {

@@ -32,6 +32,9 @@ struct GaussianModule::State {
   /// Passes on any change.
   void recount();
 
+  /// Further steps for the pooling and C, which hold each other back but need no pass over the items. It
+  /// leaves `clusters` to the next call.
+  void resample_pooled(Rng& rng);
   /// Metropolis steps for the pooling, the spreads and the bends, with the clusters' parameters integrated
   /// out.
   void resample_collapsed(Rng& rng);
