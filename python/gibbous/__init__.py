@@ -37,6 +37,7 @@ from gibbous.partition.processes import DirichletProcess as DirichletProcess
 from gibbous.partition.processes import MixtureOfFiniteMixtures as MixtureOfFiniteMixtures
 from gibbous.partition.processes import PitmanYor as PitmanYor
 from gibbous.partition.sampling import sample_partitions as sample_partitions
+from gibbous.plots.fields import plot_trends as plot_trends
 from gibbous.plots.maps import plot_map as plot_map
 from gibbous.priors import PriorWarning as PriorWarning
 from gibbous.priors import prior_beta as prior_beta
@@ -53,6 +54,8 @@ from gibbous.sampling import convergence as convergence
 from gibbous.sampling.convergence import ConvergenceWarning as ConvergenceWarning
 from gibbous.sampling.running import Interrupted as Interrupted
 from gibbous.saving.archive import load as load
+from gibbous.terms.complexity import prior_pc_range as prior_pc_range
+from gibbous.terms.complexity import prior_pc_rho as prior_pc_rho
 from gibbous.variates import random_polyagamma as random_polyagamma
 
 __version__ = "0.1.0"

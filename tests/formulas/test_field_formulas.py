@@ -43,6 +43,7 @@ def test_each_spelling_fits_predicts_and_is_scored(text):
     new = DATA.head(4).assign(year=[2015, 2020, 2024, 2024], kind="new", x=9.0, east=1.5, g="new")
     assert np.isfinite(fit.predict(new, scale="link", by="year")).all(axis=None)
     assert -20 < fit.loo().pointwise["elpd"].mean() < fit.log_likelihood().mean()
+    assert len(fit.sensitivity())
 
 
 def test_a_smooth_leaves_its_line_to_a_fixed_effect():

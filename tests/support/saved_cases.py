@@ -130,6 +130,14 @@ def _modules(process, *, written=False, **options):
 
 
 CASES = {
+    "complexity_priors": _glmm(
+        "count ~ bym2(area, graph=W) + gp(east, north)",
+        "poisson",
+        priors={
+            "bym2_area.rho": gibbous.prior_pc_rho(0.5, 2 / 3, PATH),
+            "gp_east_north.range": gibbous.prior_pc_range(1, 0.05),
+        },
+    ),
     "default_priors": _glmm("unknown ~ far + I(far**2) + kind + flag + x:z"),
     "default_priors_of_dummies": _glmm("unknown ~ 0 + kind + far"),
     "default_priors_without_level": _glmm("unknown ~ 0 + far + x"),

@@ -9,8 +9,7 @@ from term_cases import CASES, GRAPH, icar_covariance, laplacian, pseudo_inverse
 from test_term_conformance import lattice
 from test_term_prediction import assert_normal, repeated_draw
 
-from gibbous import Graph
-from gibbous.terms.complexity import prior_pc_range, prior_pc_rho
+from gibbous import Graph, prior_pc_range, prior_pc_rho
 from gibbous.terms.layers import PARTS, part_of
 
 

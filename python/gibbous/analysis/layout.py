@@ -203,11 +203,16 @@ def _ranks(times: pd.Series[Any]) -> Ints:
 def time_axis(model: Model, design: Design | None, term: Term) -> tuple[str, pd.Index[Any] | None]:
     """What to call the axis along which a term's last labels run, and where on it the observed rows lie."""
     fields = list(_plain_fields([term]))
-    field, observed = fields[-1], model.observations.observed
+    place = max(range(len(fields)), key=lambda k: (getattr(fields[k], "role", "") == "time", k))
+    field, observed = fields[place], model.observations.observed
     if isinstance(field, terms.GP | ArealTerm):
         raise ValueError(f"{term.name} has no single axis to lie on; use plot_forest or plot_map")
     read = [] if design is None else columns_read(design, [term])
-    name = str(read[min(len(fields), len(read)) - 1]) if read else "time"
+    name = (
+        str(read[min(sum(len(getattr(own, "coords", [[0]])[0]) for own in fields[:place]), len(read) - 1)])
+        if read
+        else "time"
+    )
     if isinstance(field, terms.Smooth):
         return name, field.in_users_units(field.x[observed])
     if not isinstance(field, TemporalTerm):

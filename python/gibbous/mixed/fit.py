@@ -12,8 +12,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from gibbous.analysis.layout import time_axis
-from gibbous.analysis.methods import Analysed
+from gibbous.analysis.effects import WithEffects
 from gibbous.checks import Floats, as_flag, as_integer, as_number, one_of
 from gibbous.families.base import RATIO_LINKS
 from gibbous.formulas.design import Design
@@ -23,11 +22,9 @@ from gibbous.mixed.model import Model
 from gibbous.mixed.prior_cautions import Argument, in_priors, warn_about_priors
 from gibbous.mixed.risk_groups import RiskPartitionFit
 from gibbous.mixed.room import require_room
-from gibbous.mixed.row_predictions import Describer
 from gibbous.mixed.running import MixedSampler
 from gibbous.mixed.warmup_report import warmup_table
 from gibbous.plots import mixed as plots
-from gibbous.plots.maps import plot_map
 from gibbous.sampling.control import MOST_ITERATIONS, Control
 from gibbous.sampling.convergence import diagnostics_table, monte_carlo_errors, summary_table
 from gibbous.saving import archive
@@ -36,7 +33,7 @@ from gibbous.terms.base import Term
 
 
 @record("mixed_fit", "draws=_draws control design=_design")
-class Fit(Analysed):
+class Fit(WithEffects):
     """Posterior draws of a mixed model, from `glmm`, `tulpa_gibbs` or `PolyaGammaGibbs.run`."""
 
     def __init__(self, draws: Draws, control: Control, design: Design | None) -> None:
@@ -120,10 +117,6 @@ class Fit(Analysed):
             ]
         return table if unit is None else table.assign(unit=changes)
 
-    def _require_ratios(self, link: str) -> None:
-        if link not in RATIO_LINKS:
-            raise ValueError(f"under the {link} link, exp of an effect is no ratio; report the effect itself")
-
     def _coefficients(self, among: list[Term] | None = None) -> tuple[Floats, list[str]]:
         fixed = [term for term in (self.terms.values() if among is None else among) if term.is_fixed]
         blocks = [self.draws[:, :0], *(self._draws.of(term, slice(None)) for term in fixed)]
@@ -154,26 +147,6 @@ class Fit(Analysed):
     def partition_of(self, term: str) -> RiskPartitionFit:
         """The same by the term's name, for a model with several."""
         return RiskPartitionFit(self, term)
-
-    def effect_draws(self, term: str) -> pd.DataFrame:
-        """Draws of a term's effects, with a column for each of the user's labels."""
-        found = self._draws.model.term(term)
-        values = found.effects(self._draws.of(found, self._draws.rows_with([found])))
-        labels = found.labels if found.labels.nlevels > 1 else found.labels.rename(term)
-        return pd.DataFrame(values, columns=labels, copy=False)
-
-    def effects(self, term: str, level: float = 0.95, *, exponentiate: bool = False) -> pd.DataFrame:
-        """A term's effects by the user's labels, as `predict` describes them, and P(effect > 0).
-
-        `exponentiate` reports odds or rate ratios instead; `prob_positive` is then P(ratio > 1).
-        """
-        draws = self.effect_draws(term)
-        if ratio := as_flag(exponentiate, "exponentiate"):
-            self._require_ratios(self._draws.model.link_of(self.terms[term]))
-        describe = Describer(level, float(ratio), "prob_positive")
-        with np.errstate(over="ignore"):
-            values = np.exp(draws.to_numpy()) if ratio else draws.to_numpy()
-        return describe.table(values, draws.columns)
 
     def extend(self, n_iter: int | None = None, **control: Any) -> Self:
         """A new fit, in which each chain has gone on for `n_iter` more iterations, or to an ESS of `ess`.
@@ -254,41 +227,6 @@ class Fit(Analysed):
         return plots.forest(
             table, (term or "coefficient") + ", as a ratio" * exponentiate, level, ax, ratio=exponentiate
         )
-
-    def plot_time(self, term: str, level: float = 0.95, *, exponentiate: bool = False, ax: Any = None) -> Any:
-        """A temporal term's effects, with a rug of the times that have a response.
-
-        Where exp of an effect is a ratio, that is marked on the right. `exponentiate` draws the ratio alone.
-        """
-        table, model = self.effects(term, level, exponentiate=exponentiate), self._draws.model
-        axis, rug = time_axis(model, self._design, model.term(term))
-        label = term + ", as a ratio" * exponentiate
-        ax = plots.curves(table, axis, label, level, ax, null=float(exponentiate), rug=rug)
-        if not exponentiate and model.link_of(model.term(term)) in RATIO_LINKS:
-            plots.add_ratio_axis(ax)
-        return ax
-
-    def plot_map(
-        self,
-        term: str,
-        shapes: Any = None,
-        *,
-        value: str | None = None,
-        exponentiate: bool = False,
-        **options: Any,
-    ) -> Any:
-        """A column of `effects(term)` on a map: by default the mean.
-        The options are those of `gibbous.plot_map`.
-
-        A GP is drawn at its sites. An areal term needs `shapes`: a GeoDataFrame, or a frame of two
-        coordinates, whose index or column `on` holds the areas' IDs.
-        """
-        effects = self.effects(term, exponentiate=exponentiate)
-        value = one_of(value or "mean", "value", effects.columns)
-        is_ratio = exponentiate and value not in ("sd", "prob_positive")
-        options.setdefault("label", f"{term}: {value}" + " ratio" * is_ratio)
-        options.setdefault("ratio", is_ratio)
-        return plot_map(effects[value], shapes, **options)
 
     def __repr__(self) -> str:
         return printout.Printout.of(self._draws, self.control, self._design, self.summary()).as_text()

@@ -36,7 +36,7 @@ def plot_map(
     cmap, limits: a matplotlib colour map or its name, and the values at its two ends.
     ratio: whether to centre the colours at 1, on a log scale. By default, positive values with over a
         twentieth of them on each side of 1 are taken for ratios.
-    facet: a level of the index, for a map at each of its labels. A data frame has one for each column.
+    facet: a level of the index, or a list, for a map at each label. A data frame has one for each column.
         They share a colour scale, and `ax` and the result are then lists of axes.
     """
     layers = _layers(values, facet)
@@ -74,7 +74,8 @@ def _layers(values: Any, facet: Any) -> dict[Any, pd.Series[Any]]:
     elif facet is None:
         layers = {None: values}
     else:
-        one_of(facet, "level of the values' index", values.index.names if values.index.nlevels > 1 else [])
+        for name in facet if isinstance(facet, list) else [facet]:
+            one_of(name, "level of the values' index", values.index.names if values.index.nlevels > 1 else [])
         layers = {key: own.droplevel(facet) for key, own in values.groupby(level=facet, observed=True)}
     if not 1 <= len(layers) <= _MOST_FACETS:
         raise ValueError(f"a figure holds 1 to {_MOST_FACETS} maps, not {len(layers):,}; select some")

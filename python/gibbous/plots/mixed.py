@@ -14,7 +14,7 @@ from gibbous.plots.canvas import axes, plain, positions_of, pyplot, ratio_axis, 
 _MOST_LABELS = 60
 _MOST_MARKS = 500
 _COLOURS = [*(f"C{k}" for k in range(10)), "black", "navy"]
-_MOST_CURVES = len(_COLOURS)
+MOST_CURVES = len(_COLOURS)
 
 
 def trace(values: Floats, names: Sequence[str], lengths: Sequence[int]) -> Any:
@@ -84,9 +84,9 @@ def curves(
     last = table.index.get_level_values(-1)
     keys = table.droplevel(-1).index if table.index.nlevels > 1 else pd.Index([""] * len(table))
     groups, names = pd.factorize(keys)
-    if len(names) > _MOST_CURVES:
+    if len(names) > MOST_CURVES:
         raise ValueError(
-            f"{len(names):,} curves are too many for one plot; use plot_forest or plot_map, or fewer groups"
+            f"{len(names):,} curves are too many for one plot; use plot_trends or plot_map, or fewer groups"
         )
     ax, centre = axes(ax, (7.0, 3.8)), "median" if null == 1 else "mean"
     codes, distinct = pd.factorize(last)
@@ -108,7 +108,7 @@ def curves(
         ax.margins(x=0.01)
         if rug is not None:
             _rug(ax, rug, places)
-    elif len(places) <= 2 * _MOST_CURVES:
+    elif len(places) <= 2 * MOST_CURVES:
         half = 0.5 * (np.ptp(places) if len(places) == 2 else 1)
         ax.set(
             xlim=(places.min() - half, places.max() + half), **({"xticks": places} if len(places) < 3 else {})
