@@ -7,6 +7,7 @@ from glmm_support import quick, survey
 from scipy.special import expit
 
 import gibbous
+from gibbous.analysis import histogram
 
 DATA = survey(400)
 
@@ -53,6 +54,20 @@ def test_a_curve_is_the_mean_over_the_rows(formula, family, inverse):
         np.testing.assert_allclose(whole.loc[x], described(means(x).mean(axis=1)), rtol=1e-8)
         ratios = means(x) @ weights / (means(0.5) @ weights)
         np.testing.assert_allclose(grouped.loc["c", x], described(ratios), rtol=1e-8)
+
+
+@pytest.mark.parametrize("terms", ["x", "x + x:z"])
+def test_many_rows_are_stood_for_by_a_histogram_if_they_move_alike(terms, monkeypatch):
+    data, calls = survey(11_000).assign(side=lambda d: d["east"] < 2), []
+    real = histogram.shifted_means
+    monkeypatch.setattr(histogram, "shifted_means", lambda *given: calls.append(1) or real(*given))
+    fit = quick(f"y ~ {terms} + kind + (1 | g) + offset(z)", data, n_iter=40)
+    table = fit.curve("x", [-4, 0, 3], by="side", weights="n")
+    assert len(calls) == (2 if terms == "x" else 1)  # the trial, and the run that it allows
+    weights = (data["n"] * data["side"]).to_numpy()
+    for x in (-4, 3):
+        means = expit(eta(fit, x, data) + data["z"].to_numpy()) @ weights / weights.sum()
+        np.testing.assert_allclose(table.loc[True, x], described(means), rtol=2e-5)
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "core/log_gamma.hpp"
 #include "gibbous/likelihoods/batch.hpp"
@@ -13,6 +14,7 @@ namespace {
 constexpr double kTolerance = 1e-15;
 constexpr int kMostTerms = 100'000'000;  // the expansions need a few times the root of their largest argument
 constexpr double kFewEvents = 24;        // below this mean, counting up from zero is quickest
+constexpr double kMostSummed = 48;
 
 struct Fraction {
   double numerator, denominator;
@@ -35,6 +37,17 @@ double continued_fraction(double first, Term term) {
 
 Tails from_lower(double at_most) { return {at_most, 1 - at_most}; }
 
+/// The sum of the first `count` probabilities, if that is a few whole terms and leaves the other tail
+/// accurate too. ratio(k) is P(k + 1) / P(k). It takes a fraction of the time of an expansion.
+template <class LogFirst, class Ratio>
+std::optional<double> short_sum(double count, LogFirst log_first, Ratio ratio) {
+  if (!(count <= kMostSummed) || count != std::floor(count)) return std::nullopt;
+  double mass = std::exp(log_first()), total = mass;
+  if (!(mass > 1e-290)) return std::nullopt;
+  for (double k = 0; k + 1 < count; ++k) total += mass *= ratio(k);
+  return total < 0.999 ? std::optional(total) : std::nullopt;
+}
+
 /// Inverts the distribution function. ratio(k) is P(k + 1) / P(k).
 template <class Ratio>
 double count_up(double at_zero, Rng& rng, Ratio ratio) {
@@ -53,6 +66,8 @@ Tails normal_tails(double z) {
 }
 
 Tails gamma_tails(double shape, double x) {
+  const auto poisson = short_sum(shape, [=] { return -x; }, [=](double k) { return x / (k + 1); });
+  if (poisson) return from_lower(*poisson).mirrored();
   const LogTails logs = log_gamma_tails(shape, x);
   return {std::exp(logs.at_most), std::exp(logs.above)};
 }
@@ -75,8 +90,11 @@ LogTails log_gamma_tails(double shape, double x) {
 
 Tails beta_tails(double a, double b, double x, double rest) {
   if (x <= 0 || rest <= 0) return from_lower(x > 0);
-  if (x * (b + 1) > rest * (a + 1)) return beta_tails(b, a, rest, x).mirrored();
   const auto log_of = [](double p, double q) { return p < 0.5 ? std::log(p) : std::log1p(-q); };
+  const auto negative_binomial =
+      short_sum(b, [=] { return a * log_of(x, rest); }, [=](double k) { return rest * (a + k) / (k + 1); });
+  if (negative_binomial) return from_lower(*negative_binomial);
+  if (x * (b + 1) > rest * (a + 1)) return beta_tails(b, a, rest, x).mirrored();
   const double front = std::exp(a * log_of(x, rest) + b * log_of(rest, x) + log_gamma(a + b) -
                                 log_gamma(a + 1) - log_gamma(b));
   const auto term = [=](int k) {

@@ -1,7 +1,7 @@
 """What is worked out from a fitted mixed model. Nothing here names a family.
 
 methods                      the fit's methods, each a thin call of what follows
-curves                       mean responses with a column set to chosen values, and their contrasts
+curves, scenario, histogram  mean responses with a column set to chosen values, and their contrasts
 residuals                    quantile, Pearson and response residuals
 checks, layout, statistics   tests of a model against replicated data: the report, what is tested, and how
 predictive                   the numbers behind `plot_predictive_check`

@@ -34,7 +34,7 @@ from gibbous.terms.base import Term
 from gibbous.terms.field import FieldTerm
 
 _FEWEST_LINKS = 3
-_FEWEST_ROWS = 4
+_FEWEST_ROWS, _MANY_ROWS = 4, 20_000
 _CORRELATIONS = {
     "space": "Neighbours have like residuals (Moran's I is {}). Try a spatial term, such as bym2 or gp.",
     "space at each time": (
@@ -88,10 +88,14 @@ class Check:
         return "\n".join([head, *found, "", table.to_string(float_format="{:.3g}".format, col_space=10)])
 
 
-def check(fit: Predictive, layout: Layout, alpha: float, n_draws: int, seed: int, n_threads: int) -> Check:
+def check(
+    fit: Predictive, layout: Layout, alpha: float, n_draws: int | None, seed: int, n_threads: int
+) -> Check:
     model = fit._draws.model
     if not 0 < as_number(alpha, "alpha") < 1:
         raise ValueError(f"alpha must lie between 0 and 1, such as 0.01, not {alpha}")
+    if n_draws is None:
+        n_draws = max(500 if model.n_rows < _MANY_ROWS else 200, math.ceil(2 / alpha))
     count = len(np.arange(len(fit._draws.values))[fit._draws.rows_with(model.terms, n_draws)])
     if 2 / (count + 1) > alpha:
         raise ValueError(

@@ -136,7 +136,7 @@ class Analysed(Predictive):
         time: Any = None,
         series: Any = None,
         alpha: float = 0.01,
-        n_draws: int = 500,
+        n_draws: int | None = None,
         seed: Seed = None,
         n_threads: int | None = None,
     ) -> Check:
@@ -149,6 +149,7 @@ class Analysed(Predictive):
         time: a column; by default the times of the model's temporal term.
         series: the column that says which rows follow one another in time; by default their place.
         alpha: the p-value at which a check fails.
+        n_draws: by default 500, or 200 from 20,000 rows on; more if `alpha` needs them.
         """
         from gibbous.analysis.checks import check  # SciPy is slow to import
 

@@ -44,7 +44,7 @@ class Sample:
 
     @cached_property
     def ranks(self) -> Floats:
-        """Replicates are not censored, so under censoring both they and the data get random ranks."""
+        """For their sizes. Replicates are not censored, so under censoring all ranks are random."""
         below, at_most = self.ends
         share = self.rng.random(below.shape) if self.law.likelihood.is_censored else 0.5
         return np.asarray(below + share * (at_most - below))
@@ -55,7 +55,7 @@ class Sample:
         likelihood = self.law.likelihood
         if likelihood.categories is not None and not likelihood.family.has_cuts:
             return np.stack([(self.y == k) - own for k, own in enumerate(self.law.probabilities())], axis=1)
-        return self.ranks[:, None] - 0.5
+        return np.add(*self.ends)[:, None] / 2 - 0.5
 
     @cached_property
     def tails(self) -> Floats:
@@ -203,7 +203,7 @@ class Spread(Pattern):
         self.name = f"spread: {covariate}"
 
     def values(self, sample: Sample) -> Floats:
-        return np.asarray(np.abs(sample.residuals) - 0.25)
+        return np.asarray(np.abs(sample.ranks[:, None] - 0.5) - 0.25)
 
     def explain(self, observed: float, replicated: float) -> str:
         return f"The residuals' spread changes with {self.covariate}. Try it in a dispersion= formula."

@@ -65,8 +65,10 @@ class Distribution:
     def ends(self, y: Floats, upper: Floats | None = None) -> tuple[Floats, Floats]:
         """P(Y < y) and P(Y <= upper), where `upper` is y unless given. y may have a row for each draw."""
         if y.ndim == 2:
-            each = [self._of_draw(k).ends(own) for k, own in enumerate(y)]
-            return np.vstack([below for below, _ in each]), np.vstack([at_most for _, at_most in each])
+            below, at_most = np.empty((2, *y.shape))
+            for k, own in enumerate(np.ascontiguousarray(y)):
+                below[k], at_most[k] = self._of_draw(k).ends(own)
+            return below, at_most
         likelihood, highest = self.likelihood, y if upper is None else upper
         at_most = self._at_most(np.where(np.isinf(highest), 1, highest))
         at_most[:, np.isinf(highest)] = 1
