@@ -209,11 +209,8 @@ void ConstrainedGaussian::colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) c
   const int p = pattern_->n_border_;
   x = z;
   double* border = x.data() + pattern_->n_nodes();
-  for (int j = p - 1; j >= 0; --j) {
-    double value = border[j] + corner(p, j);
-    for (int i = p - 1; i > j; --i) value -= corner(i, j) * border[i];
-    border[j] = value * corner(j, j);
-  }
+  for (int j = 0; j < p; ++j) border[j] += corner(p, j);
+  dense_kernels().solve_upper(corner_rows(), p, pattern_->stride_, border);
   measure_constrained_directions(x.data());
   add_border_part(border, 1, x.data());
   pattern_->cholesky_.backward(factor(), x.data());
@@ -227,10 +224,8 @@ void ConstrainedGaussian::pull_back(Eigen::VectorXd& gradient) const {
     dense_kernels().add_row_sum(rows, count, pattern_->stride_, gradient.data() + first, sign, row_.data());
   });
   double* border = gradient.data() + pattern_->n_nodes();
-  for (int j = 0; j < p; ++j) {
-    border[j] = (border[j] - row_[j]) * corner(j, j);
-    for (int i = j + 1; i < p; ++i) border[i] -= corner(i, j) * border[j];
-  }
+  for (int j = 0; j < p; ++j) border[j] -= row_[j];
+  dense_kernels().solve_transposed(corner_rows(), p, pattern_->stride_, border);
   add_constrained_directions(gradient.data());
 }
 

@@ -108,8 +108,11 @@ class ConstrainedGaussian {
 
  private:
   const double* factor() const { return system_.data() + pattern_->dense_size(); }
+  const double* corner_rows() const {
+    return system_.data() + std::int64_t{pattern_->n_nodes()} * pattern_->stride_;
+  }
   double corner(int row, int column) const {
-    return system_[std::int64_t{pattern_->n_nodes() + column} * pattern_->stride_ + row];
+    return corner_rows()[std::int64_t{column} * pattern_->stride_ + row];
   }
   template <class Kernel>
   void for_each_sign(Kernel kernel) const;

@@ -30,6 +30,10 @@ struct DenseKernels {
   void (*scatter_rows)(const double* a, int n, int stride, const int* index, const double* weight,
                        double* out);
 
+  /// x <- U^-1 x and x <- U'^-1 x, for an upper triangle of n rows with reciprocals on its diagonal.
+  void (*solve_upper)(const double* u, int n, int stride, double* x);
+  void (*solve_transposed)(const double* u, int n, int stride, double* x);
+
   // In the rest, n is a multiple of kMaxLanes and X is column-major with its columns n apart.
   /// out = start + scale * X v
   void (*add_product)(const double* x, int n, int n_columns, const double* v, double scale,

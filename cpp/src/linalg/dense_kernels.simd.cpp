@@ -7,28 +7,47 @@ namespace {
 
 using Index = std::int64_t;
 
+constexpr int kMostAhead = 32;  // columns to prefetch; more would push out those still in use
+
 GIBBOUS_INLINE void add_to(double* to, Vec v) { store(to, load(to) + v); }
+
+/// Adds four rows of A'B, kWidth vectors wide. With one vector, even and odd rows have sums of their own, so
+/// that no addition waits for the last.
+template <int kWidth>
+GIBBOUS_INLINE void add_gram_tile(const double* a, const double* b, Index n, Index stride, double scale,
+                                  double* out) {
+  constexpr int kRows = kWidth == 1 ? 2 : 1;
+  Vec total[kRows][4][kWidth] = {};
+  const auto add_row = [&](Index i, Vec(&sums)[4][kWidth]) {
+    for (int k = 0; k < 4; ++k) {
+      for (int w = 0; w < kWidth; ++w) sums[k][w] += load(b + i * stride + w * kLanes) * a[i * stride + k];
+    }
+  };
+  Index i = 0;
+  for (; i + kRows <= n; i += kRows) {
+    for (int r = 0; r < kRows; ++r) add_row(i + r, total[r]);
+  }
+  if (i < n) add_row(i, total[0]);
+  for (int k = 0; k < 4; ++k) {
+    for (int w = 0; w < kWidth; ++w)
+      add_to(out + k * stride + w * kLanes,
+             scale * (kRows == 1 ? total[0][k][w] : total[0][k][w] + total[kRows - 1][k][w]));
+  }
+}
 
 void add_gram(const double* a, const double* b, Index n, int n_columns, int stride, double scale,
               double* out) {
-  constexpr Index kRowsInCache = 256;
-  for (Index begin = 0; begin < n; begin += kRowsInCache) {
-    const Index end = begin + kRowsInCache < n ? begin + kRowsInCache : n;
-    for (int first = 0; first < n_columns; first += 4) {
-      for (int c = first / kLanes * kLanes; c < stride; c += kLanes) {
-        Vec even[4] = {}, odd[4] = {};
-        Index i = begin;
-        for (; i + 1 < end; i += 2) {
-          for (int k = 0; k < 4; ++k) {
-            even[k] += load(b + i * stride + c) * a[i * stride + first + k];
-            odd[k] += load(b + (i + 1) * stride + c) * a[(i + 1) * stride + first + k];
-          }
-        }
-        for (int k = 0; k < 4; ++k) {
-          if (i < end) even[k] += load(b + i * stride + c) * a[i * stride + first + k];
-          add_to(out + Index{first + k} * stride + c, scale * (even[k] + odd[k]));
-        }
-      }
+  constexpr int kWide = 3;
+  const Index rows_in_cache = stride > 64 ? 64 : 256;
+  for (Index begin = 0; begin < n; begin += rows_in_cache) {
+    const Index count = begin + rows_in_cache < n ? rows_in_cache : n - begin;
+    const double *left = a + begin * stride, *right = b + begin * stride;
+    for (Index first = 0; first < n_columns; first += 4) {
+      Index c = first / kLanes * kLanes;
+      for (; c + kWide * kLanes <= stride; c += kWide * kLanes)
+        add_gram_tile<kWide>(left + first, right + c, count, stride, scale, out + first * stride + c);
+      for (; c < stride; c += kLanes)
+        add_gram_tile<1>(left + first, right + c, count, stride, scale, out + first * stride + c);
     }
   }
 }
@@ -73,32 +92,84 @@ void scatter_rows(const double* a, int n, int stride, const int* index, const do
   }
 }
 
+// The two solves take whole vectors from the right end of a row, so that they read x as it was written.
+void solve_upper(const double* u, int n, int stride, double* x) {
+  for (int j = n - 1; j >= 0; --j) {
+    const double* row = u + Index{j} * stride;
+    double value = x[j];
+    int i = n;
+    if (n - j > 2 * kLanes) {
+      Vec total{};
+      for (; i - j > 2 * kLanes; i -= kLanes) total += load(row + i - kLanes) * load(x + i - kLanes);
+      value -= sum(total);
+    }
+    while (--i > j) value -= row[i] * x[i];
+    x[j] = value * row[j];
+  }
+}
+
+void solve_transposed(const double* u, int n, int stride, double* x) {
+  for (int j = 0; j < n; ++j) {
+    const double* row = u + Index{j} * stride;
+    const double value = x[j] *= row[j];
+    int end = n;
+    for (; end - j > kLanes; end -= kLanes) add_to(x + end - kLanes, -value * load(row + end - kLanes));
+    for (int i = j + 1; i < end; ++i) x[i] -= value * row[i];
+  }
+}
+
+/// The products take kColumns at once, each from end to end, which is the order that memory serves fastest.
+template <int kColumns>
+GIBBOUS_INLINE void add_columns(const double* x, Index n, Index ahead, const double* v, double scale,
+                                const double* start, double* out) {
+  double scaled[kColumns];
+  for (int j = 0; j < kColumns; ++j) scaled[j] = scale * v[j];
+  for (int i = 0; i < n; i += kLanes) {
+    Vec total = load(start + i);
+    for (int j = 0; j < kColumns; ++j) {
+      if (j % 2 == 0 && i % kMaxLanes == 0)
+        prefetch(x + j * n + i, ahead);  // the rest in the transposed product
+      total += load(x + j * n + i) * scaled[j];
+    }
+    store(out + i, total);
+  }
+}
+
 void add_product(const double* x, int n, int n_columns, const double* v, double scale, const double* start,
                  double* out) {
-  for (int i = 0; i < n; i += kMaxLanes) {
-    prefetch(start + i, n);
+  for (int i = 0; i < n; i += kMaxLanes) prefetch(start + i, n);
+  if (n_columns == 0) __builtin_memmove(out, start, sizeof(double) * n);
+  const Index ahead = Index{n} * (n_columns < kMostAhead ? n_columns : kMostAhead);
+  Index j = 0;
+  for (; j + 4 <= n_columns; j += 4, start = out)
+    add_columns<4>(x + j * n, n, ahead, v + j, scale, start, out);
+  for (; j + 2 <= n_columns; j += 2, start = out)
+    add_columns<2>(x + j * n, n, ahead, v + j, scale, start, out);
+  if (j < n_columns) add_columns<1>(x + j * n, n, ahead, v + j, scale, start, out);
+}
 
-    Vec total[kMaxLanes / kLanes] = {};
-    for (Index j = 0; j < n_columns; ++j) {
-      if (j % 2 == 0) prefetch(x + j * n + i, Index{n} * n_columns);  // the rest in the transposed product
-      for (int k = 0; k < kMaxLanes / kLanes; ++k) total[k] += load(x + j * n + i + k * kLanes) * v[j];
+template <int kColumns>
+GIBBOUS_INLINE void add_column_dots(const double* x, Index n, Index ahead, const double* v, double* out) {
+  Vec total[kColumns][kMaxLanes / kLanes] = {};
+  for (int i = 0; i < n; i += kMaxLanes) {
+    for (int j = 0; j < kColumns; ++j) {
+      if (j % 2 == 1) prefetch(x + j * n + i, ahead);
+      for (int k = 0; k < kMaxLanes / kLanes; ++k)
+        total[j][k] += load(x + j * n + i + k * kLanes) * load(v + i + k * kLanes);
     }
-    for (int k = 0; k < kMaxLanes / kLanes; ++k) {
-      store(out + i + k * kLanes, load(start + i + k * kLanes) + scale * total[k]);
-    }
+  }
+  for (int j = 0; j < kColumns; ++j) {
+    for (int k = 1; k < kMaxLanes / kLanes; ++k) total[j][0] += total[j][k];
+    out[j] += sum(total[j][0]);
   }
 }
 
 void add_transposed_product(const double* x, int n, int n_columns, const double* v, double* out) {
-  for (Index j = 0; j < n_columns; ++j) {
-    Vec total[kMaxLanes / kLanes] = {};
-    for (int i = 0; i < n; i += kMaxLanes) {
-      if (j % 2 == 1) prefetch(x + j * n + i, Index{n} * n_columns);
-      for (int k = 0; k < kMaxLanes / kLanes; ++k)
-        total[k] += load(x + j * n + i + k * kLanes) * load(v + i + k * kLanes);
-    }
-    for (const Vec part : total) out[j] += sum(part);
-  }
+  const Index ahead = n_columns <= kMostAhead ? Index{n} * n_columns : 0;
+  Index j = 0;
+  for (; j + 4 <= n_columns; j += 4) add_column_dots<4>(x + j * n, n, ahead, v, out + j);
+  for (; j + 2 <= n_columns; j += 2) add_column_dots<2>(x + j * n, n, ahead, v, out + j);
+  if (j < n_columns) add_column_dots<1>(x + j * n, n, ahead, v, out + j);
 }
 
 void add_gathered(const double* table, int n, const int* index, const double* weight, double scale,
@@ -142,8 +213,9 @@ void transform_rows(double* x, Index n, int n_columns, const double* m) {
 
 }  // namespace
 
-const DenseKernels dense_kernels = {kLanes,       add_gram,      add_row_dots, add_row_sum,
-                                    weigh_rows,   scatter_rows,  add_product,  add_transposed_product,
-                                    add_gathered, transform_rows};
+const DenseKernels dense_kernels = {
+    kLanes,       add_gram,      add_row_dots,     add_row_sum, weigh_rows,
+    scatter_rows, solve_upper,   solve_transposed, add_product, add_transposed_product,
+    add_gathered, transform_rows};
 
 }  // namespace gibbous::GIBBOUS_ISA

@@ -11,7 +11,7 @@ namespace gibbous {
 class GroupedMetropolis {
  public:
   static constexpr int kMostTogether = 6;  ///< coordinates that are still one group
-  static constexpr int kGroupSize = 3;     ///< at most, when there are more
+  static constexpr int kGroupSize = 4;     ///< at most, when there are more
 
   explicit GroupedMetropolis(const std::vector<int>& coordinates)
       : dimension_(static_cast<int>(coordinates.size())) {

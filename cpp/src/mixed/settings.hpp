@@ -47,8 +47,10 @@ struct Settings {
     std::array<double, 6> window_ends = {0.05, 0.1, 0.2, 0.35, 0.6, 1};
     double trends_from = 0.2;     ///< the share after which the surrogate may follow the hyperparameters
     double mix_chosen_at = 0.35;  ///< the share at which the mix of moves and the sweeps are first set
-    int fewest_trials = 8;        ///< of each main move, before they are compared
-    int shortest_window = 10;     ///< draws
+    double slow_time =
+        10;  ///< sweeps to an effective draw, beyond which a block gets every move that may help
+    int fewest_trials = 8;     ///< of each main move, before they are compared
+    int shortest_window = 10;  ///< draws
     /// A warm-up of no set length goes through the shares as if it had this many iterations, and then doubles
     /// until it has settled.
     int first_length = 120, longest = 1920;
@@ -76,7 +78,11 @@ struct Settings {
     double least_share = 1. / 32;    ///< of each main move, which frees the chain where the other is slow
     double first_angle = 0.5;        ///< of a Hamiltonian step
     double angle_acceptance = 0.85;  ///< at which that is tuned
-    int most_steps = 40;             ///< in a trajectory
+    /// Trajectories get longer where a fixed effect's sd is this many times the surrogate's. Such a posterior
+    /// has tails in which steps fail, so their acceptance is then tuned higher by `wide_caution`.
+    double wide = 1.1, wide_caution = 0.07;
+    double most_turns = 4;
+    int most_steps = 40;  ///< in a trajectory
     double slice_share =
         1. / 32;  ///< of surrogate moves that take an elliptical slice in place of a trajectory
     double cautious_share = 1. / 16;  ///< of trajectories in short steps, which get in and out of the tails

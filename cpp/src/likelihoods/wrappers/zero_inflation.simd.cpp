@@ -10,6 +10,8 @@ struct ZeroKernels {
   /// From the inner log probability of all zeros: see ZeroInflated::linearise().
   void (*weigh)(int n, const double* total, const double* z, const double* log_none, double* inner,
                 double* own, double* lost);
+  /// out[i] = factor[i] * by_unit[unit[i]], or 0 if either is, even beside infinity. A null `unit` means i.
+  void (*spread)(int n, const int* unit, const double* by_unit, const double* factor, double* out);
 };
 GIBBOUS_DECLARE_KERNELS(ZeroKernels, zero_kernels)
 }  // namespace gibbous
@@ -43,59 +45,60 @@ void weigh(int n, const double* total, const double* z, const double* log_none, 
   }
 }
 
+void spread(int n, const int* unit, const double* by_unit, const double* factor, double* out) {
+  for (int i = 0; i < n; i += kLanes) {
+    const Vec value = unit != nullptr ? gather(by_unit, unit + i) : load(by_unit + i),
+              times = load(factor + i);
+    store(out + i, (value != 0) & (times != 0) ? value * times : Vec{});
+  }
+}
+
 }  // namespace
 
-const ZeroKernels zero_kernels = {mix, weigh};
+const ZeroKernels zero_kernels = {mix, weigh, spread};
 
 }  // namespace gibbous::GIBBOUS_ISA
 
 #else
+
+#include <utility>
 
 #include "likelihoods/wrappers/zeros.hpp"
 
 namespace gibbous {
 namespace {
 
-/// The units of a batch, between whose rows and units values are passed.
+/// The units of a batch, with what each has of its rows: the sum of some values, the sum of the responses,
+/// and the last row's z. Where every row is a unit, these are the rows' own arrays.
 class Units {
  public:
-  Units(const Batch& batch, bool grouped) : n_rows_(batch.n), grouped_(grouped), count_(batch.n) {
+  Units(const Batch& batch, bool grouped, double* values, const double* z_by_row)
+      : size(batch.n), sum(values), total(batch.y), z(z_by_row), grouped_(grouped) {
     if (!grouped) return;
-    count_ = 0;
-    for (int i = 0; i < n_rows_; ++i) {
-      unit_[i] = count_, last_[count_] = i;
-      count_ += batch.ends_unit[i] != 0;
+    int unit = 0;
+    double running = 0, responses = 0;
+    for (int i = 0; i < batch.n; ++i) {
+      unit_[i] = unit, running += values[i], responses += batch.y[i];
+      if (batch.ends_unit[i] == 0) continue;
+      sums_[unit] = std::exchange(running, 0), totals_[unit] = std::exchange(responses, 0);
+      lasts_[unit++] = z_by_row[i];
     }
+    for (size = padded(unit); unit < size; ++unit) sums_[unit] = totals_[unit] = lasts_[unit] = 0;
+    sum = sums_, total = totals_, z = lasts_;
   }
 
-  int size() const { return padded(count_); }
   int of(int row) const { return grouped_ ? unit_[row] : row; }
+  /// Each row's unit; null where that is the row.
+  const int* index() const { return grouped_ ? unit_ : nullptr; }
 
-  // Each gives a value for every unit, in `room` or in place.
-  template <class Value>
-  Value* sums(Value* by_row, double* room) const {
-    if (!grouped_) return by_row;
-    std::fill_n(room, size(), 0.);
-    for (int i = 0; i < n_rows_; ++i) room[unit_[i]] += by_row[i];
-    return room;
-  }
-  const double* lasts(const double* by_row, double* room) const {
-    if (!grouped_) return by_row;
-    for (int unit = 0; unit < size(); ++unit) room[unit] = unit < count_ ? by_row[last_[unit]] : 0;
-    return room;
-  }
-
-  /// Writes a value of each unit to its last row, and zeros to the others.
-  void put(const double* by_unit, double* by_row) const {
-    if (!grouped_) return void(std::copy_n(by_unit, n_rows_, by_row));
-    std::fill_n(by_row, n_rows_, 0.);
-    for (int unit = 0; unit < count_; ++unit) by_row[last_[unit]] = by_unit[unit];
-  }
+  int size;
+  double* sum;
+  const double *total, *z;
 
  private:
-  int n_rows_;
   bool grouped_;
-  int count_, unit_[Batch::kMostRows], last_[Batch::kMostRows];
+  int unit_[Batch::kMostRows];
+  Column sums_, totals_, lasts_;
 };
 
 class ZeroInflated : public ZeroWrapper {
@@ -107,18 +110,14 @@ class ZeroInflated : public ZeroWrapper {
   }
 
   void evaluate(const Batch& batch, double* value, double* const* slope) const override {
-    Column inner, sums, totals, z, present, z_slope;
-    const Units units(batch, traits_.has_units);
+    Column inner, present, z_slope;
     inner_->evaluate(batch, inner, slope);
-    double* whole = units.sums(inner, sums);
-    zero_kernels().mix(units.size(), units.sums(batch.y, totals), units.lasts(batch.eta[own_], z), whole,
-                       present, z_slope);
-    if (value != nullptr) units.put(whole, value);
-    units.put(z_slope, slope[own_]);
-    for (int k = 0; k < own_; ++k) {
-      for (int i = 0; i < batch.n; ++i)
-        slope[k][i] = present[units.of(i)] > 0 ? slope[k][i] * present[units.of(i)] : 0;
-    }
+    const Units units(batch, traits_.has_units, inner, batch.eta[own_]);
+    const ZeroKernels& kernels = zero_kernels();
+    kernels.mix(units.size, units.total, units.z, units.sum, present, z_slope);
+    if (value != nullptr) kernels.spread(batch.n, units.index(), units.sum, batch.ends_unit, value);
+    kernels.spread(batch.n, units.index(), z_slope, batch.ends_unit, slope[own_]);
+    for (int k = 0; k < own_; ++k) kernels.spread(batch.n, units.index(), present, slope[k], slope[k]);
   }
 
   /// The information is what it would be if the structural zeros were known, less `lost` times g g^T, where g
@@ -126,14 +125,13 @@ class ZeroInflated : public ZeroWrapper {
   /// often gives zeros, what one unit shows of it is not positive, and its expectation stands in. A unit
   /// shares it out among its rows, as if their predictors moved together.
   void linearise(const Batch& batch, double* const* slope, double* const* weight) const override {
-    Column sums, totals, z, inner, own, lost;
-    const Units units(batch, traits_.has_units);
+    Column inner, own, lost;
     inner_->linearise(batch, slope, weight);
     evaluate(batch, nullptr, slope);
-    const AtZero none(*inner_, batch);
-    const double* log_none = units.sums(none.value, sums);
-    zero_kernels().weigh(units.size(), units.sums(batch.y, totals), units.lasts(batch.eta[own_], z), log_none,
-                         inner, own, lost);
+    AtZero none(*inner_, batch);
+    const Units units(batch, traits_.has_units, none.value, batch.eta[own_]);
+    const double* log_none = units.sum;
+    zero_kernels().weigh(units.size, units.total, units.z, log_none, inner, own, lost);
     for (int i = 0; i < batch.n; ++i) {
       const int unit = units.of(i);
       const double share =

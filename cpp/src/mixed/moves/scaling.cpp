@@ -17,7 +17,9 @@ bool ScalingMove::is_needed() const {
   const ChainState& chain = state_.chain;
   return chain.moves == Moves::automatic &&
          chain.plan.traits.levels_off == (~0U >> (32 - chain.plan.traits.n_predictors)) &&
-         chain.tuning.predictors.mean_variance() > kSettings.moves.scaling_from_variance &&
+         chain.tuning.predictors.mean_variance() > (state_.tuning.is_slow
+                                                        ? kSettings.trends.from_variance
+                                                        : kSettings.moves.scaling_from_variance) &&
          state_.tuning.scaling.value() > kSettings.moves.shortest_scaling;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "mixed/settings.hpp"
 
@@ -15,10 +16,27 @@ constexpr const auto& kMoves = kSettings.moves;
 }  // namespace
 
 SurrogateMove::SurrogateMove(BlockState& state)
-    : posterior(state), state_(state), momentum_(state.x.size()) {}
+    : posterior(state),
+      state_(state),
+      momentum_(state.x.size()),
+      sum_(Eigen::ArrayXd::Zero(state.block.pattern.n_border())),
+      squares_(sum_) {}
+
+void SurrogateMove::learn_length() {
+  if (const double n = std::exchange(n_summed_, 0);
+      n >= kSettings.warmup.shortest_window && sum_.size() > 0) {
+    const double largest = std::sqrt((squares_ / n - (sum_ / n).square()).maxCoeff());
+    // The largest of several noisy estimates is too large by about this much.
+    const double chance = 1 + std::sqrt(std::log1p(sum_.size()) / n);
+    const double width = largest / chance;
+    state_.tuning.turns = width < kMoves.wide ? 1 : std::min(width * std::sqrt(width), kMoves.most_turns);
+  }
+  sum_.setZero(), squares_.setZero();
+}
 
 double SurrogateMove::trajectory_work() const {
-  return std::min<double>(kQuarterTurn / state_.tuning.angle.value() + 1, kMoves.most_steps) *
+  return std::min<double>(kQuarterTurn * state_.tuning.turns / state_.tuning.angle.value() + 1,
+                          kMoves.most_steps) *
          state_.block.cost.gradient();
 }
 
@@ -44,6 +62,10 @@ void SurrogateMove::sweep(bool tuning) {
   } else {
     follow_trajectory(tuning);
   }
+  if (tuning) {
+    const auto border = posterior.current.z.tail(sum_.size()).array();
+    sum_ += border, squares_ += border.square(), ++n_summed_;
+  }
   posterior.leave();
 }
 
@@ -53,10 +75,11 @@ void SurrogateMove::follow_trajectory(bool tuning) {
   const bool cautious = rng.uniform() < kMoves.cautious_share;
   const double longest =
       state_.tuning.angle.value() * (cautious ? kMoves.cautious_angle : 0.8 + 0.4 * rng.uniform());
-  const int n_steps =
-      static_cast<int>(std::min<double>(std::ceil(kQuarterTurn / longest), kMoves.most_steps));
-  const double step = std::min(longest, kQuarterTurn / n_steps), cosine = std::cos(step),
-               sine = std::sin(step);
+  // A length that varies cannot bring the narrow directions back to where they were.
+  const double turns = state_.tuning.turns, length = kQuarterTurn * (1 + (turns - 1) * 2 * rng.uniform());
+  const int n_steps = static_cast<int>(
+      std::min<double>(std::ceil(length / std::min(longest, kQuarterTurn)), kMoves.most_steps));
+  const double step = std::min(longest, length / n_steps), cosine = std::cos(step), sine = std::sin(step);
   // Kicks of this length, in place of step / 2, make the steps exact where the surrogate has only the wrong
   // mean.
   const double half_kick = std::tan(step / 2);
@@ -80,7 +103,8 @@ void SurrogateMove::follow_trajectory(bool tuning) {
     if (!std::isfinite(log_ratio)) break;
   }
   log_ratio += end.residual;
-  if (tuning && !cautious) state_.tuning.angle.learn(acceptance_probability(log_ratio));
+  if (tuning && !cautious)
+    state_.tuning.angle.learn(acceptance_probability(log_ratio) - (turns > 1 ? kMoves.wide_caution : 0));
   if (trajectories.count(rng.accept(log_ratio))) std::swap(start, end);
 }
 

@@ -19,6 +19,9 @@ class SurrogateMove {
   double work() const;
   double proposal_work() const { return state_.block.cost.proposal(posterior.moves()); }
 
+  /// Sets the length of trajectories from the tuning sweeps since the last call.
+  void learn_length();
+
   WhitenedPosterior posterior;
   Acceptance trajectories, proposals;
 
@@ -31,6 +34,8 @@ class SurrogateMove {
 
   BlockState& state_;
   Eigen::VectorXd momentum_;
+  Eigen::ArrayXd sum_, squares_;  // of the border's z
+  double n_summed_ = 0;
 };
 
 }  // namespace gibbous

@@ -14,10 +14,14 @@ void WhitenedPosterior::invalidate(bool surrogate_too) {
   if (surrogate_too || moves()) fitted_ = false;
 }
 
+bool WhitenedPosterior::moves_with(int hyper) const {
+  return hyper >= std::ssize(state_.chain.plan.hyperparameters) ||
+         state_.chain.tuning.predictors.follows(hyper);
+}
+
 bool WhitenedPosterior::moves() const {
-  const ChainState& chain = state_.chain;
-  return chain.plan.own.size() > 0 ||
-         std::ranges::any_of(state_.block.hypers, [&](int j) { return chain.tuning.predictors.follows(j); });
+  return state_.chain.plan.own.size() > 0 ||
+         std::ranges::any_of(state_.block.hypers, [&](int j) { return moves_with(j); });
 }
 
 void WhitenedPosterior::fit(Fitted& surrogate, const Eigen::VectorXd& free) {
@@ -64,8 +68,10 @@ const Eigen::VectorXd& WhitenedPosterior::gradient_in_z(Point& point) {
 
 double WhitenedPosterior::try_hypers(const Eigen::VectorXd& free) {
   const ChainState& chain = state_.chain;
-  if (moves()) fit(candidate_, free);
-  const Fitted& surrogate = moves() ? candidate_ : surrogate_;
+  refitted_ = false;
+  for (int j = 0; j < free.size() && !refitted_; ++j) refitted_ = free[j] != chain.free[j] && moves_with(j);
+  if (refitted_) fit(candidate_, free);
+  const Fitted& surrogate = refitted_ ? candidate_ : surrogate_;
   candidate_log_marginal_ = surrogate.log_rest + state_.candidate.factorize(chain, free, surrogate.gram);
   if (!std::isfinite(candidate_log_marginal_)) return -std::numeric_limits<double>::infinity();
   proposed.z = current.z;
@@ -74,11 +80,11 @@ double WhitenedPosterior::try_hypers(const Eigen::VectorXd& free) {
 }
 
 void WhitenedPosterior::evaluate_tried(Point& point) {
-  evaluate(point, state_.candidate, moves() ? candidate_ : surrogate_, true);
+  evaluate(point, state_.candidate, refitted_ ? candidate_ : surrogate_, true);
 }
 
 void WhitenedPosterior::adopt_hypers() {
-  if (moves()) std::swap(surrogate_, candidate_);
+  if (refitted_) std::swap(surrogate_, candidate_);
   std::swap(state_.factor, state_.candidate);
   std::swap(current, proposed);
   log_marginal_ = candidate_log_marginal_;

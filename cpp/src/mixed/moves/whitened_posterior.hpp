@@ -54,6 +54,7 @@ class WhitenedPosterior {
   double largest_sum() const { return std::max(std::abs(log_marginal_), std::abs(current.residual)); }
   /// Whether the surrogate changes with the block's hyperparameters.
   bool moves() const;
+  bool moves_with(int hyper) const;
 
   Point current, proposed;
 
@@ -70,6 +71,7 @@ class WhitenedPosterior {
   Fitted surrogate_, candidate_;
   double log_marginal_ = 0, candidate_log_marginal_ = 0;
   bool entered_ = false, fitted_ = false;
+  bool refitted_ = false;  // whether the hyperparameters last tried needed a surrogate of their own
 };
 
 }  // namespace gibbous

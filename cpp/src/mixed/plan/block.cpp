@@ -30,6 +30,28 @@ std::vector<int> number_pairs(const std::vector<int>& a, const std::vector<int>&
   return numbers;
 }
 
+/// A term's columns for the cells. Where every cell has zeros, as under slopes for the levels of a factor,
+/// they are packed into fewer.
+std::vector<IndexedColumn> packed_columns(const TermStructure& structure, const Cells& cells) {
+  std::vector<IndexedColumn> columns;
+  for (const auto& [index, weight] : structure.indexed)
+    columns.push_back({cells.pick(index), cells.pick(weight)});
+  const auto weighted =
+      std::ranges::stable_partition(columns, [](const auto& column) { return column.weight.empty(); });
+  std::ptrdiff_t n_needed = weighted.size() == columns.size() && !columns.empty();
+  for (int cell = 0; cell < cells.size(); ++cell) {
+    auto next = weighted.begin();
+    for (IndexedColumn& column : weighted) {
+      if (column.weight[cell] == 0) continue;
+      std::swap(column.index[cell], next->index[cell]);
+      std::swap(column.weight[cell], (next++)->weight[cell]);
+    }
+    n_needed = std::max(n_needed, next - weighted.begin());
+  }
+  columns.erase(weighted.begin() + n_needed, columns.end());
+  return columns;
+}
+
 /// The field that keeps the most near values, with another whose values lie on the same rows and sites.
 ScreenedFields choose_screened(const std::vector<Block::Member>& members) {
   const Block::Member& first = *std::ranges::max_element(
@@ -102,8 +124,8 @@ GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells
       for (int& index : indices) index = number[index];
       return indices;
     };
-    for (const auto& [index, weight] : structure.indexed)
-      sparse.columns.push_back({{renumbered(cells.pick(index)), cells.pick(weight)}, term.predictor});
+    for (auto& [index, weight] : packed_columns(structure, cells))
+      sparse.columns.push_back({{renumbered(std::move(index)), std::move(weight)}, term.predictor});
     for (const auto [row, column] : structure.pattern) {
       if (std::max(row, column) < structure.n_sparse) entries.push_back({number[row], number[column]});
     }

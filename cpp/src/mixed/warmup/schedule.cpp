@@ -95,11 +95,15 @@ void Warmup::end_window(double progress) {
   window_ = PredictorSummary::Window(chain_.state.eta.size());
   if (progress >= kWarmup.trends_from && tuning.predictors.mean_variance() > kSettings.trends.from_variance) {
     chain_.for_each_block([&](BlockSampler& block) {
-      if (!block.reallocation) measure_trends(block.state, block.surrogate.posterior, window, warps);
+      // Each of many hyperparameters moves too few cells to repay a new fit at every proposal.
+      if (!block.reallocation && block.state.tuning.term_hypers.groups.size() == 1)
+        measure_trends(block.state, block.surrogate.posterior, window, warps);
     });
   }
   for (auto& block : chain_.blocks) {
     block.surrogate.posterior.invalidate(true);
+    block.surrogate.learn_length();
+    block.state.tuning.is_slow |= block.autocorrelation_time() > kWarmup.slow_time;
     block.state.tuning.angle.restart();
     block.forget_jumps();
   }
