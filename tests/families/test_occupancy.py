@@ -31,6 +31,7 @@ def test_the_probability_of_being_occupied_follows_from_bayes_rule():
     assert_allclose(sites["mean"], psi.mean(axis=0))
     assert_array_equal(sites[["visits", "detections"]], data.groupby("site").seen.agg(["count", "sum"]))
     assert fit.loo().pointwise.index.tolist() == [site for site in range(30) if site != 4]
+    assert "of 29 sites" in repr(fit.loo())
 
 
 def test_chunks_hold_whole_sites(monkeypatch):

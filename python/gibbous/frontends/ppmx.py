@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import one_of, require_rows
-from gibbous.families import FAMILIES
+from gibbous.families import family_named
 from gibbous.frontends.ppmx_columns import default_covariates, require_measurements
 from gibbous.frontends.ppmx_mixed import OF_LIKELIHOOD, columns_of, fit_mixed, is_interval
 from gibbous.graphs import as_graph
@@ -68,8 +68,7 @@ def ppmx(
     on a `Data`. The other keywords are the control settings.
     """
     family_is_given = family is not None
-    families = [name for name, known in FAMILIES.items() if not known.has_units]
-    family = one_of("gaussian" if family is None else family, "family", families)
+    family = family_named("gaussian" if family is None else family).name
     if frame is None and distances is not None:
         frame = items_of(distances)
     table, names = _read(frame, covariates, response, unit, trials, offset, control.get("weights"))

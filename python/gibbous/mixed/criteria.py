@@ -37,6 +37,7 @@ class Criterion:
     trials: Floats | None = None
     columns: pd.DataFrame | None = None
     clusters: Ints | None = None
+    cases: str = "rows"  #: what the printout calls those of `pointwise`
 
     @property
     def elpd(self) -> float:
@@ -66,8 +67,9 @@ class Criterion:
 
     def __repr__(self) -> str:
         return (
-            f"{self.kind.upper()} from {self.n_draws:,} draws of {len(self.pointwise):,} rows\n"
-            f"elpd {self.elpd:.1f} (se {self.se:.1f}), p {self.p:.1f}, unreliable rows {self.n_unreliable:,}"
+            f"{self.kind.upper()} from {self.n_draws:,} draws of {len(self.pointwise):,} {self.cases}\n"
+            f"elpd {self.elpd:.1f} (se {self.se:.1f}), p {self.p:.1f}, "
+            f"unreliable {self.cases} {self.n_unreliable:,}"
         )
 
 

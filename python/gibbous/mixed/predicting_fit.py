@@ -162,6 +162,7 @@ class Predictive(Sampled):
             count,
             trials[observed] if model.likelihood.family.has_trials else None,
             None if used is None else used.iloc[rows.last_rows[observed]],
+            cases="rows" if rows.units is None else "sites",
         )
 
     def _cases(self, newdata: Any) -> pd.Index[Any]:
