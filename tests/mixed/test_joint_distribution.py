@@ -97,6 +97,7 @@ def test_each_move_alone_is_exact(model, family, moves):
     assert largest_z(MODELS[model], family, moves) < LARGEST_Z
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "kernel"), list(zip(FIELD_CASES, cycle(KERNELS))), ids=FIELD_CASES)
 def test_smooths_copies_and_products_are_exact(name, kernel):
     """The kernels take turns, since a kernel sees no more of a term than the cases above show it."""

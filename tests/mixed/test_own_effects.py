@@ -48,6 +48,9 @@ MODELS = [
     "rw1(gaps)",
     "rw2(gaps)",
     "rw2(row) + seasonal(row, 4) + ar1(row)",
+    "icar(row, W, by=u + 1)",
+    "rw1(pair, by=row % 2 > 0)",
+    "rw1(row % 3) + rw1(row // 3) + rw1(row % 3):rw1(row // 3)",
 ]
 
 
