@@ -2,9 +2,9 @@
 
     python bench/sweep.py [--seed N] [WORD ...]
 
-Families, terms and sizes are crossed so that every family meets several terms and every term several families.
-Words choose the models whose names contain them all. The cost is CPU time over the least ESS in `summary()`, for
-each row and latent value.
+Families, terms and sizes are crossed, so that each family meets several terms and each term several
+families. Words choose the models whose names contain them all. The cost is CPU time over the least ESS in
+`summary()`, for each row and latent value.
 """
 
 import argparse

@@ -22,7 +22,7 @@ ChainState::ChainState(const Plan& plan, const Response& response, Moves moves, 
                                                                               : 1;
     tuning.blocks.push_back(
         {GroupedMetropolis(plan.hypers_of(*block)), GroupedMetropolis(block->hypers),
-         GroupedMetropolis(plan.own.positions()),
+         GroupedMetropolis(plan.own_of(*block)),
          StepSize(kSettings.moves.first_angle, kSettings.moves.angle_acceptance, std::numbers::pi),
          StepSize(0.5, 0.44, 5), share});
   }

@@ -12,7 +12,10 @@ struct Settings {
     double joint_cost = 4;          ///< a joint draw of terms may cost this many times their separate ones
     double nested_joint_cost = 30;  ///< or this, for nested terms, which hardly mix when drawn apart
     double nested_pairs = 1.5;      ///< terms count as nested with fewer pairs of levels than this to a level
-    double free_work = 2e6;         ///< a joint draw may always cost this much more
+    double faint_trials = 3;        ///< 0/1 outcomes to a level, below which even nested terms mix apart
+    int most_whole_values =
+        5000;                ///< of a block that gives up its incomplete factor to take in a nested term
+    double free_work = 2e6;  ///< a joint draw may always cost this much more
     double crossed_pairs =
         3;                   ///< with more pairs than this to a level, two terms are not even tried together
     int many_levels = 1000;  ///< ... if the smaller has this many levels,

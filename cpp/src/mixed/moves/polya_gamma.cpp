@@ -21,12 +21,13 @@ PolyaGammaMove::PolyaGammaMove(BlockState& state) : state_(state), noise_(state.
 }
 
 double PolyaGammaMove::work() const {
-  return row_work(state_) + state_.block.cost.given_weights(n_proposals_, state_.chain.plan.own.size() > 0);
+  return row_work(state_) +
+         state_.block.cost.given_weights(n_proposals_, !state_.tuning.own_hypers.groups.empty());
 }
 
 void PolyaGammaMove::sweep(bool tuning) {
   ChainState& chain = state_.chain;
-  if (chain.plan.own.size() > 0) update_own_parameters(tuning);
+  update_own_parameters(tuning);
 
   state_.rows.draw_weights(gram_);
   double log_density = state_.factor.factorize(chain, chain.free, gram_);

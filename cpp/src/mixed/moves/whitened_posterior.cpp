@@ -20,7 +20,7 @@ bool WhitenedPosterior::moves_with(int hyper) const {
 }
 
 bool WhitenedPosterior::moves() const {
-  return state_.chain.plan.own.size() > 0 ||
+  return !state_.tuning.own_hypers.groups.empty() ||
          std::ranges::any_of(state_.block.hypers, [&](int j) { return moves_with(j); });
 }
 

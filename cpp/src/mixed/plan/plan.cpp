@@ -65,12 +65,19 @@ std::multimap<double, Group*> candidate_groups(const PlacedTerm& term, std::vect
   return by_nesting;
 }
 
-/// A joint draw mixes better than separate ones, so it may cost a few times as much, and small costs are
-/// waived. Nested terms can stand in for each other, and drawn apart they hardly mix.
-bool worth_joining(const Block& joint, double separate_work, double pairs_per_level) {
-  const bool nested = pairs_per_level < kPlanning.nested_pairs;
-  return joint.cost.sweep() <=
-         (nested ? kPlanning.nested_joint_cost : kPlanning.joint_cost) * separate_work + kPlanning.free_work;
+/// How many times their separate cost a joint draw of a term and a group is worth. Nested terms can stand in
+/// for each other, and drawn apart they hardly mix, unless the data say little about each level. Predictors
+/// that the likelihood keeps apart gain nothing.
+double worth_of_joining(const MixedModel& model, const PlacedTerm& term, const Group& group,
+                        double pairs_per_level) {
+  const Likelihood::Traits& traits = model.family->traits();
+  if (traits.separable && std::ranges::count(group.terms, term.predictor, &PlacedTerm::predictor) == 0)
+    return 0;
+  const double n_trials = model.trials.size() > 0 ? model.trials.sum() : static_cast<double>(model.y.size());
+  const bool faint = (traits.levels_off >> term.predictor & 1) != 0 &&
+                     n_trials < kPlanning.faint_trials * term.structure().n_sparse;
+  return pairs_per_level < kPlanning.nested_pairs && !faint ? kPlanning.nested_joint_cost
+                                                            : kPlanning.joint_cost;
 }
 
 /// The standard deviation of the responses that are known, less their offsets.
@@ -94,9 +101,20 @@ int count_hypers(const MixedModel& model) {
 
 }  // namespace
 
+std::vector<int> Plan::own_of(const Block& block) const {
+  const auto finest = std::ranges::max_element(blocks, {}, [](const auto& other) {
+    int n_values = 0;
+    for (const auto& member : other->members) {
+      if (member.predictor == 0) n_values = std::max(n_values, member.structure().n_sparse);
+    }
+    return n_values;
+  });
+  return traits.has_cuts || finest->get() == &block ? own.positions() : std::vector<int>();
+}
+
 std::vector<int> Plan::hypers_of(const Block& block) const {
   std::vector<int> all = block.hypers;
-  for (const int j : own.positions()) all.push_back(j);
+  for (const int j : own_of(block)) all.push_back(j);
   return all;
 }
 
@@ -162,6 +180,15 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
     return std::make_unique<const Block>(all, cells, traits, screen, workers);
   };
 
+  const auto try_block = [&](const std::vector<PlacedTerm>& own,
+                             bool screen) -> std::unique_ptr<const Block> {
+    try {
+      return make_block(own, screen);
+    } catch (const FactorTooLarge&) {
+      return nullptr;
+    }
+  };
+
   // Each term, from the largest down, joins a group that can afford it, or starts one.
   std::ranges::stable_sort(sparse, std::greater(),
                            [](const PlacedTerm& term) { return term.structure().n_sparse; });
@@ -172,13 +199,14 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
       const auto [pairs_per_level, group] = candidate;
       std::vector<PlacedTerm> together = group->terms;
       together.push_back(term);
-      std::unique_ptr<const Block> joint;
-      try {
-        joint = make_block(together, may_screen);
-      } catch (const FactorTooLarge&) {
-        return false;
-      }
-      if (!worth_joining(*joint, group->block->cost.sweep() + alone->cost.sweep(), pairs_per_level))
+      const double worth = worth_of_joining(model, term, *group, pairs_per_level);
+      // Two fields that cannot share an incomplete factor may still afford a whole one.
+      const bool may_be_whole =
+          worth == kPlanning.nested_joint_cost && group->block->pattern.size() <= kPlanning.most_whole_values;
+      std::unique_ptr<const Block> joint = try_block(together, may_screen);
+      if (!joint && may_screen && may_be_whole) joint = try_block(together, false);
+      if (!joint || joint->cost.sweep() >
+                        worth * (group->block->cost.sweep() + alone->cost.sweep()) + kPlanning.free_work)
         return false;
       *group = {std::move(together), std::move(joint)};
       return true;

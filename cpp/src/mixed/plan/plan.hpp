@@ -15,7 +15,11 @@ namespace gibbous {
 struct Plan {
   Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers);
 
-  /// The block's hyperparameters, and the likelihood's own, which trade off against its terms.
+  /// Those of the likelihood's parameters that move with the block. A spread trades off against the finest
+  /// terms, and with those held it could hardly move, so only their block has it. Cuts are levels, and every
+  /// block has them.
+  std::vector<int> own_of(const Block& block) const;
+  /// The block's hyperparameters, and then those.
   std::vector<int> hypers_of(const Block& block) const;
   /// Whether the Polya-Gamma move can serve the block.
   bool can_weigh(const Block& block) const { return traits.has_polya_gamma && !block.pattern.screened(); }
