@@ -47,8 +47,8 @@ def test_native_programs_build_on_the_wheel(tmp_path):
         "-DCMAKE_CXX_FLAGS=-O1 -march=native",
     )
     run(program, "--build", tmp_path, "--parallel", "2")
-    run(tmp_path / "mixed_model")
-    run(tmp_path / "own_module")
+    for source in EXAMPLES.glob("*.cpp"):
+        run(tmp_path / source.stem)
 
 
 def test_the_manual_quotes_the_examples():
