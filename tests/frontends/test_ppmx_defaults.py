@@ -29,6 +29,7 @@ ONE_GROUP = {
     "skewed": frame(RNG.lognormal(0, 0.8, (N, 2)), -RNG.gamma(2, size=N)),
     "rounded": frame(RNG.normal(0, 0.8, (N, 4)).round()),
     "two codes": frame(np.random.default_rng(1).integers(1, 3, N), np.random.default_rng(2).normal(size=N)),
+    "flat": frame(np.random.default_rng(4).random((900, 2)), np.arange(900) % 12),
     "collinear": frame(parts := RNG.normal(size=(N, 2)), parts.sum(axis=1), parts[:, 0]),
     "wide": frame(RNG.normal(size=(N, 2)) @ RNG.normal(size=(2, 60)) + RNG.normal(size=(N, 60))),
 }
@@ -41,6 +42,9 @@ TWO_GROUPS = {
     ),
     "wide": blanked(frame(RNG.normal(GROUP, 1, (40, N)).T, RNG.normal(size=(N, 260))), 0.05),
     "one column of many": frame(np.random.default_rng(3).normal(np.outer(GROUP, [9] + [0] * 24))),
+    "beside flat columns": frame(
+        np.random.default_rng(6).normal(6 * GROUP), np.arange(N) // 24, np.arange(N) % 7
+    ),
     "a wild value": frame(np.append(RNG.normal(6 * GROUP[:-1]), 1e7), RNG.normal(6 * GROUP)),
 }
 
@@ -100,6 +104,12 @@ def test_a_new_row_s_missing_covariates_are_inferred_from_the_rest(fitted_lines)
     blind = fitted_lines.predict(new.assign(w=np.nan))
     assert blind["p_0"].mean() == pytest.approx(np.mean(fitted_lines.point_estimate() == 0), abs=0.03)
     pd.testing.assert_frame_equal(fitted_lines.predict(new.assign(w=np.nan)[5:9]), blind[5:9])
+
+
+def test_a_default_fit_warms_up_briefly_and_runs_until_ready():
+    fit = gibbous.ppmx(TWO_GROUPS["mixed types"], ess=400, seed=1)
+    assert fit.control.warmup == 200
+    assert fit.diagnostics()[["ess_bulk", "ess_tail"]].min(axis=None) >= 400
 
 
 def test_a_fit_extends_under_the_same_posterior(fitted_lines):

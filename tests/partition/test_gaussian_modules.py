@@ -205,6 +205,31 @@ def test_learned_settings_missing_values_and_powers_are_exact(move, patchy, powe
         assert distance(fit.labels, special.softmax(multivariate_weights(False, 1)[0]).sum(axis=1)) > 0.07
 
 
+@pytest.mark.slow
+def test_splits_and_merges_carry_the_scales_of_two_modules_exactly():
+    """With such heavy tails and narrow clusters, an item's scale depends much on its cluster."""
+    rng, data = np.random.default_rng(3), gibbous.Data(np.zeros(5, int))
+    settings = {"pooling": 30, "B": 40, "tails": 0.1, "bend": 0, "variance": 0.1}
+    z = ((X - X.mean(axis=0)) / X.std(axis=0, ddof=1)).T[:, None, :, None].repeat(SAMPLES, axis=1)
+    drawn = {"pooling": np.full(SAMPLES, 30), "C": np.full((1, 1, 1), 0.1)}
+
+    def law_under(t):
+        scales = drawn | {"u": rng.gamma(t / 2, 2 / t, (SAMPLES, 5))}
+        given = np.ones((SAMPLES, 5, 1)), np.full((SAMPLES, 1), 40)
+        known = cache(
+            lambda s: sum(
+                special.logsumexp(log_marginal(given[0], c, given[1], scales, list(s)), b=1 / SAMPLES)
+                for c in z
+            )
+        )
+        return law(5, PROCESS, lambda s: known(tuple(s)))
+
+    modules = [gibbous.MultivariateModule(data, column, **settings) for column in X.T]
+    run = {"n_iter": 200_000, "thin": 2, "n_chains": 1, "seed": 1}
+    labels = gibbous.sample_partitions(data, modules, PROCESS, "split_merge", **run).labels
+    assert distance(labels, law_under(2.1)) < 0.02 < 0.04 < distance(labels, law_under(4))
+
+
 @pytest.mark.parametrize("move", ["gibbs", "split_merge"])
 def test_a_regression_in_each_cluster_is_exact(move):
     def build(data, shared=DOSE):

@@ -7,6 +7,7 @@ import numpy as np
 from gibbous.checks import Floats
 from gibbous.partition.columns import CodedColumn
 from gibbous.partition.components import Components
+from gibbous.partition.flat_columns import flat_ranges, rounded_off
 from gibbous.partition.gaussian_modules import gaussian_prior
 from gibbous.partition.recipes import ModuleRecipe
 from gibbous.saving.plain import Plain
@@ -62,7 +63,7 @@ def _independent(values: Floats) -> list[int]:
     return kept
 
 
-@record("joint_columns", "positions redundant components values prior")
+@record("joint_columns", "positions redundant components flat values prior")
 class JointColumns(Plain):
     """The module reads the covariates at `positions`. With `whole`, none give way to components."""
 
@@ -74,7 +75,9 @@ class JointColumns(Plain):
         kept = list(range(len(positions))) if wide else _independent(values)
         self.positions = [positions[k] for k in kept]
         self.redundant = [k for k in positions if k not in self.positions]
-        self.values = self.components.scores(spread) if self.components else spread[:, kept]
+        values = self.components.scores(spread) if self.components else spread[:, kept]
+        self.flat = flat_ranges(values)
+        self.values = rounded_off(values, self.flat, len(values))
         self.prior = gaussian_prior(cost=cluster_cost(len(self.values), self.values.shape[1]))
 
     def recipe(self, new: list[Floats] | None = None) -> ModuleRecipe:
@@ -82,7 +85,8 @@ class JointColumns(Plain):
         values = self.values
         if new is not None:
             more = np.column_stack([new[k] for k in self.positions])
-            values = np.vstack([values, self.components.scores(more) if self.components else more])
+            more = self.components.scores(more) if self.components else more
+            values = np.vstack([values, rounded_off(more, self.flat, len(values))])
         return ModuleRecipe("multivariate", X=values, prior=self.prior, n_fitted=len(self.values))
 
     def describe(self, columns: list[CodedColumn]) -> list[str]:

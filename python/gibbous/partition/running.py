@@ -17,7 +17,7 @@ from gibbous.sampling.chains import Chains, Stack
 from gibbous.sampling.control import Control
 from gibbous.sampling.convergence import Verdict
 from gibbous.sampling.rounds import advance
-from gibbous.sampling.running import run_chains
+from gibbous.sampling.running import MOST_DRAWS_PER_ESS, run_chains
 from gibbous.sampling.sampler import Progress, Sampler, Settled
 
 Result = TypeVar("Result")
@@ -25,14 +25,18 @@ Result = TypeVar("Result")
 #: Warm-up's attempts, the draws that follow each, and the R-hat under which the chains then agree.
 _WARMUPS, _N_CHECKED, _AGREEING = (150, 300, 600), 50, 1.1
 _SHAPES = TRACES[: TRACES.index("log_similarity")]  # the traces that depend on the partition alone
-_SLOW = 0.15  # effective draws for each draw
+_MOST_EFFORT = 8.0
+_SLOW, _HOPELESS = 0.15, 0.01  # effective draws for each draw
 
 
 class PartitionSampler(Sampler):
     def __init__(self, posterior: PartitionPosterior, user: UserModules | None = None) -> None:
         self._posterior, self._user = posterior, user
         self.bytes_per_draw = len(posterior.allocations) + 8 * len(TRACES)
-        self._effort = 2.0  # on splits and merges; it rises between rounds if the clusters change too seldom
+        self._effort, self._rounds = (
+            2.0,
+            posterior.rounds,
+        )  # raised between the run's rounds, never within one
 
     def sample(
         self,
@@ -51,8 +55,8 @@ class PartitionSampler(Sampler):
 
         def judge_chains(chains: Chains, enough: float) -> Verdict:
             verdict = judge(finish(PartitionDraws.of(chains), control), control.n_threads, enough)
-            if verdict.slowest in _SHAPES and verdict.ess < _SLOW * sum(chains.lengths):
-                self._effort *= 2
+            if verdict.slowest in _SHAPES:
+                self._work_harder(verdict.ess / sum(chains.lengths))
             return verdict
 
         return run_chains(
@@ -62,6 +66,13 @@ class PartitionSampler(Sampler):
             lambda chains, settings: finish(PartitionDraws.of(chains), settings),
             None if earlier is None else earlier.as_chains(),
         )
+
+    def _work_harder(self, efficiency: float) -> None:
+        """More splits and merges, and then more of every move if that could bring the run within its cap."""
+        if self._effort == _MOST_EFFORT and _HOPELESS < efficiency < 1.5 / MOST_DRAWS_PER_ESS:
+            self._rounds = self._posterior.rounds**2  # only small tables have more than one
+        if efficiency < _SLOW:
+            self._effort = min(2 * self._effort, _MOST_EFFORT)
 
     def settle(
         self, control: Control, ess: int, progress: Progress | None
@@ -79,7 +90,7 @@ class PartitionSampler(Sampler):
             shapes = np.ascontiguousarray(chains.stacks["traces"].values[:, : len(_SHAPES)])
             if not (_core.diagnose(shapes, control.n_chains, 1)[:, 1] > _AGREEING).any():
                 break
-            self._effort *= 2
+            self._work_harder(0)
         return Settled(starts, iterations, 0), stop
 
     def run(
@@ -100,7 +111,7 @@ class PartitionSampler(Sampler):
                 posterior.process.build(),
                 gibbs,
                 split_merge,
-                posterior.rounds,
+                self._rounds,
                 self._effort,
                 posterior.disperse,
                 starts,
