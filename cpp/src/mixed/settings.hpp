@@ -51,7 +51,8 @@ struct Settings {
     double trends_from = 0.2;     ///< the share after which the surrogate may follow the hyperparameters
     double mix_chosen_at = 0.35;  ///< the share at which the mix of moves and the sweeps are first set
     double slow_time =
-        10;  ///< sweeps to an effective draw, beyond which a block gets every move that may help
+        10;              ///< sweeps to an effective draw, beyond which a block gets every move that may help
+    double drift = 0.4;  ///< what is added to the Polya-Gamma move's estimated cost, if it is made alone
     int fewest_trials = 8;     ///< of each main move, before they are compared
     int shortest_window = 10;  ///< draws
     /// A warm-up of no set length goes through the shares as if it had this many iterations, and then doubles
@@ -62,8 +63,11 @@ struct Settings {
     int burn_in = 12;             ///< iterations that a chain discards after a start that another chain tuned
     int allocation_updates = 17;  ///< in which a resumed chain's clusters tune their own moves
     int most_remembered = 1920;   ///< draws of the hyperparameters
-    double cheap_work = 1e7;      ///< an iteration may always cost this much, to make its draws independent
-    double most_sweeps = 10;      ///< in an iteration
+    double fitting_work =
+        2e4;                  ///< that a move must cost a sweep for its proposals to be fitted to every draw
+    int fewest_fitted = 100;  ///< draws, where it costs less
+    double cheap_work = 1e7;  ///< an iteration may always cost this much, to make its draws independent
+    double most_sweeps = 10;  ///< in an iteration
   } warmup;
 
   /// Where the data say little about each cell, the surrogate follows the hyperparameters; see

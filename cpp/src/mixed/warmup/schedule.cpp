@@ -70,20 +70,32 @@ void Warmup::remember() {
   });
 }
 
+/// From the last three quarters of the history, thinned where the fit would cost more than its move does.
+void Warmup::fit_proposals(BlockSampler& block, const std::vector<Warp>& warps) const {
+  BlockTuning& tuning = block.state.tuning;
+  const Eigen::Index n = n_remembered_ - n_remembered_ / 4;
+  for (GroupedMetropolis* proposal : tuning.proposals()) {
+    const double share =
+        proposal == &tuning.all_hypers ? 1 - tuning.polya_gamma_share : tuning.polya_gamma_share;
+    if (share == 0) continue;
+    const auto n_used = std::min(
+        n, std::max<Eigen::Index>(kWarmup.fewest_fitted,
+                                  std::llround(std::min(1., share * block.work() / kWarmup.fitting_work) *
+                                               static_cast<double>(n))));
+    Eigen::MatrixXd used(history_.rows(), n_used);
+    for (Eigen::Index k = 0; k < n_used; ++k) used.col(k) = history_.col(n_remembered_ - 1 - k * n / n_used);
+    for (AdaptiveMetropolis& group : proposal->groups) group.fit(used, warps);
+  }
+}
+
 void Warmup::end_window(double progress) {
   if (window_.n_draws < kWarmup.shortest_window) return;
   Tuning& tuning = chain_.state.tuning;
   const std::vector<Warp> warps = chain_.state.plan.warps();
   const auto window = history_.middleCols(window_start_, n_remembered_ - window_start_);
-  const Eigen::Index forgotten = n_remembered_ / 4;
   for (auto& block : chain_.blocks) {
     if (progress >= kWarmup.mix_chosen_at) block.choose_mix();
-    BlockTuning& own = block.state.tuning;
-    for (GroupedMetropolis* proposal : own.proposals()) {
-      if (own.polya_gamma_share == (proposal == &own.all_hypers ? 1 : 0)) continue;  // never used
-      for (AdaptiveMetropolis& group : proposal->groups)
-        group.fit(history_.middleCols(forgotten, n_remembered_ - forgotten), warps);
-    }
+    fit_proposals(block, warps);
   }
   if (progress >= kWarmup.mix_chosen_at)
     tuning.sweeps_per_step = affordable_sweeps(progress == 1 ? hypers_autocorrelation_time() : 1);
@@ -127,12 +139,14 @@ double Warmup::hypers_autocorrelation_time() const {
 }
 
 /// Cheap sweeps are repeated until draws are nearly independent, which makes the most of the warm-up and of
-/// the storage. Costly ones are repeated only until a default run is long enough to pass its diagnostics.
+/// the storage. Costly ones are repeated only until 4,000 draws would pass the diagnostics. A run
+/// that stops when it is ready makes fewer, as they are what it wastes if the estimate is too high.
 int Warmup::affordable_sweeps(double hypers_time) const {
   const double time = blocks_autocorrelation_time();
   double work = 0;
   for (const auto& block : chain_.blocks) work += block.work();
-  const double ample = std::round(time / 1.5), enough = std::ceil(std::max(time / 4, hypers_time / 5));
+  const double ample = std::round(time / (ess_ > 0 ? 2.5 : 1.5)),
+               enough = std::ceil(std::max(time / 4, hypers_time / 5));
   return static_cast<int>(
       std::clamp(std::max(enough, std::min(ample, kWarmup.cheap_work / work)), 1., kWarmup.most_sweeps));
 }

@@ -24,6 +24,7 @@ class Warmup {
   void remember();
   double progress_at_window_end();
   bool has_settled() const;
+  void fit_proposals(BlockSampler& block, const std::vector<Warp>& warps) const;
   void end_window(double progress);
   double blocks_autocorrelation_time() const;
   double hypers_autocorrelation_time() const;
