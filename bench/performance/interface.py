@@ -34,7 +34,7 @@ def compare(program: Path, n_rows: int) -> Record:
         seconds, mean = map(float, output.split())
         cpp.append(seconds)
         start = time.process_time()
-        fit = model.sampler().run(n_threads=1, seed=1)
+        fit = model.sampler().run(n_iter=2000, n_threads=1, seed=1)
         python.append(time.process_time() - start)
     same = bool(np.isclose(mean, fit.draws.mean(), rtol=1e-10, atol=0))
     return {"cpp": min(cpp), "python": min(python), "same_draws": same}

@@ -16,7 +16,7 @@ VERSION = f"gibbous on {gibbous._core.instruction_set}"
 
 def sample(problem: Problem, _options: list[str], chains: int, seed: int, watch: Stopwatch) -> np.ndarray:
     with warnings.catch_warnings(action="ignore", category=gibbous.ConvergenceWarning), watch:
-        fit = problem.fit(n_chains=chains, n_threads=1, seed=seed)
+        fit = problem.fit(n_iter=2000, n_chains=chains, n_threads=1, seed=seed)
     draws = fit.draws
     for column, name in enumerate(fit.param_names):
         if name.startswith("logit_"):

@@ -49,7 +49,7 @@ void spread(int n, const int* unit, const double* by_unit, const double* factor,
   for (int i = 0; i < n; i += kLanes) {
     const Vec value = unit != nullptr ? gather(by_unit, unit + i) : load(by_unit + i),
               times = load(factor + i);
-    store(out + i, (value != 0) & (times != 0) ? value * times : Vec{});
+    store(out + i, ((value != 0) & (times != 0)) ? value * times : Vec{});
   }
 }
 
