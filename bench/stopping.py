@@ -3,8 +3,8 @@
     python bench/stopping.py
 
 Bias: the mean error of many `ess=400` fits against one very long fit, in posterior standard deviations, for
-the worst of the mean, the sd and the ends of the 95% interval of any row of `summary()`. Runs of a set length, as
-long on average, show how much of that any short run has.
+the worst of the mean, the sd and the ends of the 95% interval of any row of `summary()`. Runs of a set
+length, as long on average, show how much of that any short run has.
 """
 
 import warnings
@@ -68,6 +68,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for model in [("binary", "intercept"), ("poisson", "bym2"), ("neg_binomial", "ar1")]:
         bias(*model)
-    print(
-        f"Of 100 fits, the modes are wrong in {missed_modes(ess=400)} with a shared search, and in {missed_modes(n_iter=600)} with one for each chain"
-    )
+    shared, apart = missed_modes(ess=400), missed_modes(n_iter=600)
+    print(f"Of 100 fits, the modes are wrong in {shared} with a shared search, and in {apart} without")

@@ -19,7 +19,7 @@ class Run(NamedTuple):
 
 
 RUNS = {
-    "four_chains": Run("Four default chains, 10,000 rows", 10_000, {"n_chains": 4}, 1.8),
+    "four_chains": Run("Four default chains, 10,000 rows", 10_000, {"n_chains": 4, "n_iter": 2000}, 1.8),
     "one_chain": Run(
         "One chain of 200 iterations, 1,000,000 rows", 10**6, {"n_chains": 1, "n_iter": 200}, 1.6
     ),
