@@ -22,7 +22,7 @@ series = simulate(np.random.default_rng(1))
 past, future = series[:-12], series[-12:]
 
 fit = gibbous.glmm("crashes ~ rw1(month) + seasonal(month, period=12)", past, "neg_binomial_2", seed=1)
-print(fit)
+print(fit, fit.check(), sep="\n\n")
 
 every_month = pd.DataFrame(index=pd.date_range(series["month"].min(), series["month"].max(), freq="MS"))
 forecast = fit.predict(every_month.assign(month=every_month.index), scale="count")
@@ -37,4 +37,4 @@ top.plot(past["month"], past["crashes"], ".", label="fitted")
 top.plot(future["month"], future["crashes"], ".", label="held out")
 top.set_ylabel("crashes")
 top.legend(frameon=False, ncols=3)
-fit.plot_time("rw1_month", ax=bottom).figure.savefig("forecast.png")
+fit.plot_time("rw1_month", exponentiate=True, ax=bottom).figure.savefig("forecast.png")

@@ -29,18 +29,16 @@ def simulate(rng):
 
 
 data = simulate(np.random.default_rng(1))
-held_out = data.index // 3 % 5 == 0  # whole villages
-train, test = data[~held_out], data[held_out]
 
 plain = "infected ~ elevation + (1 | observer)"
-fit = gibbous.glmm(plain + " + gp(lon, lat, lonlat=True)", train, trials="examined", seed=1)
+fit = gibbous.glmm(plain + " + gp(lon, lat, lonlat=True)", data, trials="examined", seed=1)
 print(fit)  # gp_lon_lat.range is in km
+print(fit.ratios(unit={"elevation": 100}))
+print(fit.contrast("elevation", 400, 800))
 
-scores = {
-    "spatial": fit.log_predictive_density(test).sum(),
-    "plain": gibbous.glmm(plain, train, trials="examined", seed=1).log_predictive_density(test).sum(),
-}
-print("Held-out log predictive density:", pd.Series(scores).round(1).to_dict())
+fits = {"spatial": fit, "plain": gibbous.glmm(plain, data, trials="examined", seed=1)}
+ranking = gibbous.compare({name: own.kfold(5, by=["lon", "lat"], ess=400) for name, own in fits.items()})
+print(ranking)
 
 side = int(sys.argv[1]) if len(sys.argv) > 1 else 50
 grid = pd.MultiIndex.from_product([np.linspace(10, 13, side), np.linspace(4, 7, side)], names=["lon", "lat"])

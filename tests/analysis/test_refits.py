@@ -95,7 +95,7 @@ def test_loo_refits_its_unreliable_rows():
 
 
 def test_unsound_refits_warn():
-    with pytest.warns(gibbous.ConvergenceWarning, match="may not have converged"):
+    with pytest.warns(gibbous.ConvergenceWarning, match="2 of 2 refits"):
         quick("count ~ x", DATA, "poisson").kfold(2, n_iter=30)
 
 

@@ -107,8 +107,8 @@ def test_prediction_matches_enumeration(small):
     mean = share @ mixture.mean()
     assert row["mean"] == pytest.approx(mean, abs=0.05)
     assert row["sd"] == pytest.approx(np.sqrt(share @ mixture.moment(2) - mean**2), rel=0.01)
-    assert [share @ mixture.cdf(row[end]) for end in ("lower", "upper")] == pytest.approx(
-        [0.1, 0.9], abs=0.005
+    assert [share @ mixture.cdf(row[end]) for end in ("lower", "median", "upper")] == pytest.approx(
+        [0.1, 0.5, 0.9], abs=0.005
     )
     assert row["log_density"] == pytest.approx(np.log(share @ mixture.pdf(115)), abs=0.01)
     assert row["p_new"] == pytest.approx(weights[()], abs=0.003)

@@ -17,12 +17,12 @@ def run(tmp_path, monkeypatch):
     matplotlib.pyplot.close("all")
 
 
-@pytest.mark.filterwarnings("ignore::gibbous.ParetoWarning")
 def test_disease_mapping(run):
     result = run("disease_mapping")
     lower, upper = result["fit"].summary().loc["deprivation", ["lower", "upper"]]
     assert 0 < lower < 0.15 < upper
     assert result["ranking"].loc["plain", "elpd_diff"] < -4 * result["ranking"].loc["plain", "se_diff"]
+    assert "space" in result["check"].problems
     assert "'D80'" in repr(result["fit"])
 
 
@@ -30,7 +30,7 @@ def test_prevalence_mapping(run):
     result = run("prevalence_mapping")
     lower, upper = result["fit"].summary().loc["gp_lon_lat.range", ["lower", "upper"]]
     assert lower < 60 < upper
-    assert result["scores"]["spatial"] > result["scores"]["plain"]
+    assert result["ranking"].index[0] == "spatial"
     assert result["total"]["mean"].item() == pytest.approx(2e6 * result["surface"]["mean"].mean(), rel=0.02)
 
 

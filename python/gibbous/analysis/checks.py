@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.analysis.blocks import Block, equally_weighted_rows, map_blocks
-from gibbous.analysis.layout import Layout, Links, links_in_time
+from gibbous.analysis.layout import Layout, Links, has_spatial_term, links_in_time
 from gibbous.analysis.residuals import residuals
 from gibbous.analysis.statistics import (
     Correlation,
@@ -47,6 +47,10 @@ _CORRELATIONS = {
         "each series, or ar1 with by= or in a product."
     ),
 }
+_STILL_SPATIAL = (
+    "Neighbours have like residuals (Moran's I is {}), in spite of the spatial term. Try one on a finer "
+    "scale, or one in another of the model's formulas."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,8 +88,13 @@ class Check:
             textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  ")
             for text in self.problems.values()
         ]
+        found += ["One fault can fail several checks. Mend the first, and check again."] * (len(found) > 1)
         table = self.table.assign(fails=np.where(self.table["fails"], "yes", "")).rename_axis(None)
-        return "\n".join([head, *found, "", table.to_string(float_format="{:.3g}".format, col_space=10)])
+        return "\n".join([head, *found, "", table.to_string(float_format=_number, col_space=10)])
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) > 999 else f"{value:.3g}"
 
 
 def check(
@@ -108,9 +117,9 @@ def check(
             f"a check needs at least {_FEWEST_ROWS} observed responses, but there are {len(rows)}"
         )
     statistics = [
-        *_of_the_family(model, rows),
-        *_of_covariates(model, rows, layout),
         *_correlations(model, rows, layout),
+        *_of_covariates(model, rows, layout),
+        *_of_the_family(model, rows),
     ]
     blocks = map_blocks(
         lambda block: _evaluate(statistics, block), fit._draws, rows, n_draws, seed, n_threads
@@ -123,7 +132,7 @@ def check(
     lines, problems, panels, outliers = {}, {}, [], fit._table(None).index[:0]
     for statistic, parts in zip(statistics, zip(*results, strict=True), strict=True):
         observed, replicated = np.hstack([values for values, _ in parts])
-        if isinstance(statistic, Zeros) and not observed.any() and not replicated.any():
+        if isinstance(statistic, Zeros) and not observed.any() and not np.median(replicated):
             continue
         above, below = ((1 + (side * (replicated - observed) >= 0).sum()) / (1 + count) for side in (1, -1))
         p_value = min(1.0, 2 * min(above, below)) if statistic.two_sided else above
@@ -219,7 +228,8 @@ def _correlations(model: Model, rows: Ints, layout: Layout) -> Iterator[Statisti
             redrawn = tuple(
                 term for term in model.terms if _is_independent_within(term, rows, own.cell_of_row)
             )
-            yield Correlation(name, own, redrawn, _CORRELATIONS[name])
+            message = _STILL_SPATIAL if name == "space" and has_spatial_term(model) else _CORRELATIONS[name]
+            yield Correlation(name, own, redrawn, message)
 
 
 def _is_independent_within(term: Term, rows: Ints, cells: Ints) -> bool:

@@ -181,6 +181,10 @@ def _own_places(fields: list[Term]) -> Places | None:
     return None
 
 
+def has_spatial_term(model: Model) -> bool:
+    return _own_places(list(_plain_fields(model.terms))) is not None
+
+
 def _own_times(fields: list[Term], covariates: dict[str, pd.Series[Any]]) -> Ints | None:
     """The finest of the model's grids, or else a covariate that holds dates."""
     grids = [field.grid for field in fields if isinstance(field, TemporalTerm)]

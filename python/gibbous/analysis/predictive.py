@@ -129,7 +129,7 @@ class _Replicates:
         sums = self._stacked(work)
         sizes, chance, ones, replicated = sums[..., (sums[:, 0] > 0).mean(axis=0) >= 0.5].swapaxes(0, 1)
         chance_in_bin, share = (own.sum(axis=0) / sizes.sum(axis=0) for own in (chance, ones))
-        return chance_in_bin, share, chance_in_bin + (replicated - chance) / sizes.clip(min=1)
+        return chance_in_bin, share, (chance_in_bin + (replicated - chance) / sizes.clip(min=1)).clip(0, 1)
 
 
 def _counts(edges: Floats, values: Floats) -> Floats:

@@ -15,13 +15,14 @@ import numpy as np
 
 from gibbous.analysis.blocks import Block, map_blocks
 from gibbous.analysis.folds import Folds
-from gibbous.checks import Floats, Ints
+from gibbous.checks import Floats, Ints, warn_caller
 from gibbous.mixed.criteria import Criterion, log_mean_exp
 from gibbous.mixed.draws import Columns
 from gibbous.mixed.model import Model
 from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.running import MixedSampler
 from gibbous.sampling.control import Control
+from gibbous.sampling.convergence import ConvergenceWarning
 from gibbous.sampling.running import Interrupted
 
 MOST_REFITS = 30  # of single rows, unless more are asked for
@@ -86,17 +87,21 @@ def _score(fit: Predictive, held_out: list[Ints], control: Control) -> tuple[Flo
             [replace(each, seed=seed) for seed in seeds],
         )
     )
-    return np.concatenate([scores for scores, _ in results]), min(count for _, count in results)
+    if problems := [problem for _, _, own in results for problem in own]:
+        warn_caller(
+            f"{len(problems)} of {len(results)} refits may be unsound. {problems[0]}", ConvergenceWarning
+        )
+    return np.concatenate([scores for scores, _, _ in results]), min(count for _, count, _ in results)
 
 
-def _refit(model: Model, columns: Columns, cases: Ints, control: Control) -> tuple[Floats, int]:
-    """The scores of these cases without them, and the number of draws."""
+def _refit(model: Model, columns: Columns, cases: Ints, control: Control) -> tuple[Floats, int, list[str]]:
+    """The scores of these cases without them, the number of draws, and what is wrong with those."""
     seen = model.observations
     hidden = np.isin(seen.case_of_row, cases)
     y, upper = (None if own is None else np.where(hidden, np.nan, own) for own in (seen.y, seen.upper))
     without = Model(model.likelihood, replace(seen, y=y, upper=upper), model.predictors, model.moves)  # type: ignore[arg-type]
     try:
-        draws = MixedSampler(without, columns).sample(control, lambda draws, _: draws)
+        draws, problems = MixedSampler(without, columns).sample_quietly(control)
     except Interrupted:
         raise KeyboardInterrupt from None
 
@@ -109,4 +114,4 @@ def _refit(model: Model, columns: Columns, cases: Ints, control: Control) -> tup
         log_sums, replace(draws, model=model), np.flatnonzero(hidden), None, 0, control.n_threads
     ):
         total, count = np.logaddexp(total, own), count + n_draws
-    return total - np.log(count), count
+    return total - np.log(count), count, problems

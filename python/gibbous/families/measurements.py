@@ -70,6 +70,7 @@ class Gamma(Family):
     name, title = "gamma", "Gamma"
     support = "positive"
     parameter = "shape"
+    wider = "lognormal"
 
     def variance(self, mean: Floats, parameter: Floats, trials: Floats, eta: list[Floats]) -> Floats:
         return mean**2 / parameter

@@ -27,7 +27,7 @@ class OccupancyFit(Fit):
     def sites(self, level: float = 0.95, *, n_draws: int | None = None) -> pd.DataFrame:
         """A row for each site, with its `visits` and `detections`.
 
-        `mean`, `sd`, `lower` and `upper` describe its probability of occupancy, as `predict` does with
+        The columns from `mean` to `upper` describe its probability of occupancy, as `predict` does with
         part="occupancy". `prob_occupied` is the probability that it is occupied given its own visits.
         """
         rows = self._draws.model.observations

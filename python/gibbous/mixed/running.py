@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -50,17 +50,25 @@ class MixedSampler(Plain, Sampler):
     ) -> Result:
         """Returns `finish(draws, settings)`, and warns of whatever is wrong with the draws."""
 
-        def judge(chains: Chains, enough: float) -> Verdict:
-            return judge_draws(self._as_draws(chains), control.n_threads, enough)
-
         def finished(chains: Chains, settings: Control) -> Result:
             made.append(self._as_draws(chains))
             return finish(made[0], settings)
 
         made: list[Draws] = []
-        result = run_chains(self, control, judge, finished, earlier)
+        result = run_chains(self, control, partial(self._judge, control), finished, earlier)
         warn_about(made[0])
         return result
+
+    def sample_quietly(self, control: Control) -> tuple[Draws, list[str]]:
+        """The draws and what is wrong with them, for a caller that may be in another process."""
+        problems: list[str] = []
+        judge = partial(self._judge, control)
+        return run_chains(
+            self, control, judge, lambda chains, _: self._as_draws(chains), None, problems.append
+        ), problems
+
+    def _judge(self, control: Control, chains: Chains, enough: float) -> Verdict:
+        return judge_draws(self._as_draws(chains), control.n_threads, enough)
 
     def resumed(self, draws: Draws, first_run: Control | None) -> Chains:
         """The chains of these draws, which keep their tuning unless `first_run` is None. A file holds no

@@ -67,10 +67,10 @@ def predict_items(
     n_threads: int,
 ) -> pd.DataFrame:
     """A row for each new item: the response if there is one, then membership of the reference's clusters."""
-    ends = interval_ends(level)
+    below, above = interval_ends(level)
     n_draws, n_clusters = len(draws.labels), int(reference.max()) + 1
     n_simulations = -(-_SIMULATED_RESPONSES // n_draws) if response else 0
-    shares, described = np.empty((new.count, n_clusters + 1)), np.empty((5, new.count))
+    shares, described = np.empty((new.count, n_clusters + 1)), np.empty((6, new.count))
     width = max(1, _CHUNK_VALUES // max(n_draws * n_simulations, 64 * n_clusters))
     if new.distances is not None:
         width = min(width, _CHUNK_DISTANCES)
@@ -83,16 +83,17 @@ def predict_items(
             *model, reference.astype(np.int32), module, draws.coefficients, n_simulations, seed, n_threads
         )
         if response:
-            lower, upper = column_summaries(simulated, ends, n_threads)[2]
-            described[:, rows] = mean, sd, lower, upper, log_density
+            quantiles = column_summaries(simulated, [below, 0.5, above], n_threads)[2]
+            described[:, rows] = mean, sd, *quantiles, log_density
     if response is None:
         return membership_table(shares, "p_new")
     centre, scale = response.column.centre, response.column.scale
-    mean, sd, lower, upper, log_density = described
+    mean, sd, lower, median, upper, log_density = described
     columns = {
         "mean": centre + scale * mean,
         "sd": scale * sd,
         "lower": centre + scale * lower,
+        "median": centre + scale * median,
         "upper": centre + scale * upper,
     }
     if not np.isnan(log_density).all():

@@ -112,7 +112,7 @@ class TablePartitionFit(PartitionFit):
     ) -> pd.DataFrame:
         """A row for each new row, from its covariates; without `newdata`, for the fitted covariates.
 
-        `mean`, `sd`, `lower` and `upper` describe a new response, noise included, and `log_density` scores
+        The columns from `mean` to `upper` describe a new response, noise included, and `log_density` scores
         the response where `newdata` has it. `p_k` is the probability of joining items of cluster k of the
         point estimate and `p_new` that of opening a cluster; `cluster` is the likeliest, or -1 for a new one.
         `n_draws` uses only so many evenly spaced draws. A fit with distances needs `distances`, from each

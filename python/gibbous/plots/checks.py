@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats
-from gibbous.plots.canvas import axes, grid, plain, positions_of
+from gibbous.plots.canvas import axes, grid, plain, positions_of, ratio_ticks
 
 _ENDS = [0.025, 0.5, 0.975]
 _REPLICATED = "replicated, 95% interval"
@@ -96,6 +96,8 @@ def densities(
     _band(ax, points, replicated)
     ax.plot(points, observed, color=_DARK, label="observed")
     ax.set(xscale="log" if of_logs else "linear", xlim=points[[0, -1]], ylim=(0, 1.2 * ax.get_ylim()[1]))
+    if of_logs and points[-1] < 1000 * points[0]:
+        ratio_ticks(ax.xaxis, points[0], points[-1])
     if zeros.any():
         lower, _, upper = np.quantile(zeros[1:], _ENDS)
         ax.set_title(
@@ -136,7 +138,7 @@ def checks(residuals: Floats, panels: list[Panel]) -> list[Any]:
             plain(f"{panel.name} (p = {panel.p_value:.2g})"), loc="left", fontsize="medium", color=colour
         )
         (_histograms if panel.places is None else _profile)(ax, panel, measure)
-    handles = [others[0].patches[0], others[0].lines[0]]
+    handles = [others[-1].patches[0], others[-1].lines[0]]
     first.figure.legend(
         handles, ["replicated", "observed"], loc="outside lower center", ncols=2, frameon=False
     )
@@ -174,7 +176,7 @@ def _histograms(ax: Any, panel: Panel, measure: str) -> None:
     ax.plot([lower, upper], [counts.max() / 2] * 2, color=_DARK)
     ax.spines["left"].set_visible(False)
     ax.set(xlabel=measure, yticks=[])
-    ax.locator_params(axis="x", nbins=5, integer=bool(is_whole))
+    ax.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10], integer=bool(is_whole))
 
 
 def _profile(ax: Any, panel: Panel, measure: str) -> None:

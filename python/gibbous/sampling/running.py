@@ -40,14 +40,19 @@ class Interrupted(KeyboardInterrupt):
         self.fit = fit
 
 
+def _warn(problem: str) -> None:
+    warn_caller(problem, ConvergenceWarning)
+
+
 def run_chains(
     sampler: Sampler,
     control: Control,
     judge: Judge,
     finish: Callable[[Chains, Control], Result],
     earlier: Chains | None = None,
+    report: Callable[[str], None] = _warn,
 ) -> Result:
-    """Returns `finish(chains, settings)`, with the lengths that the run came to, and warns of poor draws.
+    """Returns `finish(chains, settings)`, with the lengths that the run came to, and reports poor draws.
 
     After Ctrl-C that result is the `fit` of the `Interrupted` that this raises.
     """
@@ -60,7 +65,7 @@ def run_chains(
     assert run.chains is not None
     result = finish(run.chains, run.settings)
     if problem:
-        warn_caller(problem, ConvergenceWarning)
+        report(problem)
     return result
 
 
