@@ -88,7 +88,7 @@ class Fit(WithEffects):
     def vcov(self) -> pd.DataFrame:
         """The posterior covariance matrix of the fixed effects."""
         values, names = self._coefficients()
-        require_room(len(names), len(names))
+        require_room(1, max(len(names), 1) ** 2)
         centred = values - values.mean(axis=0)
         return pd.DataFrame(centred.T @ centred / max(len(values) - 1, 1), index=names, columns=names)
 
