@@ -40,7 +40,7 @@ def test_each_spelling_fits_predicts_and_is_scored(text):
     assert type(fit.terms[name]) is kind
     assert fit.effects(name).index.names == axes
     assert_allclose(fit.predict(DATA.iloc[::-1]).loc[DATA.index], fit.predict())
-    new = DATA.head(4).assign(year=[2015, 2020, 2024, 2024], kind="new", x=9.0, east=1.5, g="new")
+    new = DATA.head(4).assign(year=[2015, 2020, 2024, 2024], kind="new", x=3.0, east=1.5, g="new")
     assert np.isfinite(fit.predict(new, scale="link", by="year")).all(axis=None)
     assert -20 < fit.loo().pointwise["elpd"].mean() < fit.log_likelihood().mean()
     assert len(fit.sensitivity())
@@ -54,6 +54,13 @@ def test_a_smooth_leaves_its_line_to_a_fixed_effect():
     first, second = (fit.predict(scale="link") for fit in (alone, beside))
     assert (np.abs(first["mean"] - second["mean"]) < 0.25 * first["sd"]).all()
     assert_allclose(alone.predict_draws(scale="link", exclude="beta").mean(axis=1), 0, atol=1e-9)
+
+
+def test_far_beyond_its_rows_a_smooth_is_a_line_and_says_so():
+    fit = quick("count ~ s(z)", DATA, "poisson")
+    with pytest.warns(UserWarning, match=r"2 of 3 rows \(first, row 1\) lie outside the range on which s_z"):
+        draws = fit.predict_draws({"z": [3.0, 4.0, 5.0]}, scale="link")
+    assert_allclose(np.diff(draws, 2), 0, atol=1e-9)
 
 
 def test_years_as_a_number_are_not_taken_for_levels_in_silence():
@@ -71,6 +78,9 @@ def test_years_as_a_number_are_not_taken_for_levels_in_silence():
         ("s(y)", "at least 3 distinct values"),
         ("s(kind)", "numbers or dates"),
         ("s(x, cyclic=True)", "two ends that meet"),
+        ("s(x, z)", r"write gp\(a, b\)"),
+        ("s(x, bs='cc')", r"cyclic=\(start, end\)"),
+        ("te(x, z)", r"s\(a, k=8\):s\(b, k=8\)"),
         ("rw1(year, by=0 * x)", "0 in every row"),
         ("ar1(n, step=0.001):rw1(year, step=0.0002)", "too large to factorise: it has 720054001 effects"),
     ],
@@ -86,7 +96,7 @@ def test_what_cannot_be_fitted_is_refused(right, message):
         ("rw1(t)", DATA["year"], ["2017", "2023"]),
         ("s(t)", DATA["x"], ["0.25", "-1"]),
         ("ar1(t)", DATA["day"], ["2020-01-08", "2020-12-30"]),
-        ("s(t)", DATA["day"], ["2020-01-09", "2020-12-31"]),
+        ("s(t)", DATA["day"], ["2020-01-09", "2020-10-31"]),
         ("rw1(t)", DATA["day"].dt.tz_localize("UTC"), ["2020-01-08 00:00Z", "2020-01-15 01:00+01:00"]),
         ("rw1(t)", DATA["day"].dt.to_period("M"), ["2020-03", "2021-01"]),
     ],

@@ -38,6 +38,11 @@ class _Factor:
         several = call.function == "multiscale_gp"
         kind = FIELDS["gp" if several else call.function]
         make: Callable[..., Any] = terms.multiscale_gp if several else kind
+        if kind is terms.Smooth and (call.positional[1:] or "bs" in call.keywords):
+            raise ValueError(
+                "s() is a cubic spline in one column, with its options by name; for mgcv's s(a, b), write "
+                "gp(a, b) or s(a):s(b); for bs='cc', cyclic=(start, end); for bs='re', (1 | g)"
+            )
         most = kind.spelling.most_numbers
         options = call.bind(make, max(1, min(len(call.positional), most)), kind.spelling.then)
         if kind.spelling.design_option and options.get("projection") is None:

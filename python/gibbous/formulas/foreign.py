@@ -12,6 +12,8 @@ _FUNCTIONS = {
     "ifelse": "np.where(condition, a, b)",
     "c": "a list, [a, b]",
     "ns": "cr(x, df=4, constraints='center')",
+    **dict.fromkeys(("te", "t2"), "s(a, k=8) + s(b, k=8) + s(a, k=8):s(b, k=8)"),
+    "ti": "s(a, k=8):s(b, k=8)",
     "cut": "pd.cut(x, [0, 10, 20])",
     "pmin": "np.minimum(a, b)",
     "pmax": "np.maximum(a, b)",

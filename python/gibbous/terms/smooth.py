@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous import _core, default_priors
-from gibbous.checks import Floats, as_flag, as_floats, as_integer, require_rows
+from gibbous.checks import Floats, as_flag, as_floats, as_integer, require_rows, warn_caller
 from gibbous.priors import Normal
 from gibbous.saving.records import record
 from gibbous.tables import as_series
@@ -19,6 +19,7 @@ from gibbous.terms.fixed import as_design
 from gibbous.terms.time_grid import from_text
 
 MOST_KNOTS = 400
+_FAR = 1 / 3  # of the fitted range, beyond its ends
 _EPOCH, _DAY = pd.Timestamp("1970-01-01"), pd.Timedelta(days=1)
 
 
@@ -140,7 +141,22 @@ class Smooth(FieldTerm):
 
     def loading(self, *new: Any) -> Loading:
         x = self._numbers(from_text(as_series(new[0], self.name), self.unit, self.name)) if new else self.x
+        if not self.cyclic:
+            self._warn_if_far(x)
         return Loading(self._basis.loading(x))
+
+    def _warn_if_far(self, x: Floats) -> None:
+        """Uncertainty grows with the distance, and under a log link a few far rows swamp a sum."""
+        low, high = self.knots[[0, -1]]
+        beyond = np.abs(x - x.clip(low, high)) / (high - low)
+        if (far := np.flatnonzero(beyond > _FAR)).size:
+            first, last = self.in_users_units(self.knots[[0, -1]])
+            warn_caller(
+                f"{len(far):,} of {len(x):,} rows (first, row {far[0]}) lie outside the range on which "
+                f"{self.name} was fitted, {first} to {last}, by up to {beyond.max():.0%} of it. "
+                "The curve goes on as a line, and its uncertainty can swamp a total; leave them out, or "
+                "clip them to that range"
+            )
 
     def line(self) -> Floats | None:
         return None if self.slope is None else self._basis.line(self.x)
