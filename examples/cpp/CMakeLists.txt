@@ -9,7 +9,7 @@ else()
   find_package(gibbous 0.1 REQUIRED)
 endif()
 
-foreach(program mixed_model own_likelihood own_module)
+foreach(program mixed_model own_likelihood own_module space_time)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE gibbous::gibbous)
   add_test(NAME ${program} COMMAND ${program})
