@@ -1,5 +1,6 @@
 // A square or product of uncentred columns is nearly a sum of those columns, so its own sd says nothing about
 // the size of its coefficient. The sd of what they leave of it does, whatever their origins.
+// Norms are blueNorm(), which cannot overflow; stableNorm() fails an assertion under 64-byte alignment.
 #pragma once
 
 #include <Eigen/Core>
@@ -36,13 +37,13 @@ class EarlierColumns {
 
   /// Returns what the earlier columns leave of this one, unless that is only rounding error.
   std::optional<Combination> add(Combination column) {
-    const double whole = column.values.stableNorm();
+    const double whole = column.values.blueNorm();
     double left = whole;
     for (int pass = 0; pass < 2 && size_ > 0; ++pass) {  // a second pass mends the first one's cancellation
       const Eigen::VectorXd along = basis_.leftCols(size_).transpose() * column.values;
       column.values.noalias() -= basis_.leftCols(size_) * along;
       column.weights.noalias() -= weights_.leftCols(size_) * along;
-      if ((left = column.values.stableNorm()) > 0.1 * whole) break;
+      if ((left = column.values.blueNorm()) > 0.1 * whole) break;
     }
     if (!(left > 1e-12 * whole)) return std::nullopt;
     basis_.col(size_) = column.values / left;
@@ -58,11 +59,11 @@ class EarlierColumns {
     ColumnSpread spread = column_spread(raw.values);
     if (!freed && spread.skewed) {  // two nearly flat priors on one direction would be singular
       return centred.weights *
-             (std::sqrt(static_cast<double>(raw.values.size())) / centred.values.stableNorm());
+             (std::sqrt(static_cast<double>(raw.values.size())) / centred.values.blueNorm());
     }
     // Chance correlations would blur a crowd of close values, so such a column is freed only if it must be.
     const bool crowded = spread.skewed || is_mostly_constant(raw.values);
-    const bool frees = freed && (!crowded || freed->values.stableNorm() < 0.3 * centred.values.stableNorm());
+    const bool frees = freed && (!crowded || freed->values.blueNorm() < 0.3 * centred.values.blueNorm());
     if (frees) spread = column_spread(freed->values);
     Combination chosen = frees ? *freed : spread.skewed || is_constant(centred, raw) ? raw : centred;
     if (constant_ && spread.skewed) shift(chosen, spread.crowd);
@@ -71,7 +72,7 @@ class EarlierColumns {
 
  private:
   static bool is_constant(const Combination& centred, const Combination& raw) {
-    return centred.values.stableNorm() <= 1e-14 * raw.values.stableNorm();
+    return centred.values.blueNorm() <= 1e-14 * raw.values.blueNorm();
   }
   void shift(Combination& column, double by) const {
     column.values -= by * constant_->values;
