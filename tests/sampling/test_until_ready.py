@@ -80,6 +80,13 @@ def test_only_the_cap_warns(rho, words):
     assert len(heard) == 1
 
 
+def test_a_sampler_may_give_up_on_chains_that_stay_apart(monkeypatch):
+    monkeypatch.setattr(Autoregression, "hopeless_share", 0.05)
+    with pytest.warns(gibbous.ConvergenceWarning, match="would not suffice.*R-hat"):
+        assert len(toy(0.99999)[0]) <= 3000
+    assert judge(toy(0.85)[0][:, None], 4, ["x"], 1).ess >= 1000
+
+
 def test_ctrl_c_during_the_check_keeps_the_draws():
     def interrupted(chains, enough):
         raise KeyboardInterrupt

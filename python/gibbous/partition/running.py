@@ -30,6 +30,8 @@ _SLOW, _HOPELESS = 0.15, 0.01  # effective draws for each draw
 
 
 class PartitionSampler(Sampler):
+    hopeless_share = 0.05  # chains that sit in different modes gain nothing by sitting longer
+
     def __init__(self, posterior: PartitionPosterior, user: UserModules | None = None) -> None:
         self._posterior, self._user = posterior, user
         self.bytes_per_draw = len(posterior.allocations) + 8 * len(TRACES)

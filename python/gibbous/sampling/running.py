@@ -101,6 +101,8 @@ class _Run:
             more = min(math.ceil((growth - 1) * self._length), room)
             if more <= 0:
                 return self._gave_up(ess, "its cap")
+            if verdict.ess * (1 + room / self._length) < self._sampler.hopeless_share * ess:
+                return self._gave_up(ess, "a point from which its cap would not suffice")
             try:
                 self._require_room(more)
             except ValueError:

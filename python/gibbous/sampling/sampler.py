@@ -29,6 +29,8 @@ class Sampler(ABC):
     """It must pickle, for an executor. An exception that stops chains is returned beside their work."""
 
     bytes_per_draw: int
+    #: A run ends early once its cap promises less than this share of the ESS that was asked for.
+    hopeless_share = 0.0
 
     @abstractmethod
     def run(
