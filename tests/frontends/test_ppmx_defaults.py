@@ -7,6 +7,7 @@ from enumeration import distance, partitions
 from scipy import stats
 
 import gibbous
+from gibbous.partition.flat_columns import flat_ranges
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbous.ConvergenceWarning")
 
@@ -52,6 +53,11 @@ TWO_GROUPS = {
 @pytest.mark.parametrize("name", ONE_GROUP)
 def test_one_group_stays_whole(name):
     assert gibbous.ppmx(ONE_GROUP[name], **BRIEF).point_estimate().max() == 0
+
+
+def test_two_humps_do_not_pass_for_a_flat_column():
+    humps = np.random.default_rng(7).normal(np.outer(np.arange(300) % 2, np.full(50, 4.5)))
+    assert all(np.isnan(flat_ranges(column[:, None])).all() for column in humps.T)
 
 
 def test_the_classical_model_is_still_there_and_splits_correlated_columns():

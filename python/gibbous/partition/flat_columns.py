@@ -10,9 +10,12 @@ import pandas as pd
 
 from gibbous.checks import Floats
 
-_FEWEST_ROWS = 100
+_FEWEST_ROWS = 150
 _WIDEST = 3.75  # standard deviations in the range; a uniform has 3.46
-_KOLMOGOROV = 1.95  # which a uniform sample exceeds once in a thousand
+_BINS, _CHI_SQUARED = (
+    10,
+    21.7,
+)  # which a uniform sample exceeds once in a hundred, and two humps nearly always
 _MOST_CORRELATION = 0.4  # a stronger straight relation would show as a curve in the scores
 
 
@@ -21,12 +24,12 @@ def flat_ranges(values: Floats) -> Floats:
     ranges = np.full((2, values.shape[1]), np.nan)
     related = (pd.DataFrame(values).corr().abs() > _MOST_CORRELATION).sum() > 1
     for k in np.flatnonzero(~related):
-        column = np.sort(values[~np.isnan(values[:, k]), k])
-        n, width = len(column), np.ptp(column)
-        if n < _FEWEST_ROWS or width > _WIDEST * column.std():
+        column = values[~np.isnan(values[:, k]), k]
+        if len(column) < _FEWEST_ROWS or not 0 < np.ptp(column) < _WIDEST * column.std():
             continue
-        if np.abs((column - column[0]) / width - np.linspace(0, 1, n)).max() < _KOLMOGOROV / np.sqrt(n):
-            ranges[:, k] = column[0], column[-1]
+        counts = np.histogram(column, _BINS)[0]
+        if _BINS * counts.var() / counts.mean() < _CHI_SQUARED:
+            ranges[:, k] = column.min(), column.max()
     return ranges
 
 
