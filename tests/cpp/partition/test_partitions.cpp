@@ -2,6 +2,8 @@
 #include <map>
 
 #include "gibbous/partition/modules/categorical.hpp"
+#include "gibbous/partition/modules/local_regression.hpp"
+#include "gibbous/partition/modules/multivariate.hpp"
 #include "gibbous/partition/modules/regression.hpp"
 #include "gibbous/partition/modules/spatial.hpp"
 #include "gibbous/partition/sample_partitions.hpp"
@@ -179,6 +181,29 @@ TEST_CASE("many clusters on threads then summaries and prediction") {
   REQUIRE_NEAR(predicted.mean[0], 0, 0.3);
   REQUIRE(predicted.membership(0, estimate[0]) > 0.7);
   REQUIRE(draw_companions(model, {0}, 0, workers).maxCoeff() % 150 == 0);
+}
+
+TEST_CASE("modules that learn find two groups through missing values") {
+  constexpr int n = 80;
+  Rng rng(3);
+  Eigen::MatrixXd X(n, 2);
+  Eigen::VectorXd y(n);
+  for (int i = 0; i < n; ++i) {
+    X.row(i) << 12 * (i % 2) + rng.normal(), rng.normal();
+    y[i] = (i % 2 == 0 ? 2 : -2) * X(i, 1) + 0.3 * rng.normal();
+  }
+  X(4, 1) = y[7] = NAN;
+  Data data(Eigen::VectorXi::Zero(n));
+  MultivariateModule covariates(data, X, {.cost = 4});
+  LocalRegressionModule response(data, y, X);
+  PartitionOptions options;
+  options.disperse = true;
+  const auto draws = sample_partitions(data, {&covariates, &response}, MixtureOfFiniteMixtures(3, 4),
+                                       run_of(60, 2), options);
+  Workers workers(1);
+  const Eigen::VectorXi estimate = point_estimate(draws.labels, {}, workers);
+  for (int i = 0; i < n; ++i) REQUIRE((estimate[i] == estimate[0]) == (i % 2 == 0));
+  REQUIRE(estimate.maxCoeff() == 1);
 }
 
 TEST_CASE("bad arguments") {
