@@ -295,7 +295,8 @@ def results(name, fit):
             found |= {"fitted": fit.predict()["mean"], "new": fit.predict(new)["log_density"]}
         if name.startswith("ppmx"):
             found["opens a cluster"] = fit.predict()["p_new"] if not model else fit.coef()
-    return found
+    # A response with categories has a column for each.
+    return {topic: own if own.ndim == 1 else pd.concat(dict(own.items())) for topic, own in found.items()}
 
 
 def posterior_draws(name, fit):
