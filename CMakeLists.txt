@@ -13,6 +13,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
+if(WIN32 AND NOT (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
+  message(FATAL_ERROR "On Windows gibbous needs Clang for MinGW: MSVC has no vector extensions, and GCC misaligns "
+                      "AVX values on the stack. Run `pip install ziglang ninja`, and configure a new folder with "
+                      "`-G Ninja --toolchain ${PROJECT_SOURCE_DIR}/cmake/zig.cmake`.")
+endif()
+
 # A parent project's flags must neither leave the samplers unoptimised nor remove their tests for NaN.
 add_compile_options(-Wall -Wextra $<$<BOOL:${GIBBOUS_WERROR}>:-Werror> $<$<CONFIG:>:-O3> -fno-fast-math)
 

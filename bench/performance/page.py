@@ -13,6 +13,6 @@ def write(results: Results, folder: Path = ROOT / "docs") -> None:
     fields = {name: getattr(tables, name)(results) for name in SECTIONS}
     for key in ("machine", "version"):
         fields[key] = "; ".join(dict.fromkeys(record[key] for record in results.of("peers").values()))
-    template = Template(Path(__file__).with_name("page.md.in").read_text())
-    (folder / "performance.md").write_text(template.substitute(fields))
+    template = Template(Path(__file__).with_name("page.md.in").read_text("utf-8"))
+    (folder / "performance.md").write_text(template.substitute(fields), "utf-8")
     plot.draw(tables.best_runs(results), folder / "performance.png")

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def test_type_information_ships():
 
 def test_the_umbrella_header_includes_every_public_header():
     headers = ROOT / "cpp" / "include"
-    text = (headers / "gibbous" / "gibbous.hpp").read_text()
+    text = (headers / "gibbous" / "gibbous.hpp").read_text("utf-8")
     names = [path.relative_to(headers).as_posix() for path in headers.rglob("*.hpp")]
     assert [name for name in names if f'#include "{name}"' not in text] == ["gibbous/gibbous.hpp"]
 
@@ -36,6 +37,7 @@ def test_the_umbrella_header_includes_every_public_header():
     Path(gibbous._core.__file__).resolve().is_relative_to(ROOT / "python"),
     reason="a build in the source tree has no CMake package",
 )
+@pytest.mark.skipif(sys.platform == "win32", reason="needs the Clang that built the wheel")
 def test_native_programs_build_on_the_wheel(tmp_path):
     program = Path(cmake.CMAKE_BIN_DIR) / "cmake"
     run(
@@ -52,7 +54,7 @@ def test_native_programs_build_on_the_wheel(tmp_path):
 
 
 def test_the_manual_quotes_the_examples():
-    programs = " ".join(word for path in EXAMPLES.glob("*.cpp") for word in path.read_text().split())
-    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / "cpp.md").read_text(), re.DOTALL)
+    programs = " ".join(word for path in EXAMPLES.glob("*.cpp") for word in path.read_text("utf-8").split())
+    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / "cpp.md").read_text("utf-8"), re.DOTALL)
     assert blocks
     assert [block for block in blocks if " ".join(block.split()) not in programs] == []

@@ -27,6 +27,6 @@ def test_no_package_imports_a_later_one():
         allowed = LAYERS[: LAYERS.index(own) + 1] if own in LAYERS else LAYERS[:2]
         if path == root / "mixed" / "fit.py":  # it puts the fit together, and `analysis` never imports it
             allowed.append("analysis")
-        assert own != "analysis" or "mixed.fit " not in path.read_text(), path
-        imported = re.findall(r"from gibbous(?:\.| import )(\w+)", path.read_text())
+        assert own != "analysis" or "mixed.fit " not in path.read_text("utf-8"), path
+        imported = re.findall(r"from gibbous(?:\.| import )(\w+)", path.read_text("utf-8"))
         assert set(imported) & set(LAYERS) <= set(allowed), path

@@ -16,7 +16,9 @@ def test_the_page_is_up_to_date(tmp_path):
     from bench.performance import page, store
 
     page.write(store.Results(ROOT / "bench/performance/results.jsonl"), tmp_path)
-    assert (tmp_path / "performance.md").read_text() == (ROOT / "docs/performance.md").read_text()
+    assert (tmp_path / "performance.md").read_text("utf-8") == (ROOT / "docs/performance.md").read_text(
+        "utf-8"
+    )
 
 
 def test_a_loss_and_a_disagreement_are_reported(tmp_path):

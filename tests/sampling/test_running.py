@@ -45,6 +45,7 @@ def test_fits_from_several_threads():
         )
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Windows has no fork, and on macOS it is unsafe")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_fits_and_executors_after_a_fork():
     expected = draws(n_threads=2)

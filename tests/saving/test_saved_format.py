@@ -21,7 +21,7 @@ def over(files):
 
 
 def remembered(path):
-    return json.loads(path.with_suffix(".json").read_text())
+    return json.loads(path.with_suffix(".json").read_text("utf-8"))
 
 
 def worst_departure(name, fit, posterior):
@@ -79,4 +79,6 @@ def test_a_new_fit_comes_back_the_same(name, tmp_path):
 
 def test_the_upgrade_imports_no_model_class():
     for path in Path(format1.__file__).parent.glob("*.py"):
-        assert set(re.findall(r"(?:from|import) gibbous(\.\w+|)", path.read_text())) <= {".saving"}, path
+        assert set(re.findall(r"(?:from|import) gibbous(\.\w+|)", path.read_text("utf-8"))) <= {".saving"}, (
+            path
+        )

@@ -1,21 +1,26 @@
 #include "gibbous/core/machine.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <fstream>
 
+#include "core/system.hpp"
+
 namespace gibbous {
 namespace {
 
-/// The memory that the system itself allows. This is POSIX, and the one function that a port must replace.
+/// The memory that the system itself allows.
 double system_bytes() {
+#if defined(_WIN32)
+  MEMORYSTATUSEX memory{};
+  memory.dwLength = sizeof memory;
+  return GlobalMemoryStatusEx(&memory) ? static_cast<double>(memory.ullTotalPhys) : HUGE_VAL;
+#else
   const double physical =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   rlimit cap{};
   return getrlimit(RLIMIT_AS, &cap) == 0 ? std::min(physical, static_cast<double>(cap.rlim_cur)) : physical;
+#endif
 }
 
 /// A file's number at this position. It is infinite for "max", for -1 and for a file that is not there.

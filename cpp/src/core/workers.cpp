@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <future>
 #include <mutex>
-#include <thread>
 #include <utility>
-#include <vector>
+
+#include "core/thread.hpp"
 
 namespace gibbous {
 
@@ -19,7 +20,7 @@ class Workers::Pool {
       closing_ = true;
     }
     posted_.notify_all();
-    for (auto& thread : threads_) thread.join();
+    threads_.clear();
   }
 
   void run(int n_threads, int count, const std::function<void(int)>& task) {
@@ -65,7 +66,7 @@ class Workers::Pool {
     }
   }
 
-  std::vector<std::thread> threads_;
+  std::deque<Thread> threads_;
   std::mutex mutex_;
   std::condition_variable posted_, finished_;
   const std::function<void(int)>* task_ = nullptr;
@@ -90,7 +91,9 @@ void Workers::share(int count, const std::function<void(int)>& task) {
 bool run_cancellable(const std::function<void(const std::atomic<bool>&)>& job,
                      const std::function<bool()>& should_cancel) {
   std::atomic<bool> cancelled = false;
-  auto running = std::async(std::launch::async, [&] { job(cancelled); });
+  std::packaged_task<void()> task([&] { job(cancelled); });
+  auto running = task.get_future();
+  const Thread thread(std::ref(task));
   try {
     while (should_cancel && !cancelled &&
            running.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
@@ -100,7 +103,7 @@ bool run_cancellable(const std::function<void(const std::atomic<bool>&)>& job,
   } catch (const Cancelled&) {
     return false;
   } catch (...) {
-    cancelled = true;  // the future's destructor then waits for the job
+    cancelled = true;  // the thread's destructor then waits for the job
     throw;
   }
   return true;

@@ -132,7 +132,7 @@ def _zone_name(zone: datetime.tzinfo) -> str:
     """A fixed offset, or a name in the time zone database. dateutil gives the path of that name's file."""
     offset = zone.utcoffset(None)
     name = str(zone if offset is None else datetime.timezone(offset))
-    name = re.sub(r"tzfile\('(?:.*zoneinfo/)?(.*)'\)", r"\1", name)
+    name = re.sub(r"tzfile\('(?:.*zoneinfo/)?(.*)'\)", r"\1", name.replace("\\\\", "/"))
     try:
         pd.Timestamp(0, tz=name)
     except (KeyError, ValueError):

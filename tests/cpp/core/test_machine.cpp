@@ -1,8 +1,11 @@
+#include <cmath>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <random>
 
+#include "gibbous/core/instruction_set.hpp"
 #include "gibbous/core/machine.hpp"
 #include "testing.hpp"
 
@@ -54,6 +57,16 @@ TEST_CASE("version 1 has a group for each controller") {
 TEST_CASE("a container sees its own group at the top") {
   CHECK(limits("0::/", {{"memory.max", "500"}}).bytes == 500);
   CHECK(limits("4:memory:/docker/abc", {{"memory/memory.limit_in_bytes", "600"}}).bytes == 600);
+}
+
+TEST_CASE("the instruction set that CTest has seen this processor run is found") {
+  if (const char* cap = std::getenv("GIBBOUS_SIMD"))
+    CHECK(std::string(to_string(gibbous::instruction_set())) == cap);
+}
+
+TEST_CASE("the system tells how much memory there is") {
+  CHECK(gibbous::usable_bytes() > 1e8);
+  CHECK(gibbous::usable_bytes() < 1e15);
 }
 
 TEST_CASE("without groups there is no limit") {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "core/random/polya_gamma_envelopes.hpp"
 #include "testing.hpp"
@@ -28,8 +29,9 @@ double euler_cube(double x) {
 
 /// The Levy density of PG(1, 0), from its series of gammas.
 long double levy_density(long double x) {
+  constexpr auto pi = std::numbers::pi_v<long double>;
   long double total = 0;
-  for (long double k = 0.5; k * k * x < 4 || k < 2; ++k) total += std::exp(-2 * M_PIl * M_PIl * k * k * x);
+  for (long double k = 0.5; k * k * x < 4 || k < 2; ++k) total += std::exp(-2 * pi * pi * k * k * x);
   return total / x;
 }
 
@@ -49,7 +51,7 @@ TEST_CASE("elementary functions are good to a few ulps") {
     check_close(simd::log(splat(1 + x)), logl(1 + x));
     check_close(simd::log1p(splat(-x)), log1pl(-x));
   });
-  sweep(1e-16, M_PI / 4, [](double x) { check_close(simd::small_sin(splat(x)), sinl(x)); });
+  sweep(1e-16, std::numbers::pi / 4, [](double x) { check_close(simd::small_sin(splat(x)), sinl(x)); });
 }
 
 TEST_CASE("exp has the right limits") {

@@ -131,6 +131,17 @@ TEST_CASE("workers run each task once and survive a failure") {
   }
 }
 
+TEST_CASE("every thread has a stack of several megabytes") {
+  std::atomic<int> arrived = 0;
+  const auto fill_the_stack = [&](int) {
+    volatile char pages[1500][4096];
+    for (auto& page : pages) page[0] = 1;
+    for (arrived += pages[0][0]; arrived < 3;) std::this_thread::yield();  // so each task has its own thread
+  };
+  run_cancellable([&](const std::atomic<bool>&) { Workers(3).for_each(3, fill_the_stack); }, nullptr);
+  CHECK(arrived == 3);
+}
+
 TEST_CASE("impossible runs are refused") {
   Control control = short_run();
   control.warmup = 30;

@@ -33,7 +33,7 @@ Graph small_map() {
   return {kUnits, {{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 5}, {5, 0}, {6, 7}, {7, 8, 2}, {8, 9}}};
 }
 
-MixedModel make_model(Family family, Terms terms, int n_rows = kRows) {
+MixedModel make_model(Family::Basic family, Terms terms, int n_rows = kRows) {
   MatrixXd X = normals(n_rows, 2);
   X.col(0).setOnes();
   terms.insert(terms.begin(), make_shared<FixedEffects>("beta", X));

@@ -5,14 +5,26 @@
 #include <stdexcept>
 #include <string>
 
+#ifdef GIBBOUS_X86_KERNELS
+#include <cpuid.h>
+#endif
+
 namespace gibbous {
 namespace {
 
 InstructionSet widest_supported() {
 #ifdef GIBBOUS_X86_KERNELS
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return InstructionSet::baseline;
-  const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                    __builtin_cpu_supports("avx512vl");
+  // Not __builtin_cpu_supports, which in Zig's runtime library always says no.
+  const auto has = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
+  unsigned basic = 0, extended = 0, saved = 0, unused = 0;
+  __get_cpuid(1, &unused, &unused, &basic, &unused);
+  __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused);
+  if (!has(basic, bit_OSXSAVE | bit_AVX | bit_FMA)) return InstructionSet::baseline;
+  // The system must also save the wide registers when it switches threads.
+  constexpr unsigned kYmmState = 0x6, kZmmState = 0xe0;
+  __asm__ volatile("xgetbv" : "=a"(saved), "=d"(unused) : "c"(0));
+  if (!has(extended, bit_AVX2) || !has(saved, kYmmState)) return InstructionSet::baseline;
+  const bool wide = has(extended, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL) && has(saved, kZmmState);
   return wide ? InstructionSet::avx512 : InstructionSet::avx2;
 #else
   return InstructionSet::baseline;

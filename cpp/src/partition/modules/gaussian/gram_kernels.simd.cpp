@@ -9,8 +9,8 @@ constexpr int kStep = kMaxLanes;  // from one entry of a block to the next
 constexpr int kFactor = GramShape::n_fields * kStep;
 constexpr double kLeastRatio = 1e-14;  // anything smaller is rounding error
 
-GIBBOUS_INLINE long lane_start(const GramShape& shape, int k) {
-  return static_cast<long>(k / kStep) * shape.block_size + k % kStep;
+GIBBOUS_INLINE std::int64_t lane_start(const GramShape& shape, int k) {
+  return static_cast<std::int64_t>(k / kStep) * shape.block_size + k % kStep;
 }
 
 void factor(const GramShape& shape, const double* prior, int count, double* blocks) {
@@ -109,7 +109,7 @@ void add_outer_products(const GramShape& shape, const double* rows, int n, const
   const int width = shape.width, stride = shape.stride;
   for (int item = 0; item < n; ++item, rows += stride) {
     if (labels[item] < 0) continue;
-    double* matrix = matrices + static_cast<long>(labels[item]) * width * stride;
+    double* matrix = matrices + static_cast<std::int64_t>(labels[item]) * width * stride;
     for (int j = 0; j < width; j += kLanes) {
       const Vec weighted = weights[item] * load(rows + j);
       for (int i = j; i < width; ++i) {
@@ -121,7 +121,7 @@ void add_outer_products(const GramShape& shape, const double* rows, int n, const
 
 void add_cross_products(const GramShape& shape, const double* rows, int n, const int* labels,
                         const double* weights, int column, const double* values, double* products) {
-  const long stride = shape.stride;
+  const std::int64_t stride = shape.stride;
   for (int item = 0; item < n; ++item, rows += stride) {
     double* sums = products + labels[item] * stride;
     const double weighted = weights[item] * values[item];
@@ -137,7 +137,7 @@ void squared_norms(const GramShape& shape, const double* rows, int n, const int*
                    const double* matrices, double* out) {
   const int n_out = shape.width - shape.n_given, stride = (n_out + kStep - 1) / kStep * kStep;
   for (int item = 0; item < n; ++item, rows += shape.stride) {
-    const double* matrix = matrices + static_cast<long>(labels[item]) * shape.width * stride;
+    const double* matrix = matrices + static_cast<std::int64_t>(labels[item]) * shape.width * stride;
     Vec squares{};
     for (int j = 0; j < n_out; j += kLanes) {
       Vec image{};
