@@ -9,6 +9,8 @@ namespace {
 
 constexpr int kMostComponents = 4;
 constexpr int kMostRedraws = 20;
+// Some of the walk's steps are short, to get out of narrow corners that warm-up never saw.
+constexpr double kShortShare = 0.25, kShortStep = 0.3;
 
 /// A density that ends abruptly at a bound would be fitted at half its height there, unless the points go on
 /// beyond it.
@@ -129,7 +131,8 @@ double AdaptiveMetropolis::propose(const Eigen::VectorXd& point, Rng& rng) {
   for (int j = 0; j < dimension(); ++j) own_[j] = warps_[j](point[coordinates_[j]]);
   const double here = jumps_.density(own_);
   jumped_ = rng.uniform() < jump_probability(here);
-  if (!jumped_) walk_shape_.perturb(rng, walk_step_.value(), own_);
+  shortened_ = !jumped_ && rng.uniform() < kShortShare;
+  if (!jumped_) walk_shape_.perturb(rng, walk_step_.value() * (shortened_ ? kShortStep : 1), own_);
   // Redrawing scales the jumps' density by a constant, which cancels.
   for (int draws = 0; jumped_ && draws < kMostRedraws && (draws == 0 || !reachable()); ++draws)
     jumps_.draw(rng, own_);
@@ -148,6 +151,7 @@ double AdaptiveMetropolis::propose(const Eigen::VectorXd& point, Rng& rng) {
 }
 
 void AdaptiveMetropolis::learn(double acceptance) {
+  if (shortened_) return;
   if (!jumped_) return walk_step_.learn(acceptance);
   jump_acceptance_ += 0.03 * (acceptance - jump_acceptance_);
   // A tuned walk is worth about as much as jumps that pass 0.3 / dimension of the time.

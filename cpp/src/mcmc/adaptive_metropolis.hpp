@@ -98,7 +98,7 @@ class AdaptiveMetropolis {
   StepSize walk_step_;
   double jump_share_ = 0, jump_acceptance_ = 0.5;
   double edge_density_ = 0;  // of the jumps, where the warm-up draws thin out
-  bool jumped_ = false;
+  bool jumped_ = false, shortened_ = false;
 };
 
 }  // namespace gibbous
