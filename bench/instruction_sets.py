@@ -18,7 +18,7 @@ from scipy import sparse, special
 import gibbous
 
 SETS = ("avx2", "avx512")
-N_ROWS, SIDE, N_SEEDS = 5000, 20, 7
+N_ROWS, SIDE, N_SEEDS = 5000, 20, 5
 
 
 def seconds_of_each_fit(seed: int) -> dict[str, float]:
@@ -44,7 +44,7 @@ def seconds_of_each_fit(seed: int) -> dict[str, float]:
         "ordinal, 100 groups": lambda: mixed_model("grade ~ x + (1 | g)", "ordinal"),
         "gamma, 100 groups": lambda: mixed_model("size ~ x + (1 | g)", "gamma"),
         "Poisson, BYM2 on 400 areas": lambda: mixed_model("cases ~ x + bym2(area, graph=W)", "poisson"),
-        "`ppmx`, 1,000 of the rows": lambda: gibbous.ppmx(data[:1000], "mixed", ["x"], "gaussian", **control),
+        "`ppmx`, 300 of the rows": lambda: gibbous.ppmx(data[:300], "mixed", ["x"], "gaussian", **control),
     }
     warnings.simplefilter("ignore", gibbous.ConvergenceWarning)
     seconds = {}
