@@ -35,8 +35,13 @@ def seconds_of_each_fit(seed: int) -> dict[str, float]:
     scope = {"W": gibbous.Graph(sparse.kronsum(path, path))}
     control = {"n_iter": 1500, "warmup": 300, "n_chains": 1, "n_threads": 1, "seed": seed}
 
-    def mixed_model(formula: str, family: str) -> None:
-        gibbous.glmm(formula, data, family, scope=scope, **control)
+    def mixed_model(formula: str, family: str) -> int:
+        """Returns the sweeps in an iteration, which warm-up may set differently under each set."""
+        return gibbous.glmm(formula, data, family, scope=scope, **control).warmup_report()["sweeps"].max()
+
+    def clusters() -> int:
+        gibbous.ppmx(data[:300], "mixed", ["x"], "gaussian", **control)
+        return 1
 
     fits = {
         "binary, 100 groups": lambda: mixed_model("event ~ x + (1 | g)", "binomial"),
@@ -44,14 +49,14 @@ def seconds_of_each_fit(seed: int) -> dict[str, float]:
         "ordinal, 100 groups": lambda: mixed_model("grade ~ x + (1 | g)", "ordinal"),
         "gamma, 100 groups": lambda: mixed_model("size ~ x + (1 | g)", "gamma"),
         "Poisson, BYM2 on 400 areas": lambda: mixed_model("cases ~ x + bym2(area, graph=W)", "poisson"),
-        "`ppmx`, 300 of the rows": lambda: gibbous.ppmx(data[:300], "mixed", ["x"], "gaussian", **control),
+        "`ppmx`, 300 of the rows": clusters,
     }
     warnings.simplefilter("ignore", gibbous.ConvergenceWarning)
     seconds = {}
     for name, fit in fits.items():
         start = time.process_time()
-        fit()
-        seconds[name] = time.process_time() - start
+        sweeps = fit()
+        seconds[name] = (time.process_time() - start) / sweeps
     return seconds
 
 

@@ -135,6 +135,11 @@ def test_tulpas_prior_against_rare_events(n_groups):
     assert "beta_prior=" in message
 
 
+def test_counts_with_no_extra_noise_do_not_contradict_the_sizes_prior():
+    y = np.random.default_rng(0).binomial(4, 0.5, 100_000)
+    assert np.median(gibbous.glmm("y ~ 1", {"y": y}, "neg_binomial_2", seed=1)["r"]) > 1e5
+
+
 def test_a_scales_prior_that_the_data_contradict():
     data = grid(20, 1).assign(y=lambda d: np.round(np.exp(3 + 2 * np.sin(d.a))))
     warned = fit_and_warnings("y ~ (1 | a)", data, priors={"a.sigma": gibbous.prior_pc(0.2, 0.01)})[1]

@@ -5,12 +5,19 @@
 namespace gibbous {
 
 // Each family's file defines make_NAME.
-#define GIBBOUS_FAMILIES(EACH)                                                                   \
-  EACH(binomial)                                                                                 \
-  EACH(neg_binomial_2)                                                                           \
-  EACH(poisson)                                                                                  \
-  EACH(beta_binomial) EACH(ordinal) EACH(categorical) EACH(gaussian) EACH(lognormal) EACH(gamma) \
-      EACH(occupancy)
+// clang-format off
+#define GIBBOUS_FAMILIES(EACH) \
+  EACH(binomial) \
+  EACH(neg_binomial_2) \
+  EACH(poisson) \
+  EACH(beta_binomial) \
+  EACH(ordinal) \
+  EACH(categorical) \
+  EACH(gaussian) \
+  EACH(lognormal) \
+  EACH(gamma) \
+  EACH(occupancy)
+// clang-format on
 
 #define GIBBOUS_DECLARE(NAME) Family make_##NAME(const FamilyOptions& options);
 GIBBOUS_FAMILIES(GIBBOUS_DECLARE)

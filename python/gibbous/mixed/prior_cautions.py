@@ -149,9 +149,12 @@ def _hyperparameter_conflict(prior: Prior, values: Floats) -> str | None:
     if _SMALL_TAIL < built.cdf(median) < 1 - _SMALL_TAIL or not built.lower < low <= high < built.upper:
         return None
 
+    # A size's prior is on a relative sd, and on that scale it is flat where the extra noise vanishes.
+    power = prior.power if prior.power == -0.5 else 1
+
     def log_density(value: float) -> float:
         free = built.unconstrain(value)
-        stretch = built.constrain(free + 0.01) - built.constrain(free - 0.01)
+        stretch = abs(built.constrain(free + 0.01) ** power - built.constrain(free - 0.01) ** power)
         return built.log_density(free) - math.log(max(stretch, 1e-300))
 
     pull = abs(log_density(high) - log_density(low)) / 2

@@ -24,6 +24,9 @@ from gibbous.saving.plain import Plain
 
 Result = TypeVar("Result")
 
+_MOST_SWEEPS = 10  # that warm-up gives an iteration
+_MOST_FACTOR, _CHEAP_BYTES = 5, 2**28  # limits on the draws that a raised cap may store
+
 
 class _Place(NamedTuple):
     """Where a chain is."""
@@ -82,6 +85,13 @@ class MixedSampler(Plain, Sampler):
             "has_thinned": Stack(np.isin(np.arange(len(draws.values)), draws.thinned_rows), draws.lengths),
         }
         return Chains(stacks, list(map(_Place, draws.last, tunings, draws.warmups)), draws.n_streams)
+
+    def cap_factor(self, chains: Chains, n_draws: int) -> float:
+        """The cap is one of work. A short warm-up can miss a slow tail, and leave each draw too few sweeps."""
+        sweeps = max(place.report[0][-1] if place.report else _MOST_SWEEPS for place in chains.last)
+        return max(
+            1, min(_MOST_SWEEPS / sweeps, _MOST_FACTOR, _CHEAP_BYTES / (n_draws * (self.bytes_per_draw + 1)))
+        )
 
     def _tune_again(self, control: Control) -> list[Floats]:
         if control.ess is not None and control.settles:

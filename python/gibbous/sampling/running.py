@@ -22,7 +22,7 @@ from gibbous.sampling.sampler import Judge, Sampler
 
 Result = TypeVar("Result")
 
-#: A run adds at most this many draws for each effective one that is asked for, or that the default asks for.
+#: The usual cap on a run's draws, for each effective one that is asked for, or that the default asks for.
 MOST_DRAWS_PER_ESS = 20
 _LEAST_GROWTH, _MOST_GROWTH = 1.15, 2  # of the draws, in one round
 _MARGIN = 1.1  # on the draws that seem to be needed, since an ESS is a noisy estimate
@@ -85,12 +85,15 @@ class _Run:
 
     def until_ready(self, ess: int) -> str | None:
         control = self._control
-        room = MOST_DRAWS_PER_ESS * max(ess, DEFAULT_ESS) // control.n_chains  # for each chain
+        before = self._length
         if self.chains is None or control.warmup > 0:
             self._first_round(ess)
-            room -= control.n_saved
         else:
             self.settings = replace(control, n_iter=0)
+        assert self.chains is not None
+        cap = MOST_DRAWS_PER_ESS * max(ess, DEFAULT_ESS)
+        cap = int(cap * self._sampler.cap_factor(self.chains, cap))
+        room = cap // control.n_chains - (self._length - before)  # for each chain
         while True:
             verdict = self._verdict(ess)
             self._bar.next_round(f"ESS {verdict.ess:,.0f} of {ess:,}")

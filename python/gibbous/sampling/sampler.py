@@ -32,6 +32,10 @@ class Sampler(ABC):
     #: A run ends early once its cap promises less than this share of the ESS that was asked for.
     hopeless_share = 0.0
 
+    def cap_factor(self, chains: Chains, n_draws: int) -> float:
+        """How many times the usual cap of `n_draws` these chains can afford."""
+        return 1
+
     @abstractmethod
     def run(
         self, control: _core.Control, starts: list[Any], progress: Progress | None

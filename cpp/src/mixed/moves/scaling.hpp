@@ -1,6 +1,7 @@
 // Multiplies a block's values and its scales by one factor (Liu and Sabatti 2000). Where 0/1 outcomes are
 // nearly separated, the likelihood hardly changes that way and the scales reach far into their priors' tails,
-// which the other moves cross only in small steps.
+// which the other moves cross only in small steps. It leaves alone any predictor that has no scale in the
+// block, or in which the likelihood does not level off.
 #pragma once
 
 #include "mcmc/adaptive_metropolis.hpp"
@@ -19,6 +20,7 @@ class ScalingMove {
  private:
   BlockState& state_;
   Eigen::VectorXd is_scale_;  // 1 or 0, for each of the chain's hyperparameters
+  Eigen::ArrayXd is_scaled_;  // 1 at the values that it multiplies
   double dimension_ = 0;      // that the constraints leave the values
   Eigen::VectorXd x_, eta_;   // scratch
 };
