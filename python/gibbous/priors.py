@@ -82,14 +82,15 @@ class Prior(Plain):
         """Independent draws of the value."""
         return self.build().quantile(rng.random(size))
 
-    def log_density(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Up to a constant, and of the quantity that the prior is stated for, which is values ** power."""
+    def log_density(self, values: NDArray[np.float64], power: float | None = None) -> NDArray[np.float64]:
+        """Up to a constant, and of values ** power: by default the quantity that the prior is stated for."""
+        power = self.power if power is None else power
         built, step = self.build(), 1e-4
         lower, upper = self.support
         room = 1e-9 * (upper - lower) if math.isfinite(upper - lower) and lower <= 0 else 1e-300
         free = [built.unconstrain(value) for value in values.clip(lower + room, upper - room).tolist()]
         above, below = (np.array([built.constrain(own + side) for own in free]) for side in (step, -step))
-        stretch = np.abs(above**self.power - below**self.power)
+        stretch = np.abs(above**power - below**power)
         return np.asarray([built.log_density(own) for own in free] - np.log(stretch))
 
     def describe(self, name: str) -> str:

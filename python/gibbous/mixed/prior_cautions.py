@@ -150,12 +150,6 @@ def _hyperparameter_conflict(prior: Prior, values: Floats) -> str | None:
         return None
 
     # A size's prior is on a relative sd, and on that scale it is flat where the extra noise vanishes.
-    power = prior.power if prior.power == -0.5 else 1
-
-    def log_density(value: float) -> float:
-        free = built.unconstrain(value)
-        stretch = abs(built.constrain(free + 0.01) ** power - built.constrain(free - 0.01) ** power)
-        return built.log_density(free) - math.log(max(stretch, 1e-300))
-
-    pull = abs(log_density(high) - log_density(low)) / 2
+    at_low, at_high = prior.log_density(np.array([low, high]), None if prior.power == -0.5 else 1)
+    pull = abs(at_high - at_low) / 2
     return f"it is estimated at {median:.3g}" if pull > _NOTABLE_PULL else None

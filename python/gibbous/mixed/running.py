@@ -87,7 +87,7 @@ class MixedSampler(Plain, Sampler):
         return Chains(stacks, list(map(_Place, draws.last, tunings, draws.warmups)), draws.n_streams)
 
     def cap_factor(self, chains: Chains, n_draws: int) -> float:
-        """The cap is one of work. A short warm-up can miss a slow tail, and leave each draw too few sweeps."""
+        """The cap is one of work: a short warm-up can miss a slow tail, and set too few sweeps."""
         sweeps = max(place.report[0][-1] if place.report else _MOST_SWEEPS for place in chains.last)
         return max(
             1, min(_MOST_SWEEPS / sweeps, _MOST_FACTOR, _CHEAP_BYTES / (n_draws * (self.bytes_per_draw + 1)))

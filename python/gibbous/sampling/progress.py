@@ -16,7 +16,7 @@ class Bar:
         self._show_at = time.monotonic() + (0 if verbose else 1)
         self._bar: Any = None
         self._before = self._done = 0
-        self._note = ""
+        self._note = "Sampling"
 
     def next_round(self, note: str) -> None:
         self._before, self._note = self._done, note
@@ -31,16 +31,16 @@ class Bar:
             self._bar = quiet(
                 total=self._before + total,
                 initial=self._done,
-                desc="Sampling",
+                desc=self._note,
                 unit=" iterations",
                 miniters=0,
             )
         if self._bar is not None:
             self._bar.total = self._before + total
-            self._bar.set_postfix_str(self._note, refresh=False)
+            self._bar.set_description_str(self._note, refresh=False)
             self._bar.update(self._done - self._bar.n)
 
     def close(self) -> None:
         if self._bar is not None:
-            self._bar.set_postfix_str(self._note, refresh=False)
+            self._bar.set_description_str(self._note, refresh=False)
             self._bar.close()

@@ -118,11 +118,11 @@ class _Run:
         control = self._control
         if not control.settles:
             return self._advance(control)
-        self._bar.next_round("warming up")
+        self._bar.next_round("Warming up")
         settled, stop = self._sampler.settle(control, ess, self._bar.progress)
         if stop is not None:
             raise stop
-        self._bar.next_round("")
+        self._bar.next_round("Sampling")
         self.settings = control.after(settled.iterations + settled.warmup)
         self._advance(control.after(settled.warmup), settled.starts)
 

@@ -115,7 +115,8 @@ void Warmup::end_window(double progress) {
   for (auto& block : chain_.blocks) {
     block.surrogate.posterior.invalidate(true);
     block.surrogate.learn_length();
-    block.state.tuning.is_slow |= block.autocorrelation_time() > kWarmup.slow_time;
+    if (progress >= kWarmup.mix_chosen_at)  // before that, the tuning may be to blame
+      block.state.tuning.is_slow |= block.autocorrelation_time() > kWarmup.slow_time;
     block.state.tuning.angle.restart();
     block.forget_jumps();
   }
