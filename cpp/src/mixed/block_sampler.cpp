@@ -114,12 +114,9 @@ void BlockSampler::choose_mix() {
   double& chosen = state.tuning.polya_gamma_share;
   const double least = affordable_share(kLeastShare);
   if (std::min(n_sweeps_[0], n_sweeps_[1]) >= kSettings.warmup.fewest_trials) {
-    // Jumps flatter the Polya-Gamma move, which jitters about a slow drift of its weights. In a slow block
-    // each move frees the other.
+    // Jumps flatter the Polya-Gamma move, which jitters about a slow drift of its weights.
     const auto cost = [&](double share) {
-      const double time = autocorrelation_time(share);
-      return time * work(share) * (1 + kSettings.warmup.drift * share * share) /
-             (share == 0.5 && time > kSettings.warmup.slow_time ? 2 : 1);
+      return autocorrelation_time(share) * work(share) * (1 + kSettings.warmup.drift * share * share);
     };
     chosen = std::ranges::min({least, 0.5, 1 - kLeastShare}, {}, cost);
   } else if (autocorrelation_time(0) * work(0) < work(1)) {

@@ -51,7 +51,7 @@ struct Settings {
     double trends_from = 0.2;     ///< the share after which the surrogate may follow the hyperparameters
     double mix_chosen_at = 0.35;  ///< the share at which the mix of moves and the sweeps are first set
     double slow_time =
-        10;              ///< sweeps to an effective draw, beyond which a block gets every move that may help
+        10;              ///< sweeps to an effective draw, beyond which a block gets the scaling move sooner
     double drift = 0.4;  ///< what is added to the Polya-Gamma move's estimated cost, if it is made alone
     int fewest_trials = 8;     ///< of each main move, before they are compared
     int shortest_window = 10;  ///< draws
