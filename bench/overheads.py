@@ -54,7 +54,7 @@ def main():
     formula, data = "y ~ x * kind + (1 | g)", simulate(10_000, 1000, rng)
     gibbous.glmm(formula, data, n_iter=2)
     with timed("default fit, 10,000 rows and 1,000 groups"):
-        fit = gibbous.glmm(formula, data, seed=1)
+        fit = gibbous.glmm(formula, data, n_iter=2000, seed=1)
     with mock.patch("gibbous.frontends.glmm.sample"), timed("  of which the formula"):
         gibbous.glmm(formula, data)
     with timed("  of which the convergence check"):
