@@ -17,6 +17,7 @@ from gibbous.sampling.control import resolve_threads
 #: The columns' names, or a function from a column's position to its name.
 Names: TypeAlias = Sequence[str] | Callable[[int], str]
 
+NO_TARGET = -1
 _MOST_NAMED = 3
 
 
@@ -95,7 +96,12 @@ def convergence_problem(
 def judge(
     draws: NDArray[Any], n_chains: int, names: Sequence[str], n_threads: int, enough: float = 0
 ) -> Verdict:
-    """Gives every column the full diagnostics. Below an ESS of `enough` it looks for no other problem."""
+    """Gives every column the full diagnostics. Below an ESS of `enough` it looks for no other problem.
+
+    With `NO_TARGET` it looks only for problems.
+    """
+    if enough == NO_TARGET:
+        return Verdict(math.inf, "", convergence_problem(draws, n_chains, names, n_threads, in_full=True))
     sizes = np.nan_to_num(_core.diagnose(draws, n_chains, n_threads)[:, 2:], nan=np.inf).min(axis=1)
     ess, slowest = min(zip(sizes.tolist(), names, strict=True), default=(math.inf, ""))
     ess = min(ess, max(enough, len(draws)))  # constant columns have none

@@ -15,7 +15,7 @@ from gibbous import _core
 from gibbous.checks import warn_caller
 from gibbous.sampling.chains import Chains
 from gibbous.sampling.control import DEFAULT_ESS, Control
-from gibbous.sampling.convergence import ConvergenceWarning, Verdict
+from gibbous.sampling.convergence import NO_TARGET, ConvergenceWarning, Verdict
 from gibbous.sampling.progress import Bar
 from gibbous.sampling.rounds import advance
 from gibbous.sampling.sampler import Judge, Sampler
@@ -81,7 +81,7 @@ class _Run:
 
     def for_set_length(self) -> str | None:
         self._advance(self._control)
-        return self._verdict(0).problem
+        return self._verdict(NO_TARGET).problem
 
     def until_ready(self, ess: int) -> str | None:
         control = self._control
