@@ -53,7 +53,7 @@ void bind_partitions(py::module_& module) {
         return new PartitionTerm(std::move(name), {units.data(), units.data() + units.size()}, data,
                                  to_similarities(modules), process, sigma, chosen);
       }));
-  module.attr("typical_clusters") = kTypicalClusters;
+  module.attr("cluster_scale") = kClusterScale;
   module.def("labels_of_effects", &labels_of_effects);
   module.def("point_estimate", [](const py::array& labels, bool binder, int n_starts, int max_clusters,
                                   std::uint64_t seed, int n_threads) {

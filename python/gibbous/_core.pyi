@@ -180,7 +180,7 @@ class Normal:
 
 _Columns: TypeAlias = tuple[int, _Floats, NDArray[np.int32], NDArray[np.int32]]
 default_slope_sd: float
-typical_clusters: float
+cluster_scale: float
 
 def default_scale(n_levels: float, /) -> float: ...
 def column_spread(column: ArrayLike, /) -> float: ...

@@ -85,12 +85,8 @@ def slope_scale(n_groups: int, column: Floats) -> Prior:
 
 
 def cluster_scale() -> Prior:
-    """For the sd of a partition's effects. Clusters may be few, however many the units.
-
-    Beside one cluster, a new one's expected count is E exp(sigma^2) times as large. That is finite only
-    under a half-normal narrower than 0.71.
-    """
-    return prior_half_normal(0.6 * _unit())
+    """For the sd of a partition's effects. Clusters may be few, however many the units."""
+    return prior_half_normal(_core.cluster_scale * _unit())
 
 
 def gp_range(sites: Floats, extent: float, part: str = "whole") -> Prior:

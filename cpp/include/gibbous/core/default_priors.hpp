@@ -20,8 +20,9 @@ struct DefaultSd {
 double default_scale(double n_levels);
 inline Prior default_scale_prior(double n_levels) { return Prior::half_normal(default_scale(n_levels)); }
 
-/// The number of levels that a partition counts as. Its clusters may be few, however many the units.
-constexpr double kTypicalClusters = 6;
+/// The same for a partition, whose clusters may be few, however many the units. Beside one cluster, a new
+/// one's expected count is E exp(sigma^2) times as large, which is finite only below 0.71.
+constexpr double kClusterScale = 0.6;
 
 struct ColumnSpread {
   double width;  ///< positive

@@ -34,7 +34,7 @@ class PartitionTerm final : public Term {
   /// The items of `units` are the units. The term keeps clones of `modules`, so all must have one.
   PartitionTerm(std::string name, std::vector<int> unit_of_row, const Data& units,
                 const std::vector<Similarity>& modules, const Process& process = DirichletProcess(1),
-                const Prior& sigma = default_scale_prior(kTypicalClusters),
+                const Prior& sigma = Prior::half_normal(kClusterScale),
                 UnitMoves moves = UnitMoves::automatic);
 
   double precision(std::span<const double> hyper, std::span<double> entries) const override;
