@@ -69,6 +69,40 @@ def test_polygons_are_coloured_by_their_values():
     assert ax.collections[0].get_array().tolist() == [4, 3, 2, 1]
 
 
+def square(west, size):
+    return [[west, 0], [west + size, 0], [west + size, size], [west, size], [west, 0]]
+
+
+def test_geojson_is_drawn_with_its_holes_and_islands():
+    hole = (np.array(square(1, 1)) + np.array([0, 1])).tolist()  # it runs the same way as the outer ring
+    geometries = {
+        "a": {"type": "Polygon", "coordinates": [square(0, 3), hole]},
+        "b": {"type": "MultiPolygon", "coordinates": [[square(4, 1)], [square(6, 1)[::-1]]]},
+        "c": {"type": "Polygon", "coordinates": [square(8, 1)]},
+    }
+    shapes = {"features": [{"properties": {"name": k}, "geometry": own} for k, own in geometries.items()]}
+    values = pd.Series({"b": 3.0, "a": 2.0})
+    ax = gibbous.plot_map(values, shapes, on="name", cmap="winter")
+    ax.figure.canvas.draw()
+    pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1, :, :3]
+    places = ax.transData.transform([(0.5, 0.5), (1.5, 1.5), (4.5, 0.5), (6.5, 0.5), (8.5, 0.5)]).astype(int)
+    blue, white, green, grey = [0, 0, 255], [255] * 3, [0, 255, 127], [204] * 3
+    assert np.allclose([pixels[y, x] for x, y in places], [blue, white, green, green, grey], atol=1)
+
+    with pytest.raises(ValueError, match=r"properties \['name'\] with on="):
+        gibbous.plot_map(values, shapes)
+    shapes["features"][2]["geometry"] = None
+    with pytest.raises(ValueError, match="feature 2"):
+        gibbous.plot_map(values, shapes, on="name")
+
+
+def test_the_counties_have_outlines():
+    counties, shapes = gibbous.datasets.nc_sids(), gibbous.datasets.nc_sids_shapes()
+    ax = rendered(gibbous.plot_map(counties.set_index("county")["births"][::-1], shapes))
+    assert ax.collections[0].get_array().tolist() == counties["births"].tolist()
+    assert ax.get_aspect() == pytest.approx(1 / np.cos(np.radians(35.2)), rel=0.01)
+
+
 @pytest.mark.parametrize(
     ("values", "options", "ends", "centre"),
     [

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from importlib import resources
+from typing import Any
 
 import pandas as pd
 
 from gibbous.checks import one_of
 
-__all__ = ["nc_sids", "nc_sids_edges", "penguins"]
+__all__ = ["nc_sids", "nc_sids_edges", "nc_sids_shapes", "penguins"]
 
 _EDGE_FILES = {"contiguity": "nc_sids_edges", "30mi": "nc_sids_edges_30mi"}
 
@@ -36,6 +38,16 @@ def nc_sids_edges(neighbours: str = "contiguity") -> pd.DataFrame:
     edges = _read(_EDGE_FILES[one_of(neighbours, "neighbours", _EDGE_FILES)])
     names = nc_sids().set_index("unit")["county"]
     return pd.DataFrame({"county1": edges["unit1"].map(names), "county2": edges["unit2"].map(names)})
+
+
+def nc_sids_shapes() -> dict[str, Any]:
+    """The outlines of the counties of `nc_sids`, as a GeoJSON FeatureCollection for `plot_map`.
+
+    A county's name is its feature's "id", and its property "county". The coordinates are degrees (NAD27),
+    rounded to 0.001. From the R package spData.
+    """
+    shapes: dict[str, Any] = json.loads((resources.files(__name__) / "nc_sids.geojson").read_bytes())
+    return shapes
 
 
 def penguins() -> pd.DataFrame:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from gibbous.checks import Floats, Ints, as_floats, one_of
 from gibbous.labels import as_ids, match, shown
-from gibbous.plots.canvas import axes, grid, plain, text_of
+from gibbous.plots.canvas import axes, grid, plain, pyplot, text_of
 from gibbous.plots.cluster_colours import add_legend, item_colours
 from gibbous.plots.colour_scales import add_colour_bar, colour_scale
+from gibbous.plots.outlines import draw_features, feature_ids, is_geojson
 from gibbous.tables import Table
 
 _MOST_FACETS = 36
@@ -31,13 +32,22 @@ def plot_map(
 ) -> Any:
     """Colours a map by `values`, such as a column of `fit.predict(by=...)` or of `fit.effects(...)`.
 
-    shapes: a GeoDataFrame or a frame of two coordinates. Its index, or its column `on`, is matched with
-        the index of `values`. Without `shapes`, that index must hold the coordinates, as a GP's does.
-    cmap, limits: a matplotlib colour map or its name, and the values at its two ends.
-    ratio: whether to centre the colours at 1, on a log scale. By default, positive values with over a
-        twentieth of them on each side of 1 are taken for ratios.
-    facet: a level of the index, or a list, for a map at each label. A data frame has one for each column.
-        They share a colour scale, and `ax` and the result are then lists of axes.
+    Values of both signs diverge from 0, and a column whose name starts with `prob_` from one half.
+
+    Args:
+        values: indexed by area; or, without `shapes`, by two coordinates, as a GP's effects are.
+        shapes: a GeoDataFrame, a GeoJSON FeatureCollection as a dict, or a frame of two coordinates. Points
+            that fill a grid are drawn as a raster.
+        on: the column or property of `shapes` that holds the areas' IDs; by default its index, or each
+            feature's "id".
+        label: of the colour bar.
+        cmap: a matplotlib colour map, or its name.
+        limits: the values at the two ends of the scale. They leave its centre where it is, and an arrow marks
+            an end that some value lies beyond.
+        ratio: whether to centre the colours at 1, on a log scale. By default, positive values with over a
+            twentieth of them on each side of 1 are taken for ratios.
+        facet: a level of the index, or a list, for a map at each label. A data frame has one for each column.
+            Up to 36 share a colour scale, and `ax` and the result are then lists of axes.
     """
     layers = _layers(values, facet)
     name = str(values.name) if isinstance(values, pd.Series) and values.name is not None else ""
@@ -49,12 +59,7 @@ def plot_map(
     style = {"cmap": scale.cmap, "norm": scale.norm}
     for panel, title, (numbers, points) in zip(panels, layers, placed, strict=True):
         if points is None:
-            grey = {"color": "0.8"} if np.isnan(numbers).any() else None
-            width = 0.3 if len(numbers) < 1000 else 0
-            shapes.plot(
-                column=numbers, ax=panel, edgecolor="0.4", linewidth=width, missing_kwds=grey, **style
-            )
-            panel.set_axis_off()
+            _fill_shapes(panel, shapes, numbers, style)
         else:
             _draw_points(panel, *_coordinates(panel, points), numbers, style, len(panels))
         if not is_single:
@@ -63,6 +68,18 @@ def plot_map(
                 panel.label_outer()
     add_colour_bar(scale, everything, plain(name if label is None else label), panels)
     return panels[0] if is_single else panels
+
+
+def _fill_shapes(ax: Any, shapes: Any, numbers: Floats, style: dict[str, Any]) -> None:
+    """A shape without a value is grey."""
+    style = style | {"edgecolor": "0.4", "linewidth": 0.3 if len(numbers) < 1000 else 0}
+    if is_geojson(shapes):
+        style["cmap"] = pyplot().get_cmap(style["cmap"]).with_extremes(bad="0.8")
+        draw_features(ax, shapes, array=numbers, **style)
+    else:
+        grey = {"color": "0.8"} if np.isnan(numbers).any() else None
+        shapes.plot(column=numbers, ax=ax, missing_kwds=grey, **style)
+    ax.set_axis_off()
 
 
 def _layers(values: Any, facet: Any) -> dict[Any, pd.Series[Any]]:
@@ -99,7 +116,9 @@ def _place(values: pd.Series[Any], shapes: Any, on: str | None) -> tuple[Floats,
         return _join(numbers, values.index, shapes, on)
     points = values.index.to_frame(index=False)
     if points.shape[1] < 2 or any(dtype.kind not in "iuf" for dtype in points.dtypes):
-        raise ValueError("areas need shapes=: a GeoDataFrame, or a frame of two coordinates")
+        raise ValueError(
+            "areas need shapes=: a GeoDataFrame, GeoJSON as a dict, or a frame of two coordinates"
+        )
     return numbers, points
 
 
@@ -112,7 +131,10 @@ def plot_clusters(
     colours = colours[np.nan_to_num(areas, nan=-1).astype(np.int64)]
     ax = axes(ax, (8.0, 5.0))
     if points is None:
-        shapes.plot(color=colours, ax=ax, edgecolor="0.3", linewidth=0.3)
+        if is_geojson(shapes):
+            draw_features(ax, shapes, facecolor=colours, edgecolor="0.3", linewidth=0.3)
+        else:
+            shapes.plot(color=colours, ax=ax, edgecolor="0.3", linewidth=0.3)
         ax.set_axis_off()
     else:
         _draw_dots(ax, *_coordinates(ax, points), colours, {})
@@ -163,14 +185,15 @@ def _join(
     numbers: Floats, ids: pd.Index[Any], shapes: Any, on: str | None
 ) -> tuple[Floats, pd.DataFrame | None]:
     """Each shape's value, NaN if it has none; and the coordinates, unless the shapes are geometries."""
-    table = Table(shapes, "shapes")
+    is_drawn = is_geojson(shapes) or hasattr(shapes, "total_bounds")
+    table = Table(pd.DataFrame(index=feature_ids(shapes, on)) if is_geojson(shapes) else shapes, "shapes")
     known = as_ids(ids, "the index of the values")
-    positions, _ = match(table.index if on is None else table[on], known, "shapes")
+    positions, _ = match(table.index if on is None or is_geojson(shapes) else table[on], known, "shapes")
     if len(absent := np.setdiff1d(np.arange(len(known)), positions)):
         hint = "; name its column of IDs with on=" if on is None else ""
         raise ValueError(f"shapes lacks {shown(known[absent].tolist())}{hint}")
     joined = np.append(numbers, np.nan)[np.minimum(positions, len(known))]
-    if hasattr(shapes, "total_bounds"):
+    if is_drawn:
         return joined, None
     columns = [column for column in table.columns if column != on]
     if len(columns) != 2:
