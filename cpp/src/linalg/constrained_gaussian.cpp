@@ -4,6 +4,7 @@
 #include "linalg/constrained_gaussian.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "linalg/dense_kernels.hpp"
 
@@ -27,7 +28,8 @@ SparseCholesky plan_augmented(int n_sparse, std::vector<Entry> entries,
           static_cast<int>(anchors.size()),
           workers,
           fields,
-          std::max(n_copies, 1)};
+          std::max(n_copies, 1),
+          n_copies == 0};
 }
 
 }  // namespace
@@ -59,13 +61,30 @@ GaussianPattern::GaussianPattern(int n_sparse, int n_border, std::vector<Entry> 
                   {{node_slot(value, value), 1}, {node_slot(node, value), -1}, {node_slot(node, node), 1}});
     ++node;
   }
-  for (const auto& supernode : cholesky_.supernodes()) {
-    const int* rows = supernode.rows;
-    for (std::int64_t k = 0; k < supernode.width; ++k) {
-      for (auto i = k; i < supernode.height; ++i) {
-        if (is_multiplier(rows[i]))
-          multipliers_.push_back({supernode.values + k * supernode.height + i, rows[i], rows[k]});
-      }
+  list_multiplier_rows();
+}
+
+void GaussianPattern::list_multiplier_rows() {
+  std::vector<MultiplierRow> rows(n_constraints_);
+  const auto add = [&](int row, int column, std::int64_t slot) {
+    if (!is_multiplier(row)) return;
+    MultiplierRow& own = rows[row - n_sparse_];
+    if (row != column) return (is_multiplier(column) ? own.negative : own.positive).push_back({slot, column});
+    own.diagonal = {slot, row};
+    n_multiplier_entries_ += std::ssize(own.positive) + std::ssize(own.negative) + 1;
+    multipliers_.push_back(std::move(own));
+  };
+  for (const Bundle& bundle : cholesky_.bundles()) {
+    for (int r = 0; r < bundle.n_lower; ++r) {
+      for (int k = 0; is_multiplier(bundle.lower[r]) && k < bundle.width * bundle.count; ++k)
+        add(bundle.lower[r], bundle.first + k,
+            bundle.array(bundle.width + r, k / bundle.count) + k % bundle.count);
+    }
+  }
+  for (const Supernode& node : cholesky_.supernodes()) {
+    for (std::int64_t k = 0; k < node.width; ++k) {
+      for (auto i = k; i < node.height; ++i)
+        add(node.rows[i], node.rows[k], node.values + k * node.height + i);
     }
   }
 }
@@ -82,7 +101,7 @@ double GaussianPattern::factor_work() const {
 }
 
 double GaussianPattern::solve_work() const {
-  return 100 + cholesky_.solve_work() + 2. * std::ssize(multipliers_) + size() * (4 + stride_ / 4.);
+  return 100 + cholesky_.solve_work() + n_multiplier_entries_ + size() * (1 + stride_ / 6.);
 }
 
 ConstrainedGaussian::ConstrainedGaussian(const GaussianPattern& pattern)
@@ -182,27 +201,28 @@ void ConstrainedGaussian::add_border_part(const double* border, double scale, do
 
 /// z_multipliers = M^-1 V'z_others: the coordinates of z in an orthonormal basis of V.
 void ConstrainedGaussian::measure_constrained_directions(double* z) const {
-  std::fill_n(z + pattern_->n_sparse_, pattern_->n_constraints_, 0.);
-  for (const auto [slot, row, column] : pattern_->multipliers_) {
-    if (row == column) {
-      z[row] *= factor()[slot];
-    } else {
-      z[row] += (pattern_->is_multiplier(column) ? -factor()[slot] : factor()[slot]) * z[column];
+  const auto dot = [z, values = factor()](const std::vector<GaussianPattern::RowEntry>& entries) {
+    double total[4] = {};  // which take turns, so that no addition waits for the last
+    std::size_t k = 0;
+    for (; k + 4 <= entries.size(); k += 4) {
+      for (int turn = 0; turn < 4; ++turn)
+        total[turn] += values[entries[k + turn].slot] * z[entries[k + turn].column];
     }
-  }
+    for (; k < entries.size(); ++k) total[0] += values[entries[k].slot] * z[entries[k].column];
+    return (total[0] + total[1]) + (total[2] + total[3]);
+  };
+  for (const auto& [positive, negative, diagonal] : pattern_->multipliers_)
+    z[diagonal.column] = (dot(positive) - dot(negative)) * factor()[diagonal.slot];
 }
 
 /// Its transpose: z_others += V M^-T z_multipliers, which it then clears.
 void ConstrainedGaussian::add_constrained_directions(double* z) const {
-  for (auto entry = pattern_->multipliers_.rbegin(); entry != pattern_->multipliers_.rend(); ++entry) {
-    const auto [slot, row, column] = *entry;
-    if (row == column) {
-      z[row] *= factor()[slot];
-    } else {
-      z[column] += (pattern_->is_multiplier(column) ? -factor()[slot] : factor()[slot]) * z[row];
-    }
+  const double* values = factor();
+  for (auto row = pattern_->multipliers_.rbegin(); row != pattern_->multipliers_.rend(); ++row) {
+    const double scaled = std::exchange(z[row->diagonal.column], 0) * values[row->diagonal.slot];
+    for (const auto [slot, column] : row->positive) z[column] += values[slot] * scaled;
+    for (const auto [slot, column] : row->negative) z[column] -= values[slot] * scaled;
   }
-  std::fill_n(z + pattern_->n_sparse_, pattern_->n_constraints_, 0.);
 }
 
 void ConstrainedGaussian::colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) const {

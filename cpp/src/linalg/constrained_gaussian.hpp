@@ -58,11 +58,17 @@ class GaussianPattern {
     std::int64_t slot;
     double value;
   };
-  struct MultiplierEntry {
+  struct RowEntry {
     std::int64_t slot;
-    int row, column;
+    int column;
+  };
+  /// A multiplier's row of L, by the sign of its columns' pivots.
+  struct MultiplierRow {
+    std::vector<RowEntry> positive, negative;
+    RowEntry diagonal;
   };
 
+  void list_multiplier_rows();
   bool is_multiplier(int position) const {
     return position >= n_sparse_ && position < n_sparse_ + n_constraints_;
   }
@@ -70,9 +76,10 @@ class GaussianPattern {
   int n_sparse_, n_border_, n_constraints_, stride_;
   bool separated_;
   SparseCholesky cholesky_;
-  std::vector<Entry> anchors_;                // the positions of each anchor and of its value
-  std::vector<Fixed> fixed_;                  // what the constraints and anchors add to a system
-  std::vector<MultiplierEntry> multipliers_;  // L's entries in the multipliers' rows, by column
+  std::vector<Entry> anchors_;              // the positions of each anchor and of its value
+  std::vector<Fixed> fixed_;                // what the constraints and anchors add to a system
+  std::vector<MultiplierRow> multipliers_;  // in the order of elimination
+  double n_multiplier_entries_ = 0;
 };
 
 /// One such Gaussian. x = colour(z) has its law when z is standard normal.

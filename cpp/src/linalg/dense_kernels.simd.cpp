@@ -53,7 +53,16 @@ void add_gram(const double* a, const double* b, Index n, int n_columns, int stri
 }
 
 void add_row_dots(const double* b, Index n, int stride, const double* v, double scale, double* out) {
-  for (Index i = 0; i < n; ++i, b += stride) {
+  Index i = 0;
+  for (; i + kLanes <= n; i += kLanes, b += kLanes * stride) {
+    Vec total[kLanes];
+    for (int k = 0; k < kLanes; ++k) total[k] = load(b + k * stride) * load(v);
+    for (int c = kLanes; c < stride; c += kLanes) {
+      for (int k = 0; k < kLanes; ++k) total[k] += load(b + k * stride + c) * load(v + c);
+    }
+    add_to(out + i, scale * sums(total));
+  }
+  for (; i < n; ++i, b += stride) {
     Vec total = load(b) * load(v);
     for (int c = kLanes; c < stride; c += kLanes) total += load(b + c) * load(v + c);
     out[i] += scale * sum(total);

@@ -89,16 +89,6 @@ void postorder(Elimination& plan, int n_free) {
   move_positions(plan, moved);
 }
 
-void put_first(Elimination& plan, std::span<const int> nodes) {
-  std::vector<int> moved(plan.position.size(), -1);
-  int next = 0;
-  for (const int node : nodes) moved[plan.position[node]] = next++;
-  for (int& position : moved) {
-    if (position < 0) position = next++;
-  }
-  move_positions(plan, moved);
-}
-
 void put_copies_in_turn(Elimination& plan, int n_values, int per_copy) {
   std::vector<int> nodes(n_values);
   std::iota(nodes.begin(), nodes.end(), 0);
@@ -136,6 +126,16 @@ void place_beside_values(Elimination& plan, NodeCounts nodes, std::span<const En
 }
 
 }  // namespace
+
+void put_first(Elimination& plan, std::span<const int> nodes) {
+  std::vector<int> moved(plan.position.size(), -1);
+  int next = 0;
+  for (const int node : nodes) moved[plan.position[node]] = next++;
+  for (int& position : moved) {
+    if (position < 0) position = next++;
+  }
+  move_positions(plan, moved);
+}
 
 Adjacency neighbours_by_position(std::span<const Entry> entries, const std::vector<int>& position,
                                  bool later) {

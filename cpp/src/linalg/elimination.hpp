@@ -36,6 +36,9 @@ struct Elimination {
   std::vector<int> count;     ///< entries in each column of the factor, the diagonal included
 };
 
+/// Moves these nodes to the front, in this order, and keeps the order of the rest.
+void put_first(Elimination& plan, std::span<const int> nodes);
+
 /// The nodes of a constrained system, which are numbered in this order.
 struct NodeCounts {
   int values;

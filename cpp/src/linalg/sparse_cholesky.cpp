@@ -34,7 +34,8 @@ void require_room(int size, double n_values, double n_places) {
 }  // namespace
 
 SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_negative, int n_last,
-                               const Workers& workers, const ScreenedFields& fields, int n_copies) {
+                               const Workers& workers, const ScreenedFields& fields, int n_copies,
+                               bool bundled) {
   const NodeCounts nodes{size - n_negative - n_last, n_negative, n_last, n_copies};
   ScreenedColumns screened;
   if (fields.screening != nullptr) {
@@ -46,6 +47,14 @@ SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_n
     entries = screened.remaining;
   }
   Elimination plan = plan_elimination(nodes, entries, screened.order, workers);
+  std::vector<Entry> with_fill;
+  if (bundled && n_screened_ == 0) {
+    bundles_ = Bundles(plan, nodes.values, entries);
+    n_values_ = bundles_.n_values();
+    with_fill = bundles_.fill();
+    with_fill.insert(with_fill.end(), entries.begin(), entries.end());
+    entries = with_fill;
+  }
   position_ = plan.position;  // until the plan is complete, positions are steps
   step_.resize(size);
   std::iota(step_.begin(), step_.end(), 0);
@@ -73,7 +82,9 @@ SparseCholesky::SparseCholesky(int size, std::span<const Entry> entries, int n_n
 void SparseCholesky::sort_positions_by_kind(NodeCounts nodes, const std::vector<int>& kinds) {
   int next[] = {0, nodes.values, nodes.values + nodes.multipliers};
   std::vector<int> position_at(size());
-  for (int step = 0; step < size(); ++step) step_[position_at[step] = next[kinds[step]]++] = step;
+  for (int step = 0; step < size(); ++step) position_at[step] = next[kinds[step]]++;
+  bundles_.finish([this](int row, int column) { return slot_at(row, column); }, position_at);
+  for (int step = 0; step < size(); ++step) step_[position_at[step]] = step;
   for (int& position : position_) position = position_at[position];
   for (int& row : rows_) row = position_at[row];
   for (Supernode& node : supernodes_) node.first = position_at[node.first];
@@ -81,8 +92,8 @@ void SparseCholesky::sort_positions_by_kind(NodeCounts nodes, const std::vector<
 
 void SparseCholesky::count_work() {
   const auto n_dropped = static_cast<double>(dropped_.nodes.size());
-  factor_work_ = 2 * n_dropped;
-  solve_work_ = n_dropped;
+  factor_work_ = 2 * n_dropped + bundles_.factor_work();
+  solve_work_ = n_dropped + bundles_.solve_work();
   double next_batch = kWorkPerBatch;
   for (std::size_t s = 0; s < supernodes_.size(); ++s) {
     const double width = supernodes_[s].width, height = supernodes_[s].height, lower = height - width;
@@ -99,9 +110,10 @@ void SparseCholesky::count_work() {
 
 void SparseCholesky::group_columns(const Elimination& plan, const std::vector<int>& kinds) {
   double entries = 0;  // true ones, in the open supernode
-  for (int j = 0; j < size(); ++j) {
-    bool joins =
-        j > 0 && plan.parent[j - 1] == j && kinds[j - 1] == kinds[j] && supernodes_.back().width < kWidest;
+  supernode_of_.resize(bundles_.n_columns());
+  for (int j = bundles_.n_columns(); j < size(); ++j) {
+    bool joins = !supernodes_.empty() && plan.parent[j - 1] == j && kinds[j - 1] == kinds[j] &&
+                 supernodes_.back().width < kWidest;
     if (joins && plan.count[j - 1] != plan.count[j] + 1) {
       const double width = supernodes_.back().width + 1;
       const double stored = width * plan.count[j] + width * (width - 1) / 2;
@@ -210,6 +222,7 @@ std::int64_t SparseCholesky::slot(Entry entry) const {
 }
 
 std::int64_t SparseCholesky::slot_at(int row, int column) const {
+  if (column < bundles_.n_columns()) return bundles_.slot_at(row, column);
   const Supernode& node = supernodes_[supernode_of_[column]];
   const auto step_of = [this](int position) { return step_[position]; };
   const auto place =
@@ -226,7 +239,7 @@ Dropped SparseCholesky::dropped() const {
 
 double SparseCholesky::factorize(double* factor, const Workers& workers, bool cautious) const {
   double log_diagonal = n_screened_ == 0
-                            ? 0
+                            ? bundle_kernels().factorize(bundles_.begin(), bundles_.end(), factor)
                             : screened_kernels().factorize(supernodes_.data(), dropped(),
                                                            screened_targets_.data(), cautious, factor);
   const Supernode* begin = supernodes_.data() + n_screened_supernodes_;
@@ -241,15 +254,18 @@ double SparseCholesky::factorize(double* factor, const Workers& workers, bool ca
 }
 
 void SparseCholesky::forward(const double* factor, double* x) const {
+  bundle_kernels().forward(bundles_.begin(), bundles_.end(), factor, x);
   cholesky_kernels().forward(supernodes_.data(), supernodes_.data() + supernodes_.size(), factor, x);
 }
 
 void SparseCholesky::backward(const double* factor, double* x) const {
   cholesky_kernels().backward(supernodes_.data(), supernodes_.data() + supernodes_.size(), factor, x,
                               scratch(scratch_size_));
+  bundle_kernels().backward(bundles_.begin(), bundles_.end(), factor, x);
 }
 
 void SparseCholesky::forward_many(const double* factor, double* b, int stride) const {
+  bundle_kernels().forward_many(bundles_.begin(), bundles_.end(), factor, b, stride);
   cholesky_kernels().forward_many(supernodes_.data(), supernodes_.data() + supernodes_.size(), factor, b,
                                   stride);
 }
@@ -268,6 +284,7 @@ void SparseCholesky::add_surplus_many(const double* factor, const double* b, int
 }
 
 void SparseCholesky::multiply_transposed(const double* factor, double* x) const {
+  bundle_kernels().multiply_transposed(bundles_.begin(), bundles_.end(), factor, x);
   for (const auto& node : supernodes_) {
     for (int k = 0; k < node.width; ++k) {
       const double* column = factor + node.values + std::int64_t{k} * node.height;

@@ -9,6 +9,7 @@
 
 #include "gibbous/core/workers.hpp"
 #include "gibbous/linalg/entry.hpp"
+#include "linalg/bundles.hpp"
 #include "linalg/cholesky_kernels.hpp"
 #include "linalg/screened_columns.hpp"
 #include "linalg/screened_kernels.hpp"
@@ -26,8 +27,10 @@ class SparseCholesky {
  public:
   /// The last `n_last` nodes are anchors, and the `n_negative` before them multipliers; see NodeCounts. Each
   /// of the three kinds keeps its range of positions, although elimination goes back and forth among them.
+  /// If `bundled`, and nothing is screened, the first columns go into Bundles where they can.
   SparseCholesky(int size, std::span<const Entry> entries, int n_negative = 0, int n_last = 0,
-                 const Workers& workers = Workers(), const ScreenedFields& fields = {}, int n_copies = 1);
+                 const Workers& workers = Workers(), const ScreenedFields& fields = {}, int n_copies = 1,
+                 bool bundled = false);
   SparseCholesky(SparseCholesky&&) = default;
 
   int size() const { return static_cast<int>(position_.size()); }
@@ -35,6 +38,8 @@ class SparseCholesky {
   std::int64_t n_values() const { return n_values_; }
   /// Where an entry of the pattern, or of the diagonal, is stored.
   std::int64_t slot(Entry entry) const;
+  /// The columns are those of the bundles, and then those of the supernodes.
+  const Bundles& bundles() const { return bundles_; }
   std::span<const Supernode> supernodes() const { return supernodes_; }
   /// The surplus is zero beyond this many positions.
   int n_screened() const { return n_screened_; }
@@ -49,7 +54,8 @@ class SparseCholesky {
   void forward(const double* factor, double* x) const;
   void backward(const double* factor, double* x) const;
   void multiply_transposed(const double* factor, double* x) const;
-  /// B <- L^-1 B and L^-T B, for a row-major B whose `stride` is one of row_stride().
+  /// B <- L^-1 B and L^-T B, for a row-major B whose `stride` is one of row_stride(). The second needs
+  /// a plan that is not bundled.
   void forward_many(const double* factor, double* b, int stride) const;
   void backward_many(const double* factor, double* b, int stride) const;
   /// out += R x, which returns x'R x, and out += R B.
@@ -70,6 +76,7 @@ class SparseCholesky {
   std::vector<int> position_;      // by node
   std::vector<int> step_;          // by position: when it is eliminated
   std::vector<int> supernode_of_;  // by step
+  Bundles bundles_;
   std::vector<Supernode> supernodes_;
   std::vector<int> rows_, places_;  // what the supernodes and updates point into
   std::vector<Update> updates_;

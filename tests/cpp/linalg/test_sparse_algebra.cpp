@@ -108,6 +108,48 @@ VectorXd coloured_values(const GaussianPattern& pattern, const ConstrainedGaussi
                                [&](Eigen::Index j) { return x[pattern.position(static_cast<int>(j))]; });
 }
 
+void require_dense_results(const SparseCholesky& plan, const MatrixXd& matrix, Rng& rng) {
+  const int size = plan.size();
+  std::vector<double> factor = assemble(plan, matrix);
+  const double log_determinant = plan.factorize(factor.data());
+
+  MatrixXd ordered(size, size);
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j < size; ++j) ordered(plan.position(i), plan.position(j)) = matrix(i, j);
+  }
+  const MatrixXd lower = ordered.llt().matrixL();
+  REQUIRE_NEAR(log_determinant, 2 * lower.diagonal().array().log().sum(), 1e-9);
+  const VectorXd b = random_matrix(size, 1, rng);
+  VectorXd forward = b, backward = b, product = b;
+  plan.forward(factor.data(), forward.data());
+  plan.backward(factor.data(), backward.data());
+  plan.multiply_transposed(factor.data(), product.data());
+  REQUIRE((lower * forward).isApprox(b, 1e-11));
+  REQUIRE((lower.transpose() * backward).isApprox(b, 1e-11));
+  REQUIRE(product.isApprox(lower.transpose() * b, 1e-11));
+
+  const MatrixXd many = random_matrix(row_stride(11), size, rng);  // its transpose is row-major
+  MatrixXd solved = many;
+  plan.forward_many(factor.data(), solved.data(), row_stride(11));
+  REQUIRE((lower * solved.transpose()).isApprox(many.transpose(), 1e-11));
+}
+
+/// Groups of `width` values, each of which meets about `share` of the items in its own set of those.
+MatrixXd groups_and_items(int n_groups, int width, int n_sets, int n_items, double share, Rng& rng) {
+  const int size = n_groups * width + n_sets * n_items;
+  MatrixXd matrix = MatrixXd::Identity(size, size);
+  for (int group = 0; group < n_groups; ++group) {
+    VectorXd design = VectorXd::Zero(size);
+    for (int item = -1; item < n_items; ++item) {
+      if (item >= 0 && rng.uniform() > share) continue;
+      design.setZero().segment(group * width, width) = random_matrix(width, 1, rng);
+      if (item >= 0) design[n_groups * width + group % n_sets * n_items + item] = 1;
+      matrix += design * design.transpose();
+    }
+  }
+  return matrix;
+}
+
 }  // namespace
 
 TEST_CASE("factor matches dense from diagonal to full") {
@@ -115,29 +157,27 @@ TEST_CASE("factor matches dense from diagonal to full") {
   for (const auto& [size, part, n_extra] :
        {std::tuple{1, 1, 0}, {9, 1, 0}, {30, 30, 0}, {61, 20, 150}, {150, 150, 300}, {130, 130, 9000}}) {
     const MatrixXd matrix = laplacian(size, part, n_extra, rng) + 0.3 * MatrixXd::Identity(size, size);
-    const SparseCholesky plan(size, lower_entries(matrix));
-    std::vector<double> factor = assemble(plan, matrix);
-    const double log_determinant = plan.factorize(factor.data());
+    require_dense_results(SparseCholesky(size, lower_entries(matrix)), matrix, rng);
+  }
+}
 
-    MatrixXd ordered(size, size);
-    for (int i = 0; i < size; ++i) {
-      for (int j = 0; j < size; ++j) ordered(plan.position(i), plan.position(j)) = matrix(i, j);
+TEST_CASE("bundles match dense for lone, nested and crossed groups") {
+  Rng rng(1);
+  for (const auto& [n_groups, width, n_sets, n_items, share] : {std::tuple{13, 1, 1, 0, 1.},
+                                                                {70, 8, 1, 0, 1.},
+                                                                {45, 1, 4, 1, 1.},
+                                                                {43, 2, 2, 3, 0.8},
+                                                                {61, 1, 1, 11, 0.7},
+                                                                {35, 3, 1, 9, 1.}}) {
+    MatrixXd matrix = groups_and_items(n_groups, width, n_sets, n_items, share, rng);
+    const SparseCholesky plan(static_cast<int>(matrix.rows()), lower_entries(matrix), 0, 0, Workers(), {}, 1,
+                              true);
+    REQUIRE(2 * plan.bundles().n_columns() > n_groups * width);
+    require_dense_results(plan, matrix, rng);
+    for (int node = 0; node < plan.size(); ++node) {
+      if (plan.position(node) == 0) matrix(node, node) = -1;
     }
-    const MatrixXd lower = ordered.llt().matrixL();
-    REQUIRE_NEAR(log_determinant, 2 * lower.diagonal().array().log().sum(), 1e-9);
-    const VectorXd b = random_matrix(size, 1, rng);
-    VectorXd forward = b, backward = b, product = b;
-    plan.forward(factor.data(), forward.data());
-    plan.backward(factor.data(), backward.data());
-    plan.multiply_transposed(factor.data(), product.data());
-    REQUIRE((lower * forward).isApprox(b, 1e-11));
-    REQUIRE((lower.transpose() * backward).isApprox(b, 1e-11));
-    REQUIRE(product.isApprox(lower.transpose() * b, 1e-11));
-
-    const MatrixXd many = random_matrix(row_stride(11), size, rng);  // its transpose is row-major
-    MatrixXd solved = many;
-    plan.forward_many(factor.data(), solved.data(), row_stride(11));
-    REQUIRE((lower * solved.transpose()).isApprox(many.transpose(), 1e-11));
+    REQUIRE(std::isnan(plan.factorize(assemble(plan, matrix).data())));
   }
 }
 

@@ -41,6 +41,29 @@ GIBBOUS_INLINE Vec load(const double* from) {
 
 GIBBOUS_INLINE void store(double* to, Vec v) { __builtin_memcpy(to, &v, sizeof v); }
 
+/// These two touch at most `count` values, which is positive. Lanes beyond those load as zero.
+GIBBOUS_INLINE Vec load_up_to(const double* from, int count) {
+  if (count >= kLanes) return load(from);
+#if defined(GIBBOUS_INTRINSIC) && defined(__AVX512F__)
+  return _mm512_maskz_loadu_pd((1U << count) - 1, from);
+#else
+  Vec v{};
+  for (int lane = 0; lane + 1 < kLanes; ++lane) v[lane] = lane < count ? from[lane] : 0;
+  return v;
+#endif
+}
+
+GIBBOUS_INLINE void store_up_to(double* to, Vec v, int count) {
+  if (count >= kLanes) return store(to, v);
+#if defined(GIBBOUS_INTRINSIC) && defined(__AVX512F__)
+  _mm512_mask_storeu_pd(to, (1U << count) - 1, v);
+#else
+  for (int lane = 0; lane + 1 < kLanes; ++lane) {
+    if (lane < count) to[lane] = v[lane];
+  }
+#endif
+}
+
 GIBBOUS_INLINE Vec gather(const double* table, const int* index) {
   Vec v{};
   for (int lane = 0; lane < kLanes; ++lane) v[lane] = table[index[lane]];
@@ -92,10 +115,27 @@ GIBBOUS_INLINE unsigned true_lanes(Mask mask) {
 #endif
 }
 
+/// The sums of neighbouring lanes: those of `a`, and then those of `b`.
+template <int... kLane>
+GIBBOUS_INLINE Vec add_pairs(Vec a, Vec b) {
+  if constexpr (sizeof...(kLane) < kLanes) {
+    return add_pairs<kLane..., sizeof...(kLane)>(a, b);
+  } else {
+    return __builtin_shufflevector(a, b, (2 * kLane)...) + __builtin_shufflevector(a, b, (2 * kLane + 1)...);
+  }
+}
+
 GIBBOUS_INLINE double sum(Vec v) {
-  double total = v[0];
-  for (int lane = 1; lane < kLanes; ++lane) total += v[lane];
-  return total;
+  for (int n = kLanes; n > 1; n /= 2) v = add_pairs(v, v);
+  return v[0];
+}
+
+/// Lane k is the sum of v[k]. It overwrites `v`.
+GIBBOUS_INLINE Vec sums(Vec (&v)[kLanes]) {
+  for (int n = kLanes / 2; n > 0; n /= 2) {
+    for (int k = 0; k < n; ++k) v[k] = add_pairs(v[2 * k], v[2 * k + 1]);
+  }
+  return v[0];
 }
 
 }  // namespace gibbous::GIBBOUS_ISA
