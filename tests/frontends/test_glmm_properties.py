@@ -6,6 +6,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from formula_pieces import PIECES, SUMMANDS
 from glmm_support import quick, survey
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -21,17 +22,6 @@ seeded = settings(
 )
 
 DATA = survey(12)
-SUMMANDS = (
-    *("x", "0", "kind", "x:kind", "log(z)", "scale(x)", "C(year)", "offset(log(z))", "offset(x)", "(1 | g)"),
-    *("(1 | g/kind)", "(x | g)", "(x || year)", "icar(area, W)", "bym2(area, W)", "leroux(area, W)"),
-    *("rsr(area, W)", "rw1(year)", "rw2(year)", "ar1(year)", "seasonal(year, 2, step=1)", "gp(east, x)"),
-)
-PIECES = (
-    *SUMMANDS,
-    *"yxgW()[]{}`'\"\\~+-*/:|,=.%^#10",
-    *("year", "**", "||", "2.5", "name", "graph", "rw1(", "gp(", "offset(", "I(", "C("),
-    *("cbind(", "lambda", "None", " ", "\n", "\0", "é"),
-)
 ODD_VALUES = st.sampled_from([0, 1, -1, 0.5, 1e9, 1e-300, 1e300, np.nan, np.inf, None, "a", "", True])
 FAMILIES = st.sampled_from(["binomial", "poisson", "neg_binomial_2"])
 
