@@ -99,6 +99,10 @@ def test_brackets_in_bars_are_the_formulas(given, same):
         ("y ~ rw1(year | n)", r"write rw1\(year, by=n\)"),
         ("y ~ us(1 + x | g)", r"\(effects \| group\)"),
         ("y ~ exp(east + 0 | n)", "R's spelling"),
+        ("y | cens(flag) ~ x", r"interval\(low, high\)"),
+        ("y ~ car(W, gr=g)", "icar"),
+        ("y ~ ar(time=year, gr=g)", "ar1"),
+        ("y ~ f(g, model='iid')", r"\(1 \| g\)"),
         ("y ~ gp(east + north)", "commas"),
         ("y ~ (1 | (year + n))", "join groups with"),
         ("y ~ (1 | year - n)", "join groups with"),
@@ -146,6 +150,8 @@ def test_names_that_r_makes_need_no_backticks(name):
 def test_an_offset_as_an_argument():
     with pytest.raises(TypeError, match=r"offset\(log\(exposure\)\)"):
         quick("count ~ x", DATA, "poisson", offset=np.log(DATA["z"]))
+    with pytest.raises(TypeError, match="zero_inflation="):
+        quick("count ~ x", DATA, "poisson", ziformula="~ 1")
 
 
 @pytest.mark.parametrize("precision", [np.float64, np.float32])

@@ -279,3 +279,8 @@ def test_a_lone_chain_that_never_moves_warns():
     fit.draws[:] = fit.draws[0]
     with pytest.warns(gibbous.ConvergenceWarning, match="never moved"):
         warn_about(fit._draws)
+
+
+def test_a_family_that_it_lacks_is_named_before_the_response_is_read():
+    with pytest.raises(ValueError, match="unknown family 'gaussian'"):
+        gibbous.tulpa_gibbs([0.5, 1.5], None, np.ones((2, 1)), None, 0, "gaussian")

@@ -71,6 +71,7 @@ class Check:
 
     @property
     def ok(self) -> bool:
+        """Whether no check fails."""
         return not self.problems
 
     def plot(self) -> list[Any]:

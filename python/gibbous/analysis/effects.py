@@ -45,7 +45,8 @@ class WithEffects(Analysed):
     ) -> pd.DataFrame:
         """A term's effects by the user's labels, as `predict` describes them, and P(effect > 0).
 
-        `exponentiate` reports odds or rate ratios instead; `prob_positive` is then P(ratio > 1).
+        `exponentiate` reports odds or rate ratios instead; `prob_positive` is then P(ratio > 1). `part` is
+        "structured" or "unstructured", for one of BYM2's two addends.
         """
         return self._describe(term, self.effect_draws(term, part=part), level, exponentiate)
 
@@ -147,11 +148,9 @@ class WithEffects(Analysed):
         **options: Any,
     ) -> Any:
         """A column of `effects(term)` on a map: by default the mean.
-        The options are those of `gibbous.plot_map`.
 
-        A GP is drawn at its sites. An areal term needs `shapes`: a GeoDataFrame, or a frame of two
-        coordinates, whose index or column `on` holds the areas' IDs. A product or a `by` term gets a map
-        for each time or level, on one colour scale.
+        A GP is drawn at its sites, and an areal term needs `shapes`. Those and the options are as in
+        `gibbous.plot_map`. A product or a `by` term gets a map for each time or level, on one colour scale.
         """
         effects = self.effects(term, exponentiate=exponentiate, part=part)
         others = [

@@ -35,13 +35,20 @@ class Analysed(Predictive):
     ) -> pd.DataFrame:
         """The mean response over the fitted rows, with `column` set to each value of `at` in all of them.
 
-        at: by default the column's own values, or 40 of them that are about evenly spaced.
-        by: as for `predict`. Each group's rows give a curve, and the group comes first in the index.
-        reference: a value of the column. The curve is then its difference from that value's mean within each
-            draw, or with `ratio` its ratio to it.
-        given: a dict of other columns to hold at chosen values.
-        newdata: rows to average over, in place of the fitted ones.
-        It also takes `predict`'s scale, weights, aggregate, part, category and exclude.
+        Args:
+            column: a column of the data that the model reads.
+            at: by default the column's own values, or 40 of them that are about evenly spaced.
+            by: as for `predict`. Each group's rows give a curve, and the group comes first in the index.
+            reference: a value of the column. The curve is then its difference from that value's mean within
+                each draw.
+            ratio: makes that a ratio.
+            **options: `predict`'s `scale`, `aggregate`, `part`, `category`, `exclude` and `n_draws`.
+
+        Keyword Args:
+            given: other columns to hold at chosen values, as in `{"sex": "male"}`.
+            newdata: rows to average over, in place of the fitted ones.
+            weights: of the rows; by default the fit's own. Rows with more trials do not count for more unless
+                you name them here.
         """
         return curves.curve(self, column, at, by, reference, ratio, level, threshold, options)
 
@@ -117,11 +124,14 @@ class Analysed(Predictive):
     ) -> pd.Series[float]:
         """A residual for each fitted row; NaN where the response is missing or could not have been otherwise.
 
-        "quantile": the normal score of the response under its distribution given all the other rows, from 500
-            draws by default. A count or a range gets a random place within its step. They are N(0, 1) if the
-            model is right, even where each row has an effect of its own.
-        "response": the response less its posterior mean, in successes if there are trials. A range has none.
-        "pearson": that over the root of the posterior mean of its variance.
+        `kind` is one of these. Ranges and unordered categories have only the first.
+
+        - "quantile": the normal score of the response under its distribution given all the other rows, from
+          500 draws by default, and within ±8.2. A count or a range gets a random place within its step. They
+          are N(0, 1) if the model is right, even where each row has an effect of its own.
+        - "response": the response less its posterior mean, in successes if there are trials, and in scores
+          for ordered categories.
+        - "pearson": that over the root of the posterior mean of its variance.
         """
         return residuals.residuals(self, kind, n_draws, seed, n_threads)
 
@@ -143,13 +153,18 @@ class Analysed(Predictive):
         """Compares the data with replicates, for dispersion, zeros, outliers, patterns against covariates,
         and correlation in space and time. Print the result, or call its `plot`.
 
-        covariates: columns, in the model or not, or a dict of values for each row. By default the model's.
-        graph, area: a graph, and the column that names each row's node. Or
-        coords, lonlat: the columns of each row's point. By default, the places of the model's spatial term.
-        time: a column; by default the times of the model's temporal term.
-        series: the column that says which rows follow one another in time; by default their place.
-        alpha: the p-value at which a check fails.
-        n_draws: by default 500, or 200 from 20,000 rows on; more if `alpha` needs them.
+        Args:
+            covariates: columns, in the model or not, or a dict of values for each row. By default the
+                model's.
+            graph: who is a neighbour. Without this or `coords`, the places are those of the model's spatial
+                term.
+            area: the column that names each row's node of `graph`.
+            coords: the columns of each row's point.
+            lonlat: whether those are degrees.
+            time: a column; by default the times of the model's temporal term.
+            series: the column that says which rows follow one another in time; by default their place.
+            alpha: the p-value at which a check fails.
+            n_draws: by default 500, or 200 from 20,000 rows on; more if `alpha` needs them.
         """
         from gibbous.analysis.checks import check  # SciPy is slow to import
 
@@ -211,10 +226,15 @@ class Analysed(Predictive):
     ) -> criteria.Criterion:
         """Like `loo`, from k refits that each hold out a share of the rows, or of the sites if there are any.
 
-        by: as for `predict`. Its levels are held out whole, and one at a time if there are at most k.
-        blocks, lonlat: columns of coordinates. The folds are then k compact regions of about equal size.
-        seed: deals the folds. It is not the fit's, so that fits to one table get the same folds to `compare`.
-        control: the refits' settings, where they are not the fit's. On an `executor`, each refit is a task.
+        Args:
+            k: the number of folds.
+            by: as for `predict`. Its levels are held out whole, and one at a time if there are at most k.
+            blocks: columns of coordinates. The folds are then k compact regions of about equal size.
+            lonlat: whether those are degrees.
+            seed: deals the folds. It is not the fit's, so that fits to one table get the same folds to
+                `compare`.
+            **control: the refits' settings, where they are not the fit's. On an `executor`, each refit is a
+                task.
         """
         return refits.kfold(self, folds.deal(self, k, by, blocks, lonlat, resolve_seed(seed)), control)
 

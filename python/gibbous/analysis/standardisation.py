@@ -16,12 +16,17 @@ from gibbous.tables import Table, as_names
 def expected_counts(
     data: Any, cases: Any, population: Any, strata: Any = None, *, by: Any = None, reference: Any = None
 ) -> pd.Series[float]:
-    """Each row's population times the rate of its stratum, or the sum of those for each level of `by`.
+    """Indirect standardisation: each row's population times the rate of its stratum.
 
-    cases, population: columns, or a value for each row. A row whose cases are missing is left out of the
-        rates, and still gets an expected count.
-    strata: columns such as ["age", "sex"]. Without any, there is one rate.
-    reference: another table with the same columns, whose rates are used in place of the data's own.
+    Args:
+        data: the table.
+        cases: a column, or a value for each row. A row whose cases are missing is left out of the rates, and
+            still gets an expected count.
+        population: likewise.
+        strata: columns such as `["age", "sex"]`. Without any, there is one rate.
+        by: a column such as the area, for each level of which the rows are added up.
+        reference: another table with the same columns, such as a nation's, whose rates are used in place of
+            the data's own.
     """
     table, names = Table(data), as_names(strata, "strata")
     standard = table if reference is None else Table(reference, "reference")

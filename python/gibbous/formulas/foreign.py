@@ -22,6 +22,10 @@ _FUNCTIONS = {
     "floor": "np.floor(x)",
     "ceiling": "np.ceil(x)",
     "trials": "the argument trials=",
+    "cens": "interval(low, high) as the response",
+    "car": "icar(area, graph=W), bym2(area, graph=W) or leroux(area, graph=W)",
+    "ar": "ar1(time), or ar1(time, by=C(group))",
+    "f": "the model's own term, such as (1 | g), icar(area, graph=W), bym2(area, graph=W) or rw1(time)",
 }
 _CONSTANTS = {"TRUE": "True", "T": "True", "FALSE": "False", "F": "False", "pi": "np.pi", "NULL": "None"}
 _OPERATORS = {

@@ -45,8 +45,8 @@ class OccupancyFit(Fit):
     ) -> Any:
         """A column of `sites()` on a map.
 
-        `shapes` names two coordinates that are in the model, as in ["x", "y"]. Or it is a GeoDataFrame or a
-        frame of two coordinates, whose index or column `on` holds the sites' IDs.
+        `shapes` names two coordinates that are in the model, as in `["x", "y"]`. Otherwise it and `on` place
+        the sites as in `gibbous.plot_map`.
         """
         sites = self.sites()
         if isinstance(shapes, list | tuple):
@@ -77,15 +77,18 @@ def occupancy(
     scope: Mapping[str, Any] | None = None,
     **control: Any,
 ) -> OccupancyFit:
-    """Fits an occupancy model, such as "seen ~ elevation + gp(x, y)" with detection="~ day + (1 | observer)".
+    """Fits an occupancy model, such as `"seen ~ elevation + gp(x, y)"` with `detection="~ day"`.
 
-    formula: its response is 0/1, and its predictor is the log odds that a site is occupied.
-    data: a row for each visit. One whose response is missing adds nothing, and is dropped if a column of
-        `detection` is missing too.
-    detection: a formula for the log odds that a visit to an occupied site finds the species.
-    site: the column that names each visit's site.
-    trials: for rows that each stand for several visits, their number; the response then counts detections.
-    The other arguments are `glmm`'s.
+    The arguments that are not listed are `glmm`'s.
+
+    Args:
+        formula: its response is 0/1, and its predictor is the log odds that a site is occupied.
+        data: a row for each visit. One whose response is missing adds nothing, and is dropped if a column of
+            `detection` is missing too.
+        detection: a formula for the log odds that a visit to an occupied site finds the species.
+        site: the column that names each visit's site.
+        trials: for rows that each stand for several visits, their number; the response then counts
+            detections.
     """
     settings, scope = Control.parse(control), scope_of_caller(scope)
     if not isinstance(site, str):

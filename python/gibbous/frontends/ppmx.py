@@ -54,18 +54,40 @@ def ppmx(
 ) -> PartitionFit:
     """Clusters the rows of a table by their covariates and their response together.
 
-    `covariates` (by default all other columns but IDs) may be continuous or categorical, and may have missing
-    values. `family` is "gaussian" by default, and may be any of `glmm`'s but "categorical". A censored
-    `response` is written "interval(low, high)". By default continuous covariates are modelled jointly, and
-    the response has its own regression in each cluster. `similarity="classical"` gives each column an
-    independent module instead, to the power `coarsen`, and `similarity={"age": {"fixed_v": True, "v": 0.5}}`
-    does so for one column, with these arguments in standardised units. `adjust` lists columns for a
-    regression that all clusters share. `graph` draws neighbours together; the `unit` column, or else the
-    index, holds each row's ID in it. Any response but a plain Gaussian one makes a mixed model, in which rows
-    of one `unit` stay together; it takes `trials` and `offset` (columns or values), and `glmm`'s keywords.
-    `distances` is a square or condensed matrix of the rows, and needs no frame; its hyperparameters come from
-    the data, or from `distance_prior`. `modules` adds your own, each a `Module` or a function that builds one
-    on a `Data`. The other keywords are the control settings.
+    Any response but a plain Gaussian one makes a mixed model with a partition term, which also takes `glmm`'s
+    `link`, `weights`, `zero_inflation`, `hurdle` and `dispersion`.
+
+    Args:
+        frame: the table. `distances` alone need none.
+        response: a column, or "interval(low, high)" for a censored one. None clusters the covariates alone.
+        covariates: continuous or categorical columns, which may have missing values. By default they are all
+            the other columns but numeric IDs. Text that differs in every row is refused.
+        family: "gaussian" by default, or any of `glmm`'s but "categorical". A response that is plainly 0/1 or
+            a count needs it.
+        adjust: columns for a regression that all clusters share. They may be covariates too, and may not be
+            missing.
+        trials: of a binomial response: a column, or values.
+        offset: on the log scale: a column, or values. Given values, new rows hold theirs in a column called
+            `offset`.
+        graph: draws neighbours together.
+        process: by default `MixtureOfFiniteMixtures(3, gamma=4)`; with a graph, distances, the classical
+            model or a mixed model, `DirichletProcess(1)`.
+        similarity: by default continuous covariates are modelled jointly, and the response has its own
+            regression in each cluster. "joint" keeps every column of a wide table. "classical" gives each
+            column an independent module, and `{"age": {"v": 0.5}}` does so for one, with these arguments in
+            standardised units.
+        coarsen: the power, from 0 to 1, of each classical module. It implies the classical model.
+        unit: the column of each row's ID in the graph; by default the index. In a mixed model, the rows of
+            one unit stay together.
+        spatial_coefficient: the reward for each edge inside a cluster.
+        pair_penalty: the cost of each pair of items inside a cluster.
+        moves: "gibbs", "split_merge", or by default both. An iteration makes them three times for up to 666
+            rows, and twice for up to 1,000. A mixed model has the moves of `terms.Partition`.
+        distances: a square or condensed matrix of the rows' distances.
+        distance_prior: `DistanceModule`'s hyperparameters; by default they come from the data.
+        modules: your own, each a `Module` or a function that builds one on a `Data`.
+        **control: `ess`, `n_iter`, `warmup`, `thin`, `seed`, `n_chains`, `n_threads`, `verbose` and
+            `executor`.
     """
     family_is_given = family is not None
     family = family_named("gaussian" if family is None else family).name

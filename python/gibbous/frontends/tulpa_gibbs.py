@@ -50,31 +50,29 @@ def tulpa_gibbs(
     offset: Any = None,
     size_prior: Prior | None = None,
 ) -> Fit:
-    """Fits eta = offset + X beta + re[group] + a spatial field + a temporal one, from arrays.
+    """Fits `eta = offset + X beta + re[group]`, plus a spatial field and a temporal one, from arrays.
 
-    y, n_trials
-        Counts, and their numbers of trials: None for 0/1 outcomes and for the count families.
-    X
-        The design. With a field or the negative binomial, its first column must be all ones.
-    group, n_groups
-        Each row's group, from 1 to `n_groups`; None and 0 for no random intercept.
-    family
-        "binomial", "neg_binomial_2" or "poisson".
-    beta_prior
-        `prior_normal(mean, sd)` or {"mean": ..., "sd": ...}; N(0, 2.5^2) by default.
-    prior_sigma_scale
-        The scale of the half-Cauchy prior on the random intercepts' sd, or any other prior for it.
-    spatial
-        {"type": "icar" | "bym2" | "rsr", "adjacency": W, "spatial_idx": unit} with 1-based units and optional
-        "priors" and "rsr_projection"; or the result of `spatial_gp` or `spatial_multiscale`.
-    temporal
-        The result of `temporal_multiscale`.
-    control
-        n_iter (2000), warmup (1000), thin (1), seed, n_chains (1), n_threads (1), verbose (False), executor.
-    size_prior
-        The prior of the negative binomial's r; Gamma(1, 0.1) within [0.1, 500] by default.
+    Args:
+        y: the counts.
+        n_trials: their numbers of trials, or one number; None for 0/1 outcomes and for the count families.
+        X: the design, as an array or a data frame. With a field or the negative binomial, its first column
+            must be all ones.
+        group: each row's group, from 1 to `n_groups`; None for no random intercept.
+        n_groups: their number, or 0.
+        family: "binomial", "neg_binomial_2" or "poisson".
+        beta_prior: `prior_normal(mean, sd)` or `{"mean": ..., "sd": ...}`; N(0, 2.5^2) by default.
+        prior_sigma_scale: the scale of the half-Cauchy prior on the random intercepts' sd, or any other prior
+            for it.
+        spatial: `{"type": "icar" | "bym2" | "rsr", "adjacency": W, "spatial_idx": unit}` with 1-based units
+            and optional "priors" and "rsr_projection"; or the result of `spatial_gp` or `spatial_multiscale`.
+        temporal: the result of `temporal_multiscale`.
+        control: a dict of `n_iter` (2000), `warmup` (1000), `thin` (1), `seed`, `n_chains` (1), `n_threads`
+            (1), `verbose` (False), `executor`; or `ess` in place of `n_iter`.
+        offset: an addition to each row's eta.
+        size_prior: the prior of the negative binomial's r; Gamma(1, 0.1) within [0.1, 500] by default.
     """
     settings = Control.parse(control, n_iter=2000, n_chains=1, n_threads=1, verbose=False)
+    likelihood = Likelihood.of(one_of(family, "family", _FAMILIES))
     by_row = {"y": y, "n_trials": n_trials, "X": X, "group": group, "offset": offset}
     for spec in (spec for spec in (spatial, temporal) if isinstance(spec, Mapping)):
         by_row |= {key: spec.get(key) for key in ("spatial_idx", "coords", "time") if key in spec}
@@ -92,7 +90,6 @@ def tulpa_gibbs(
             raise ValueError(f"{argument} has length {block.term.n_rows:,}, but there are {len(y):,} rows")
 
     every = [fixed, *(block.term for block in groups + fields)]
-    likelihood = Likelihood.of(one_of(family, "family", _FAMILIES))
     likelihood = likelihood.with_priors({"r": _SIZE_PRIOR if size_prior is None else size_prior}, Scale())
     offset = None if offset is None else as_offset(offset, len(y)).copy()
     rows = observe(likelihood, y, n_trials, offset=offset, names={"trials": "n_trials"})

@@ -107,8 +107,11 @@ def temporal_multiscale(
     step: Any = None,
     priors: Mapping[str, Priors] | None = None,
 ) -> dict[str, Any]:
-    """A trend ("rw1" or "rw2"), a cycle of `seasonal` steps and a short term ("ar1" or "iid"); None or "none"
-    leaves one out. `priors` may have the keys "trend", "seasonal" and "short_term"."""
+    """A trend ("rw1" or "rw2"), a cycle of `seasonal` steps and a short term ("ar1" or "iid").
+
+    `time` has an entry for each row. None or "none" leaves a part out. `priors` may have the keys "trend",
+    "seasonal" and "short_term".
+    """
     spec = {"time": time, "trend": trend, "seasonal": seasonal, "short_term": short_term}
     spec |= {"step": step, "priors": priors}
     temporal_blocks(spec)

@@ -34,11 +34,17 @@ class Graph(Plain):
 
     Self-loops, zeros and repeats are dropped, and row-standardised weights count as ones. Other weights must
     be symmetric. A one-way neighbour is an error, unless `symmetrise` makes it mutual.
+
+    Attributes:
+        n_nodes: the number of areas.
+        ids: their IDs, or None where they have only positions.
+        edges: a row for each edge: its two nodes' positions, the smaller first.
+        weights: of the edges.
     """
 
     n_nodes: int
-    ids: pd.Index[Any] | None  #: None if the nodes are only positions
-    edges: Ints  #: a row for each edge: its two nodes' positions, the smaller first
+    ids: pd.Index[Any] | None
+    edges: Ints
     weights: Floats
     was_standardised: bool  #: whether row-standardised weights were made ones
 

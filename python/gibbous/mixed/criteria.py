@@ -41,10 +41,12 @@ class Criterion:
 
     @property
     def elpd(self) -> float:
+        """The sum over the rows of their log predictive densities."""
         return float(self.pointwise["elpd"].sum())
 
     @property
     def se(self) -> float:
+        """The standard error of `elpd`."""
         return _standard_error(self.pointwise["elpd"].to_numpy(), self.clusters)
 
     @property
@@ -63,6 +65,7 @@ class Criterion:
 
     @property
     def n_unreliable(self) -> int:
+        """The number of `unreliable` rows."""
         return int(self.unreliable.sum())
 
     def __repr__(self) -> str:

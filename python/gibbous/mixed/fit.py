@@ -34,7 +34,15 @@ from gibbous.terms.base import Term
 
 @record("mixed_fit", "draws=_draws control design=_design")
 class Fit(WithEffects):
-    """Posterior draws of a mixed model, from `glmm`, `tulpa_gibbs` or `PolyaGammaGibbs.run`."""
+    """Posterior draws of a mixed model, from `glmm`, `tulpa_gibbs` or `PolyaGammaGibbs.run`.
+
+    `fit[name]` gives the draws of one of `param_names`, or of a row of `summary`. Wherever a method takes
+    `level`, `n_draws`, `seed` or `n_threads`, they are as in `predict` and `predict_draws`. Plots need
+    matplotlib, and return their axes.
+
+    Attributes:
+        control: the settings of the run, with the lengths that it came to.
+    """
 
     def __init__(self, draws: Draws, control: Control, design: Design | None) -> None:
         self._draws, self.control, self._design = draws, control.for_keeping(), design
@@ -46,14 +54,19 @@ class Fit(WithEffects):
 
     @property
     def param_names(self) -> list[str]:
+        """The columns of `draws`. They are on their natural scales, but `tulpa_gibbs` stores scales as logs
+        and correlations as logits.
+        """
         return self._draws.names
 
     @cached_property
     def means(self) -> pd.Series[float]:
+        """The posterior mean of each of `param_names`."""
         return pd.Series(self.draws.mean(axis=0), index=self.param_names)
 
     @property
     def family(self) -> str:
+        """The name of the response's family."""
         return self._draws.model.likelihood.name
 
     @property
@@ -63,6 +76,7 @@ class Fit(WithEffects):
 
     @property
     def formula(self) -> str | None:
+        """The main formula, or None for a fit from arrays."""
         return self._design.formula if self._design else None
 
     @property
@@ -135,8 +149,20 @@ class Fit(WithEffects):
         return pd.concat(tables, axis=1).assign(mcse=monte_carlo_errors(*chains))
 
     def warmup_report(self) -> pd.DataFrame:
-        """What each chain's latest warm-up chose for each block of terms, and how often its moves have been
-        accepted since. It is empty for a fit that was saved without one."""
+        """What the latest warm-up chose, for each chain and each block of terms that are drawn jointly.
+
+        Rates are since warm-up, and NaN without a try. The table is empty for a fit that was saved without
+        one.
+
+        - `terms`: the block's terms; the fixed effects are in every block.
+        - `incomplete_factor`, `rescales`: whether it uses an incomplete factor, and the move that scales
+          effects with their `sigma`.
+        - `polya_gamma_share`: the share of its sweeps that draw Pólya-Gamma weights; the rest make the
+          surrogate move.
+        - `step_size`, `trajectory_acceptance`: of the surrogate move.
+        - `hyperparameter_acceptance`: of the proposals for scales and other hyperparameters.
+        - `sweeps`: over all blocks, in one iteration.
+        """
         return warmup_table(self._draws.warmups)
 
     @cached_property
@@ -201,8 +227,7 @@ class Fit(WithEffects):
         return export.to_arviz(*export.groups(self._draws, extras))
 
     def plot_trace(self, parameters: str | list[str] | None = None) -> Any:
-        """Each chain's path and histogram, by default for the first 12 rows of `summary`. Returns the
-        axes."""
+        """Each chain's path and histogram, by default for the first 12 rows of `summary`."""
         if parameters is None:
             values, names = self._draws.headline()
             values, names = values[:, :12], names[:12]

@@ -49,11 +49,16 @@ class Predictive(Sampled):
         threshold: float | None = None,
         **options: Any,
     ) -> pd.DataFrame:
-        """The mean, sd, median and central interval of `predict_draws`, whose other arguments this takes.
+        """The `mean`, `sd`, `lower`, `median` and `upper` of `predict_draws`, whose other arguments this
+        takes.
 
-        There is a row for each input row, worked out in chunks, or for each level of `by`.
-        `threshold` adds `prob_above`, the probability of exceeding it. For a response with categories, each
-        of these has a column for each category, so that `table["mean"]` holds the probabilities.
+        There is a row for each input row, with its index, or for each level of `by`. For a response with
+        categories, each of these has a column for each category, so that `table["mean"]` holds the
+        probabilities.
+
+        Args:
+            level: the probability between `lower` and `upper`.
+            threshold: adds `prob_above`, the probability of exceeding it.
         """
         table = self._table(newdata)
         request = self._request(table, newdata is not None, True, scale, by, weights, **options)
@@ -67,18 +72,27 @@ class Predictive(Sampled):
         weights: Any = None,
         **options: Any,
     ) -> Floats:
-        """Joint draws for the fitted rows or those of `newdata`: draws by rows, or by levels of `by`.
+        """Joint draws of predictions: draws by rows, or by levels of `by`.
 
-        scale: "response" is the mean of the response (for one trial), "link" is eta, and "count" adds the
-            observation noise.
-        part: one part of the model alone: "conditional" (the response, were there no zero part), "zero",
-            "dispersion", or another that the family has.
-        category: one category's probability. Without it, the draws have a third axis, by category.
-        by, weights: columns, or a value for each row. Rows are aggregated within each draw.
-        aggregate: "mean" (the default, weighted) or "sum" (of weight times value).
-        exclude: names of terms to leave out; "offset" is one, and so is "zero.offset".
-        trials: for counts out of trials, in place of the column that the fit used.
-        n_draws, seed, n_threads: see the class.
+        Args:
+            newdata: new rows, in place of the fitted ones. Only a fit with a formula can read them.
+            scale: "response" is the mean of the response (for one trial), "link" is eta, and "count" adds the
+                observation noise.
+            by: a column, a list of columns, or a label for each row. Its groups are aggregated within each
+                draw.
+            weights: a column, or a weight for each row. Without `by`, all rows then make one group.
+
+        Keyword Args:
+            aggregate: "mean" (the default, weighted) or "sum" (of weight times value).
+            exclude: names of terms to leave out, whose columns `newdata` then need not have; "offset" is one,
+                and so is "zero.offset".
+            part: one part of the model alone: "conditional" (the response, were there no zero part), "zero",
+                "dispersion", or another that the family has.
+            category: one category's probability. Without it, the draws have a third axis, by category.
+            trials: for counts out of trials, in place of the column that the fit used.
+            n_draws: uses only so many evenly spaced draws.
+            seed: by default the fit's, so that a call repeats exactly.
+            n_threads: by default the fit's. It never changes a result.
         """
         table = self._table(newdata)
         return self._request(table, newdata is not None, False, scale, by, weights, **options).draws()

@@ -28,7 +28,12 @@ if TYPE_CHECKING:
 @record("risk_partition_fit", "model term=_name")
 class RiskPartitionFit(PartitionFit):
     """What `fit.partition` is, and what `ppmx` returns unless its response is Gaussian or absent.
-    Items are units."""
+
+    Items are units, in order of first appearance.
+
+    Attributes:
+        model: the `Fit` of the whole mixed model.
+    """
 
     def __init__(self, model: Fit, name: str | None = None) -> None:
         terms = {key: term for key, term in model.terms.items() if isinstance(term, Partition)}

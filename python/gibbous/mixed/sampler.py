@@ -105,7 +105,9 @@ class PolyaGammaGibbs:
 
     @property
     def state(self) -> State:
-        """A copy of the state. Assign a (hyper, latent) pair to set it."""
+        """A copy of the state. Assign a `(hyper, latent)` pair to set it; the latter is in the sampler's own
+        coordinates.
+        """
         return State(*self._kernel.state)
 
     @state.setter

@@ -17,6 +17,13 @@ class CredibleBall:
     """The smallest ball round `centre` that holds a share `level` of the draws, and three draws at its edge.
 
     Each partition is a label for each item, which any summary or plot takes as `partition=`.
+
+    Attributes:
+        centre: the partition at the centre.
+        radius: the distance, in the units of `gibbous.expected_loss`.
+        farthest: the draw in the ball that is farthest from the centre.
+        coarsest: the farthest of its draws with the fewest clusters.
+        finest: the farthest of its draws with the most.
     """
 
     centre: Ints

@@ -43,16 +43,21 @@ class _Follower(Protocol):
 
 
 class Data:
-    """A partition of n items into clusters 0, ..., K - 1. An item labelled -1 is unassigned."""
+    """A partition of n items into clusters 0, ..., K - 1. An item labelled -1 is unassigned.
+
+    A bad index raises `IndexError`.
+    """
 
     def __init__(self, allocations: ArrayLike) -> None:
         self._core = _core.Data(as_codes(allocations, "allocations"))
         self._followers: list[weakref.ref[_Follower]] = []
 
     def get_n(self) -> int:
+        """The number of items."""
         return self._core.get_n()
 
     def get_K(self) -> int:
+        """The number of clusters."""
         return self._core.get_K()
 
     def get_allocations(self) -> Labels:
@@ -64,6 +69,7 @@ class Data:
         return self._core.get_cluster_assignments(as_index(k, "cluster"))
 
     def get_cluster_size(self, k: int) -> int:
+        """The number of items in cluster k."""
         return self._core.get_cluster_size(as_index(k, "cluster"))
 
     def set_allocation(self, i: int, k: int) -> None:

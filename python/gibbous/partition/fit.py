@@ -36,7 +36,22 @@ def _with_ties(values: Floats) -> Floats:
     "draws=_draws posterior=_posterior control items has_user_modules=_has_user_modules",
 )
 class PartitionFit(PartitionSummaries):
-    """Posterior draws of a partition, from `sample_partitions`, `ppmx` or a model's partition term."""
+    """Posterior draws of a partition, from `sample_partitions`, `ppmx` or a model's partition term.
+
+    Cluster numbers mean nothing from one draw to the next, so every summary is free of them. Wherever a
+    method takes these keywords, they choose what it describes. A pandas object is joined to `items` by its
+    index, and anything else by position.
+
+    - `loss`: the point estimate under "vi", the default, or "binder".
+    - `partition`: these labels instead, one for each item, of any type. They name the clusters in the result.
+    - `data`: the columns of this table, with a row for each item, in place of the fit's own.
+
+    Plots return their axes. A cluster has one colour in all of them; past the largest eighteen it is grey.
+
+    Attributes:
+        items: the labels of the items.
+        control: the settings of the run.
+    """
 
     _user: UserModules | None = None  # neither saved nor pickled
     _has_user_modules = False

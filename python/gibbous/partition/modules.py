@@ -23,7 +23,9 @@ class Module(ABC):
     """Subclass this and override the two `compute_similarity` methods. All values are logarithms.
 
     The samplers unassign an item before they score it. To keep running statistics, call `follow(data)` and
-    override `on_move` and `on_cluster_removed`.
+    override `on_move` and `on_cluster_removed`. A module that scores pairs of clusters sets `couples_clusters
+    = True`: each cluster's log g then holds half of each of its pairs, and a gain is the change in the sum
+    over clusters.
     """
 
     #: True if the module also scores pairs of clusters. Each cluster's log g then holds half of each of its

@@ -43,12 +43,15 @@ class PartitionSummaries(Sampled):
 
     @property
     def labels(self) -> LabelDraws:
-        """A row for each kept draw, chain after chain. Clusters are numbered by first appearance."""
+        """A row for each kept draw, chain after chain, in the smallest signed integer type that fits.
+
+        Clusters are numbered by first appearance.
+        """
         return self._draws.labels
 
     @property
     def n_clusters(self) -> Ints:
-        """In each draw."""
+        """The number of clusters in each draw."""
         return self._draws.traces[:, 0].astype(np.int64)
 
     @cached_property
@@ -78,7 +81,9 @@ class PartitionSummaries(Sampled):
         return self._estimates[loss].copy()
 
     def coclustering(self, items: Any = None) -> Floats:
-        """For each pair of items, the probability of being together. `items` picks some by position."""
+        """For each pair of up to 20,000 items, the probability of being together. `items` picks some by
+        position.
+        """
         labels = self.labels if items is None else estimates.as_label_draws(self.labels[:, items], "items")
         return estimates.coclustering(labels, self.control.n_threads)
 
@@ -163,7 +168,7 @@ class PartitionSummaries(Sampled):
         return CredibleBall.around(self._chosen(loss, partition).codes, self.labels, level, loss)
 
     def plot_n_clusters(self, ax: Any = None) -> Any:
-        """The posterior of the number of clusters. Like the plots below, it returns the axes."""
+        """The posterior of the number of clusters."""
         return plots.n_clusters(self.n_clusters, ax)
 
     def plot_coclustering(self, loss: str = "vi", ax: Any = None, *, partition: Any = None) -> Any:
@@ -227,10 +232,7 @@ class PartitionSummaries(Sampled):
     def plot_map(
         self, shapes: Any, *, on: str | None = None, loss: str = "vi", partition: Any = None, ax: Any = None
     ) -> Any:
-        """The clusters on a map, paler where less certain.
-
-        `shapes` is a GeoDataFrame or a frame of two coordinates, whose index or column `on` names the items.
-        """
+        """The clusters on a map, paler where less certain. `shapes` and `on` are as in `gibbous.plot_map`."""
         chosen = self._chosen(loss, partition)
         codes = pd.Series(chosen.codes, self.items)
         return maps.plot_clusters(codes, chosen.names, self._membership(chosen)[1], shapes, on, ax)

@@ -24,10 +24,12 @@ class Sampled(Plain):
 
     @property
     def n_chains(self) -> int:
+        """The number of chains that have draws."""
         return len(self._draws.lengths)
 
     @property
     def seed(self) -> int:
+        """The seed that repeats the run, whether it was given or drawn."""
         return self.control.seed
 
     def _seed(self, seed: object) -> int:

@@ -26,8 +26,7 @@ def holds_numbers(column: pd.Series[Any]) -> bool:
 
 
 def by(term: FieldTerm, column: Any, **options: Any) -> FieldTerm:
-    """`Varying` if `column` holds numbers, and `Copies` if it holds text, categories, dates or True and
-    False."""
+    """`Varying` if `column` holds numbers; `Copies` if it holds text, categories, dates or truth values."""
     return (Varying if holds_numbers(as_series(column, "by")) else Copies)(term, column, **options)
 
 

@@ -43,11 +43,15 @@ def _number_locations(points: Floats) -> tuple[Ints, Ints]:
 class GP(FieldTerm):
     """A nearest-neighbour Gaussian process with covariance sigma^2 k(distance / range).
 
-    `coords` has a row for each row of data, and one to three columns; with `lonlat`, longitude and latitude
-    in degrees, and distances are chordal kilometres. Columns that are named like degrees need `lonlat` to be
-    True or False. Rows at one location share a value. `cov` is "exponential", or "matern" with `nu` 0.5, 1,
-    1.5 or 2.5. `range` gives the bounds of a uniform prior, in the units of distance; without it the range's
-    prior is `default_range` of the locations and their spread.
+    Args:
+        coords: a row for each row of data, and one to three columns. Rows at one location share a value.
+        cov: "exponential" or "matern".
+        nu: the Matérn smoothness: 0.5, 1, 1.5 or 2.5.
+        nn: the number of neighbours.
+        lonlat: whether `coords` are longitude and latitude in degrees; distances are then chordal kilometres.
+            Columns that are named like degrees need it to be True or False.
+        range: the bounds of a uniform prior, in the units of distance.
+        default_range: without `range`, makes the range's prior from the locations and their spread.
     """
 
     kind, spelling = "gp", Spelling(most_numbers=3)

@@ -32,8 +32,8 @@ class Partition(Term):
 
     `covariates` is a table with a row for each row of `unit`; a value may be missing, but may not vary within
     a unit. The graph and the keywords up to `pair_penalty` are those of `ppmx`, but `similarity` is
-    "classical" by default. `moves` is "automatic",
-    "exact" or "weights"; each is exact. Units are in order of first appearance.
+    "classical" by default. `moves` is "automatic", "exact" or "weights"; each is exact. Units are in order of
+    first appearance.
     """
 
     def __init__(

@@ -70,12 +70,12 @@ class RandomIntercept(FieldTerm):
 
 @record("random_slopes", "codes levels intercept names Z lkj_eta")
 class RandomSlopes(Term):
-    """For each group, normal coefficients on the columns of X, after an intercept unless `intercept` is
-    False.
+    """For each group, normal coefficients on the columns of X, after an intercept if `intercept`.
 
-    `priors` takes "sigma" for every scale, "sigma[column]" for one, and "cor" for an LKJ prior. By default
-    a scale has `default_priors.slope_scale` and the correlations LKJ(2). With a correlated intercept, the
-    priors are on the effects at the columns' means; what is reported belongs to the columns as given.
+    `priors` takes "sigma" for every scale, `"sigma[column]"` for one, and "cor" for an LKJ prior. By default
+    a scale is half-normal over its column's spread, and the correlations are LKJ(2). With a correlated
+    intercept, the priors are on the effects at the columns' means; what is reported belongs to the columns as
+    given.
     """
 
     def __init__(

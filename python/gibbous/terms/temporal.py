@@ -142,7 +142,7 @@ class RW2(Series):
 
 @record("ar1")
 class AR1(Series):
-    """A stationary autoregression, x[t] = rho x[t - 1] + N(0, sigma^2)."""
+    """A stationary autoregression, `x[t] = rho x[t - 1] + N(0, sigma^2)`."""
 
     kind, spelling = "ar1", Spelling()
 
