@@ -1,4 +1,4 @@
-"""Prints requirements from pyproject.toml, one on each line: python .ci/requirements.py lint | cross | lowest
+"""Prints requirements from pyproject.toml, one a line: python .ci/requirements.py EXTRA | cross | lowest
 
 "lowest" pins each library that users install to its lower bound. The test tools come with them, so that
 pip picks versions of those that suit.
@@ -15,4 +15,4 @@ pinned = [line.replace(">=", "==") for line in project["dependencies"] + extras[
 tools = [line for line in extras["test"] if not line.startswith("gibbous")]
 (on_windows,) = settings["tool"]["scikit-build"]["overrides"]
 cross = settings["build-system"]["requires"] + on_windows["build"]["requires"]
-print(*{"lint": extras["lint"], "cross": cross, "lowest": pinned + tools}[sys.argv[1]], sep="\n")
+print(*(extras | {"cross": cross, "lowest": pinned + tools})[sys.argv[1]], sep="\n")

@@ -12,7 +12,6 @@ fit = gibbous.glmm("deaths ~ s(nonwhite) + bym2(county, graph=W)", data, trials=
 print(fit)
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 3), width_ratios=[2, 1], layout="constrained")
-rate = 1000 * fit.predict(by="county")["median"]
-gibbous.plot_map(rate, gibbous.datasets.nc_sids_shapes(), label="deaths in 1,000", ratio=False, ax=left)
-fit.plot_curve("nonwhite", reference=0.3, ratio=True, ax=right)
+gibbous.plot_map(fit.predict(by="county")["mean"], gibbous.datasets.nc_sids_shapes(), label="risk", ax=left)
+fit.plot_curve("nonwhite", ax=right)
 figure.savefig("infant_deaths.png")
