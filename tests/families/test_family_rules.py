@@ -130,6 +130,11 @@ def test_cuts_do_not_depend_on_a_columns_origin_or_on_an_offset():
         assert_same_posterior(*(own.prior_predictive(4000, "response")[:, :3] for own in (fits[0], fit)))
 
 
+def test_every_chain_starts_its_cuts_where_an_offset_puts_them():
+    fit = fit_model("ordinal", "x + height + offset(0 * x + 50)", DATA.head(25), n_chains=16)
+    assert fit["cut[low|mid]"].min() > 40
+
+
 def test_the_prior_of_the_cuts_is_the_one_that_is_sampled():
     X = DATA[["x"]].head(3) + 40
     fit = gibbous.PolyaGammaGibbs("ordinal", X, n_categories=4).run(**SHORT | LONG)

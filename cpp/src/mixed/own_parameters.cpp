@@ -23,9 +23,12 @@ double OwnParameters::value(int k, const Eigen::VectorXd& free, double previous)
 }
 
 void OwnParameters::set_typical(Eigen::VectorXd& free) const {
+  // Cuts carry the level, which an offset can put anywhere. Their priors say where.
+  double level = 0;
+  for (int k = 0; cuts_ && k < size(); ++k) level += parameters_[k].prior.quantile(0.5) / size();
   for (int k = 0; k < size(); ++k) {
     free[first_ + k] = is_gap(k) ? std::log(parameters_[k].typical - parameters_[k - 1].typical)
-                                 : parameters_[k].prior.free_near(unit_ * parameters_[k].typical);
+                                 : parameters_[k].prior.free_near(level + unit_ * parameters_[k].typical);
   }
 }
 
