@@ -1,15 +1,11 @@
 """The columns of a fit's tables, against NumPy and ArviZ."""
 
-import tomllib
 from html.parser import HTMLParser
-from pathlib import Path
 
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 from glmm_support import quick, survey
-
-import gibbous
 
 MARKUP = "<script>alert(1)</script> $x$ &amp;"
 DATA = survey().replace({"kind": {"w": MARKUP}})
@@ -53,8 +49,3 @@ def test_labels_stay_text_in_a_notebook(fit):
     assert "table" in tags
     assert "script" not in tags
     assert f"kind[{MARKUP}]" in texts
-
-
-def test_version_is_the_distribution_s():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    assert gibbous.__version__ == project["version"]

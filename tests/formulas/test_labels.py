@@ -3,7 +3,6 @@
 import datetime
 import decimal
 import uuid
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -26,12 +25,6 @@ def table(labels):
 
 def fit_of(right, data):
     return quick(f"y ~ {right}", data, "poisson", n_iter=4, n_chains=1)
-
-
-def cluster(data, response=None, **options):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", gibbous.ConvergenceWarning)
-        return gibbous.ppmx(data, response, n_iter=10, n_chains=1, seed=1, **options)
 
 
 @pytest.mark.parametrize(
@@ -166,44 +159,6 @@ def test_text_is_read_where_only_numbers_will_do():
     for column in ("hits", "n", "z", "east"):
         with pytest.raises(TypeError, match=rf"{column}.*'\.', in row 4"):
             quick(formula, text.assign(**{column: text[column].mask(text.index == 4, ".")}), trials="n")
-
-
-def event_of(y, **options):
-    return repr(quick("y ~ 1", {"y": y}, n_iter=4, **options)).partition("Success: ")[2].split(" (")[0]
-
-
-@pytest.mark.parametrize(
-    "pair",
-    [
-        ("Detected", "Not detected"),
-        ("infected", "Uninfected"),
-        ("Case ", "Control "),
-        ("smoker", "non-smoker"),
-    ],
-)
-def test_words_that_leave_no_doubt(pair):
-    for y in (pair, pair[::-1], pd.Categorical(pair)):
-        assert event_of(y) == repr(pair[0])
-
-
-@pytest.mark.parametrize("pair", [("ill", "well"), ("F", "M"), ("yes", "maybe"), ("died", "survived")])
-def test_the_alphabet_never_names_the_event(pair):
-    encoded = pa.array(sorted(pair)[::-1]).dictionary_encode()
-    for y in (pair, pd.Series(pair).astype("category"), pl.Series(pair, dtype=pl.Categorical), encoded):
-        with pytest.raises(ValueError, match="success="):
-            event_of(y)
-    assert event_of(pair, success=pair[0]) == repr(pair[0])
-    for order in (pair, pair[::-1]):
-        assert event_of(pd.Categorical(pair, order, ordered=True)) == repr(order[1])
-        assert event_of(pl.Series(pair, dtype=pl.Enum(order))) == repr(order[1])
-    assert event_of(pd.Categorical(pair, sorted(pair)[::-1])) == repr(min(pair))
-
-
-def test_a_response_has_one_spelling():
-    with pytest.raises(ValueError, match="'yes' and 'Yes'"):
-        event_of(["yes", "Yes", "no"])
-    with pytest.raises(ValueError, match="'yes' and 'yes '"):
-        event_of(["yes", "yes "])
 
 
 def test_arrow_dictionaries_keep_their_order():

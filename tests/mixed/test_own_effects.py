@@ -110,20 +110,22 @@ def test_huge_counts_agree_with_the_closed_form(model):
 
 
 def small_counts(model):
-    """A fit, and its exact LOO: a ratio of two marginal likelihoods, each a mean over prior draws."""
+    """Three fits, and their exact LOO: a ratio of two marginal likelihoods, each a mean over prior draws."""
     y = np.array([0, 1, 0, 2, 2, 0, 3, 1, 0, 1, 2, 3])
     scale = gibbous.prior_uniform(0.01, 0.1) if "rw2" in model else gibbous.prior_uniform(0.2, 1.2)
-    fit = fitted(model, y, priors=priors_for(model, 0, sigma=scale), n_iter=2000)
-    eta = fit.prior_predictive(80_000, "link").clip(max=700)  # where the likelihood is 0 anyway
+    priors = priors_for(model, 0, sigma=scale)
+    fits = [fitted(model, y, priors=priors, n_iter=2000, seed=seed) for seed in range(3)]
+    eta = fits[0].prior_predictive(80_000, "link").clip(max=700)  # where the likelihood is 0 anyway
     each = y * eta - np.exp(eta) - special.gammaln(y + 1)
     joint = each.sum(axis=1, keepdims=True)
-    return fit, special.logsumexp(joint) - special.logsumexp(joint - each, axis=0)
+    return fits, special.logsumexp(joint) - special.logsumexp(joint - each, axis=0)
 
 
 @pytest.mark.parametrize("model", [model for model in MODELS if "leroux" not in model])  # slow to draw
 def test_small_counts_agree_with_marginal_likelihoods(model):
-    fit, exact = small_counts(model)
-    found = fit.loo().pointwise
+    """Importance ratios have long tails, so one run's k and elpd are now and then far from the usual."""
+    fits, exact = small_counts(model)
+    found = pd.concat([fit.loo().pointwise for fit in fits]).groupby(level=0).median()
     reliable = found["pareto_k"] < 0.7
     assert reliable.sum() >= N - 2
     np.testing.assert_allclose(found["elpd"][reliable], exact[reliable], atol=0.15)

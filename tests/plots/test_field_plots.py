@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from glmm_support import quick
 from numpy.testing import assert_allclose
-from test_plots import DATA, NOT_MATHEMATICS, PLACES, _close_figures, rendered  # noqa: F401
+from plot_support import DATA, NOT_MATHEMATICS, PLACES, rendered
 
 import gibbous
 

@@ -1,36 +1,18 @@
-import io
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from glmm_support import PATH, quick, survey
+from glmm_support import quick
 from matplotlib import pyplot
+from plot_support import DATA, NOT_MATHEMATICS, PLACES, rendered
 from scipy import stats
 
 import gibbous
-
-matplotlib.use("Agg")
-
-NOT_MATHEMATICS = r"$\nonsense{$"
-DATA = survey().replace({"g": {"p": NOT_MATHEMATICS}})
-PLACES = pd.DataFrame({"east": [4, 3, 2, 1, 0], "north": 0, "name": list(PATH)[::-1]})
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    pyplot.close("all")
 
 
 @pytest.fixture(scope="module")
 def fit():
     return quick("count ~ x + (1 | g) + icar(area, graph=W) + rw1(year) + gp(east, north)", DATA, "poisson")
-
-
-def rendered(ax):
-    ax.figure.savefig(io.BytesIO(), format="png", dpi=30)
-    return ax
 
 
 def test_trace_has_a_line_for_each_chain(fit):

@@ -51,6 +51,15 @@ def laplacian(edges, size):
     return matrix
 
 
+def lattice(side):
+    node = np.arange(side * side).reshape(side, side)
+    pairs = [
+        *zip(node[:-1].flat, node[1:].flat, strict=True),
+        *zip(node[:, :-1].flat, node[:, 1:].flat, strict=True),
+    ]
+    return [(first, second, 1 + (first * second) % 3) for first, second in pairs]
+
+
 def pseudo_inverse(matrix):
     return np.linalg.pinv(matrix, rtol=1e-10, hermitian=True)
 

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 from field_cases import FIELD_CASES
+from normal_draws import assert_normal, repeated_draw
 from numpy.testing import assert_allclose
 from scipy import linalg
-from term_cases import CASES, GRAPH, icar_covariance, laplacian, pseudo_inverse
-from test_term_conformance import lattice
-from test_term_prediction import assert_normal, repeated_draw
+from term_cases import CASES, GRAPH, icar_covariance, laplacian, lattice, pseudo_inverse
 
 from gibbous import Graph, prior_pc_range, prior_pc_rho
 from gibbous.terms.layers import PARTS, part_of

@@ -60,7 +60,7 @@ def test_dates_written_as_numbers_are_refused(make, times, code):
     ],
 )
 def test_plain_numbers_are_not_taken_for_dates(times):
-    terms.RW1(times)
+    assert terms.RW1(times).labels[[0, -1]].tolist() == pytest.approx([times[0], times[-1]], rel=1e-12)
 
 
 def test_a_given_step_settles_what_numbers_are():
@@ -139,7 +139,7 @@ def test_times_missing_at_random_leave_the_step_sure():
     rng = np.random.default_rng(0)
     for share in (0.05, 0.15, 0.25):
         for _ in range(30):
-            terms.Seasonal(np.flatnonzero(rng.random(72) > share), 12)
+            assert terms.Seasonal(np.flatnonzero(rng.random(72) > share), 12).grid.step == 1
 
 
 def test_a_trend_takes_the_evener_of_clock_and_elapsed_time():

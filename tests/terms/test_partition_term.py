@@ -157,6 +157,17 @@ def test_risk_groups_are_found_and_described(clinics):
     assert fit.loo().pointwise["elpd"].sum() > -2.8 * len(table)
 
 
+@pytest.mark.filterwarnings("ignore::gibbous.PriorWarning")
+@pytest.mark.parametrize(("family", "levels"), [("binomial", [-3, 3]), ("poisson", [0, 3, 7])])
+def test_the_default_scale_leaves_distant_groups_apart(family, levels):
+    rng, kind = np.random.default_rng(0), np.arange(60) % len(levels)
+    eta, trials = np.array(levels)[kind], 20 if family == "binomial" else None
+    y = rng.binomial(trials, special.expit(eta)) if trials else rng.poisson(np.exp(eta))
+    data = {"unit": range(60), "x": rng.normal(3 * kind), "y": y}
+    fit = gibbous.glmm("y ~ partition(unit, [x])", data, family, trials=trials, n_iter=600, seed=1)
+    np.testing.assert_allclose(fit.predict(scale="link")["mean"].groupby(kind).mean(), levels, atol=0.4)
+
+
 def test_new_units_are_predicted_from_their_covariates(clinics):
     _, fit = clinics
     new = pd.DataFrame(

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from field_cases import FIELD_CASES
+from normal_draws import ALL, assert_normal, repeated_draw
 from numpy.testing import assert_allclose
 from term_cases import (
     CASES,
@@ -16,7 +17,6 @@ from term_cases import (
     icar_covariance,
     walk_covariance,
 )
-from test_term_prediction import ALL, assert_normal, repeated_draw
 
 from gibbous import terms
 

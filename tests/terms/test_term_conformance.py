@@ -9,7 +9,7 @@ import pytest
 from field_cases import FIELD_CASES
 from numpy.testing import assert_allclose
 from scipy import linalg, stats
-from term_cases import CASES, N_ROWS, icar_covariance, laplacian, pseudo_inverse, scaled_by_sigma
+from term_cases import CASES, N_ROWS, icar_covariance, laplacian, lattice, pseudo_inverse, scaled_by_sigma
 
 import gibbous
 from gibbous import _core, terms
@@ -157,15 +157,6 @@ def test_terms_pickle(case):
     copy = pickle.loads(pickle.dumps(case.term))
     assert_reports_its_prior(replace(case, term=copy))
     assert copy.column_names() == case.term.column_names()
-
-
-def lattice(side):
-    node = np.arange(side * side).reshape(side, side)
-    pairs = [
-        *zip(node[:-1].flat, node[1:].flat, strict=True),
-        *zip(node[:, :-1].flat, node[:, 1:].flat, strict=True),
-    ]
-    return [(first, second, 1 + (first * second) % 3) for first, second in pairs]
 
 
 def test_bym2_scale_on_a_graph_with_wide_supernodes():

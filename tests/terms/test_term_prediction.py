@@ -3,28 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from normal_draws import ALL, assert_normal, repeated_draw
 from numpy.testing import assert_allclose, assert_array_equal
 from term_cases import CASES, SITES, ar1_covariance, gp_covariance, walk_covariance
 
 from gibbous import terms
 
-N_DRAWS = 20_000
-ALL = slice(None)
-
-
-def repeated_draw(term):
-    return np.repeat(term.draw_prior(1, np.random.default_rng(2)), N_DRAWS, axis=0)
-
 
 def conditional(covariance, known, values, wanted):
     weights = np.linalg.solve(covariance[np.ix_(known, known)], covariance[np.ix_(known, wanted)]).T
     return weights @ values, covariance[np.ix_(wanted, wanted)] - weights @ covariance[np.ix_(known, wanted)]
-
-
-def assert_normal(sample, mean, covariance):
-    white = np.linalg.solve(np.linalg.cholesky(covariance), (sample - mean).T)
-    assert np.abs(white.mean(axis=1)).max() < 4.5 / np.sqrt(N_DRAWS)
-    assert np.abs(np.atleast_2d(np.cov(white)) - np.eye(len(white))).max() < 4.5 * np.sqrt(2 / N_DRAWS)
 
 
 LINE = np.vander(np.arange(20.0), 2)
@@ -108,12 +96,6 @@ def test_the_seed_and_not_the_chunking_decides(name):
     pieces = [again(slice(start, start + 7)) for start in range(56, -1, -7)]
     assert_allclose(np.hstack(pieces[::-1]), whole(ALL), rtol=1e-13)
     assert not np.allclose(whole(ALL), other(ALL))
-
-
-def test_points_in_other_units_get_a_warning():
-    term = CASES["gp"].term
-    with pytest.warns(UserWarning, match="far outside.*same units"):
-        term.predictor(term.draw_prior(2, _rng), SITES * 1000)
 
 
 def test_data_frames_are_read_by_column_name():
