@@ -183,6 +183,20 @@ TEST_CASE("many clusters on threads then summaries and prediction") {
   REQUIRE(draw_companions(model, {0}, 0, workers).maxCoeff() % 150 == 0);
 }
 
+TEST_CASE("a prediction keeps its sd when the response is far from zero") {
+  const auto predict = [](double level) {
+    const Data data(Eigen::VectorXi::Constant(5, -1));
+    const RegressionModule response(data, Eigen::VectorXd{{23, 27, 45, 52, NAN}}.array() + level,
+                                    Eigen::MatrixXd(5, 0), 1, level, 10, 2, 30);
+    const ExtendedModel model{
+        data, {}, DirichletProcess(1), LabelView(kPairs.data(), 1, 4), Eigen::VectorXd::Zero(1)};
+    Workers workers;
+    return predict_items(model, kPairs, &response, {}, 0, 0, workers);
+  };
+  REQUIRE_NEAR(predict(1e10).mean[0] - 1e10, predict(0).mean[0], 1e-4);
+  REQUIRE_NEAR(predict(1e10).sd[0], predict(0).sd[0], 1e-4);
+}
+
 TEST_CASE("modules that learn find two groups through missing values") {
   constexpr int n = 80;
   Rng rng(3);

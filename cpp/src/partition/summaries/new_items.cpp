@@ -1,5 +1,6 @@
 #include "gibbous/partition/summaries/new_items.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -48,7 +49,7 @@ class Replay {
     clones_.data.set_allocations(labels_);
     scorer_.set_log_u(model_.log_u[draw]);
     Rng rng(~seed_, draw);
-    if (parameters_.cols() > 0) {
+    if (parameters_.size() > 0) {
       set_all_parameters(modules_, parameters_.row(draw));
     } else {
       redraw_parameters(modules_, std::exchange(has_loaded_, true), rng);
@@ -89,6 +90,18 @@ int invert(std::span<const double> probabilities, double uniform) {
   return chosen;
 }
 
+/// The median of the fitted items' responses. Moments about it keep their digits however far it is from 0.
+double typical_response(const ResponseModel& response, int n_fitted) {
+  std::vector<double> values;
+  for (int item = 0; item < n_fitted; ++item) {
+    if (!std::isnan(response.observed(item))) values.push_back(response.observed(item));
+  }
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
 /// The Student t predictives of the response in the clusters of one draw, and variates from them.
 class ResponseMixture {
  public:
@@ -111,15 +124,17 @@ class ResponseMixture {
     for (int s = 0; s < n_simulations; ++s) uniforms_.push_back((s + rng.uniform()) / n_simulations);
   }
 
-  /// Turns to an item, and returns its response's first two moments and the density of its own response.
-  Eigen::Array3d moments(const ResponseModel& response, int item, std::span<const double> weights) {
+  /// Turns to an item, and returns its response's first two moments about `centre` and the density of its own
+  /// response.
+  Eigen::Array3d moments(const ResponseModel& response, int item, std::span<const double> weights,
+                         double centre) {
     response.locate(item, locations_);
     const double y = response.observed(item);
     Eigen::Array3d sums(0, 0, std::isnan(y) ? y : 0);
     for (std::size_t k = 0; k < weights.size(); ++k) {
       if (weights[k] == 0) continue;
       const Part& part = parts_[k];
-      const double location = locations_[k], gap = y - location;
+      const double location = locations_[k] - centre, gap = y - locations_[k];
       sums[0] += weights[k] * location;
       sums[1] += weights[k] * (location * location + part.variance);
       if (std::isnan(y)) continue;
@@ -168,6 +183,7 @@ PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::Vecto
     result.simulated.resize(n_draws * n_simulations, n_new);
   }
 
+  const double centre = response ? typical_response(*response->as_response(), n) : 0;
   std::vector<Sums> sums(kDrawBlocks, Sums(n_new, n_reference));
   workers.for_each(kDrawBlocks, [&](int block) {
     Replay replay(model, response, parameters, seed);
@@ -190,7 +206,7 @@ PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::Vecto
         }
         membership(j, n_reference) += weights.back();
         if (!response) continue;
-        moments.row(j) += mixture.moments(replay.response(), n + j, weights);
+        moments.row(j) += mixture.moments(replay.response(), n + j, weights, centre);
         for (int s = 0; s < n_simulations; ++s)
           result.simulated(t * n_simulations + s, j) = mixture.simulate(weights, s);
       }
@@ -205,7 +221,7 @@ PartitionPrediction predict_items(const ExtendedModel& model, const Eigen::Vecto
   result.membership = membership / static_cast<double>(n_draws);
   if (response != nullptr) {
     moments /= static_cast<double>(n_draws);
-    result.mean = moments.col(0);
+    result.mean = centre + moments.col(0);
     result.sd = (moments.col(1) - moments.col(0).square()).max(0.0).sqrt();
     result.log_density = moments.col(2).unaryExpr([](double density) { return std::log(density); });
   }
