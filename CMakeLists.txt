@@ -5,6 +5,8 @@ option(GIBBOUS_PYTHON "Build the Python extension, and install into the layout o
 option(GIBBOUS_TESTS "Build the C++ tests" OFF)
 option(GIBBOUS_INSTALL "Install the library, its headers and its CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(GIBBOUS_WERROR "Treat compiler warnings as errors" OFF)
+string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_LAUNCHER}" "" is_uncached)
+option(GIBBOUS_UNITY "Compile each folder as one unit: a quicker first build, and slower later ones" ${is_uncached})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -84,11 +86,24 @@ if(GIBBOUS_PYTHON)
   set(CMAKE_INSTALL_LIBDIR lib)  # where gibbous.get_cmake_dir() looks
 endif()
 
-if(NOT CMAKE_CXX_COMPILER_LAUNCHER)  # precompiled headers would defeat a compiler cache
-  target_precompile_headers(gibbous PRIVATE <Eigen/Core> <functional> <memory> <span> <sstream>)
+# Compiling a folder as one unit reads Eigen and pybind11, and instantiates their templates, once in place of once for
+# each file. So no two files of a folder may define the same name. A compiler cache does better with single files.
+if(GIBBOUS_UNITY)
+  foreach(file IN LISTS sources)
+    string(REGEX REPLACE ".*/cpp/src/([^/]+)/.*" "\\1" folder "${file}")
+    set_source_files_properties("${file}" PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+  set_target_properties(gibbous PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes each file of a unit for a header, in which a type of an unnamed namespace would be a mistake.
+  target_compile_options(gibbous PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   if(GIBBOUS_PYTHON)
-    target_precompile_headers(_core PRIVATE <pybind11/eigen.h> <pybind11/stl.h>)
+    set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
+endif()
+if(GIBBOUS_TARGETS_X86 AND NOT CMAKE_CXX_COMPILER_LAUNCHER)  # precompiled headers would defeat a compiler cache
+  foreach(isa IN LISTS instruction_sets)
+    target_precompile_headers(gibbous_${isa} PRIVATE <immintrin.h>)
+  endforeach()
 endif()
 
 if(GIBBOUS_INSTALL)

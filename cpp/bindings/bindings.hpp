@@ -17,7 +17,10 @@ void bind_mixed_model(py::module_& module);
 void bind_vector_math(py::module_& module);
 void bind_gp(py::module_& module);
 void bind_graph(py::module_& module);
+void bind_latent(py::module_& module);
 void bind_fields(py::module_& module);
+void bind_field_terms(py::module_& module);
+void bind_field_kinds(py::module_& module);
 
 void bind_partition_modules(py::module_& module);
 void bind_gaussian_modules(py::module_& module);

@@ -15,7 +15,10 @@ PYBIND11_MODULE(_core, module) {
   bind_vector_math(module);
   bind_gp(module);
   bind_graph(module);
+  bind_latent(module);
   bind_fields(module);
+  bind_field_terms(module);
+  bind_field_kinds(module);
 
   bind_partition_modules(module);
   bind_gaussian_modules(module);

@@ -13,19 +13,19 @@ namespace gibbous::python {
 namespace {
 
 /// A loading in Python: pairs of levels and weights, the latter empty for ones.
-using Columns = std::vector<std::pair<Array<int>, Array<double>>>;
+using LoadingColumns = std::vector<std::pair<Array<int>, Array<double>>>;
 using Numbers = const Array<double>&;
 using Matrix = const Eigen::MatrixXd&;
 
-Loading to_loading(const Columns& columns) {
+Loading to_loading(const LoadingColumns& columns) {
   Loading loading;
   for (const auto& [index, weight] : columns)
     loading.columns.push_back({to_vector(index), to_vector(weight)});
   return loading;
 }
 
-Columns to_columns(const Loading& loading) {
-  Columns columns;
+LoadingColumns from_loading(const Loading& loading) {
+  LoadingColumns columns;
   for (const auto& [index, weight] : loading.columns) columns.emplace_back(to_array(index), to_array(weight));
   return columns;
 }
@@ -58,11 +58,11 @@ Array<double> colour(const Field& field, Numbers hyper, Numbers noise) {
 }
 
 void bind_loadings(py::module_& module) {
-  module.def("crossed", [](const Columns& first, const Columns& second, int n_second) {
-    return to_columns(crossed(to_loading(first), to_loading(second), n_second));
+  module.def("crossed", [](const LoadingColumns& first, const LoadingColumns& second, int n_second) {
+    return from_loading(crossed(to_loading(first), to_loading(second), n_second));
   });
   module.def("seasonal_loading", [](const Array<int>& time, double period) {
-    return to_columns(seasonal_loading(to_vector(time), period));
+    return from_loading(seasonal_loading(to_vector(time), period));
   });
   py::class_<SplineBasis>(module, "SplineBasis")
       .def(py::init<std::vector<double>, bool>())
@@ -71,7 +71,7 @@ void bind_loadings(py::module_& module) {
                     return to_array(SplineBasis::place_knots(to_vector(x), count, low, high));
                   })
       .def("loading",
-           [](const SplineBasis& self, Numbers x) { return to_columns(self.loading(to_vector(x))); })
+           [](const SplineBasis& self, Numbers x) { return from_loading(self.loading(to_vector(x))); })
       .def("line", [](const SplineBasis& self, Numbers x) { return to_array(self.line(to_vector(x))); });
 }
 
@@ -82,9 +82,10 @@ void bind_field_terms(py::module_& module) {
       .def_property_readonly("n_noise", [](const Field& self) { return self.root()->n_noise(); })
       .def("colour", &colour);
   py::classh<FieldTerm, Term>(module, "FieldTerm")
-      .def(py::init([](std::string name, SharedField field, const Columns& loading, const Prior& sigma) {
-        return std::make_unique<FieldTerm>(std::move(name), std::move(field), to_loading(loading), sigma);
-      }))
+      .def(py::init(
+          [](std::string name, SharedField field, const LoadingColumns& loading, const Prior& sigma) {
+            return std::make_unique<FieldTerm>(std::move(name), std::move(field), to_loading(loading), sigma);
+          }))
       .def("draw_prior", [](const FieldTerm& self, Matrix hypers, std::uint64_t seed) {
         return call_interruptibly(1, [&](const Workers& workers) {
           Rng rng(seed);
@@ -93,14 +94,14 @@ void bind_field_terms(py::module_& module) {
       });
   using Built = std::shared_ptr<FieldTerm>;
   module.def("sloped_term",
-             [](std::string name, SharedField field, const Columns& loading, const Prior& sigma,
+             [](std::string name, SharedField field, const LoadingColumns& loading, const Prior& sigma,
                 Numbers places, double mean, double sd) -> Built {
                return std::make_shared<SlopedTerm>(std::move(name), std::move(field), to_loading(loading),
                                                    Lines{to_vector(places), mean, sd}, sigma);
              });
   module.def("projected_term",
-             [](std::string name, SharedField field, const Columns& loading, const Prior& sigma, Matrix left,
-                Matrix right) -> Built {
+             [](std::string name, SharedField field, const LoadingColumns& loading, const Prior& sigma,
+                Matrix left, Matrix right) -> Built {
                return std::make_shared<ProjectedTerm>(std::move(name), std::move(field), to_loading(loading),
                                                       Projection{left, right}, sigma);
              });

@@ -8,20 +8,14 @@
 
 namespace gibbous::python {
 
-void bind_field_terms(py::module_& module);
-void bind_field_kinds(py::module_& module);
-
 namespace {
-
-using Index = const Array<int>&;
-using Matrix = const Eigen::MatrixXd&;
 
 void bind_areal(py::module_& module) {
   module.def("icar_variances", [](const Graph& graph) {
     return to_array(
         call_interruptibly(1, [&](const Workers& workers) { return icar_variances(graph, workers); }));
   });
-  module.def("unit_design_basis", [](Index unit, int n_units, Matrix X) {
+  module.def("unit_design_basis", [](const Array<int>& unit, int n_units, const Eigen::MatrixXd& X) {
     return projection_off_design(to_vector(unit), n_units, X).left;
   });
 }
@@ -70,13 +64,11 @@ void bind_inspection(py::module_& module) {
 
 void bind_fields(py::module_& module) {
   module.def("random_slopes",
-             [](std::string name, Index group, int n_groups, Matrix Z, const std::vector<Prior>& sigmas,
-                double lkj_eta) -> std::shared_ptr<Term> {
+             [](std::string name, const Array<int>& group, int n_groups, const Eigen::MatrixXd& Z,
+                const std::vector<Prior>& sigmas, double lkj_eta) -> std::shared_ptr<Term> {
                return std::make_shared<RandomSlopes>(std::move(name), to_vector(group), n_groups, Z, sigmas,
                                                      lkj_eta);
              });
-  bind_field_terms(module);
-  bind_field_kinds(module);
   bind_areal(module);
   bind_inspection(module);
 }

@@ -1,12 +1,10 @@
 #include "gibbous/linalg/graph.hpp"
 
-#include "latent.hpp"
 #include "vectors.hpp"
 
 namespace gibbous::python {
 
 void bind_graph(py::module_& module) {
-  bind_latent(module);
   py::class_<Graph>(module, "Graph")
       .def(py::init(
           [](int n_nodes, const Array<int>& from, const Array<int>& to, const Array<double>& weight) {

@@ -7,7 +7,6 @@
 #include "gibbous/linalg/sparse_gaussian.hpp"
 #include "gibbous/mixed/term.hpp"
 #include "interrupts.hpp"
-#include "latent.hpp"
 #include "vectors.hpp"
 
 namespace gibbous::python {

@@ -11,20 +11,20 @@ namespace {
 
 using Vector = Eigen::VectorXd;
 using Optional = std::optional<Vector>;
-using Matrix = py::array_t<double, py::array::f_style | py::array::forcecast>;
+using ByDraw = py::array_t<double, py::array::f_style | py::array::forcecast>;
 
-Eigen::Map<const Eigen::MatrixXd> view(const Matrix& matrix) {
+Eigen::Map<const Eigen::MatrixXd> as_matrix(const ByDraw& matrix) {
   if (matrix.ndim() != 2) throw py::value_error("predictors and parameters must be matrices");
   return {matrix.data(), matrix.shape(0), matrix.shape(1)};
 }
 
 template <Pointwise kWhat>
-Matrix pointwise(const Family& family, const Observations& rows, const std::vector<Matrix>& eta,
-                 const Matrix& parameters, std::uint64_t seed) {
+ByDraw pointwise(const Family& family, const Observations& rows, const std::vector<ByDraw>& eta,
+                 const ByDraw& parameters, std::uint64_t seed) {
   std::vector<Eigen::Ref<const Eigen::MatrixXd>> predictors;
-  for (const Matrix& predictor : eta) predictors.emplace_back(view(predictor));
-  const auto own = view(parameters);
-  Matrix result({own.rows(), rows.y.size()});
+  for (const ByDraw& predictor : eta) predictors.emplace_back(as_matrix(predictor));
+  const auto own = as_matrix(parameters);
+  ByDraw result({own.rows(), rows.y.size()});
   Eigen::Map<Eigen::MatrixXd> out(result.mutable_data(), own.rows(), rows.y.size());
   {
     const py::gil_scoped_release release;
@@ -69,8 +69,6 @@ void bind_likelihoods(py::module_& module) {
       .def("censored", &Family::censored)
       .def_property_readonly("n_predictors", [](const Family& self) { return self->traits().n_predictors; })
       .def_property_readonly("has_trials", [](const Family& self) { return self->traits().has_trials; })
-      .def_property_readonly("has_polya_gamma",
-                             [](const Family& self) { return self->traits().has_polya_gamma; })
       .def("fault", &fault, "rows"_a, "offset"_a = py::none());
   for (const auto& [name, function] : {std::pair{"log_likelihood", &pointwise<Pointwise::log_likelihood>},
                                        {"mean", &pointwise<Pointwise::mean>},

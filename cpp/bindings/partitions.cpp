@@ -11,7 +11,7 @@
 namespace gibbous::python {
 namespace {
 
-using State = std::tuple<Eigen::VectorXi, double, Eigen::VectorXd, DrawMatrix<double>>;
+using PartitionStart = std::tuple<Eigen::VectorXi, double, Eigen::VectorXd, DrawMatrix<double>>;
 
 template <class Integer, class... Wider>
 LabelView view_as(const py::array& labels) {
@@ -22,13 +22,16 @@ LabelView view_as(const py::array& labels) {
   throw py::type_error("labels must be a C-contiguous matrix of int8, int16 or int32");
 }
 
-LabelView view(const py::array& labels) { return view_as<std::int8_t, std::int16_t, std::int32_t>(labels); }
+LabelView view_labels(const py::array& labels) {
+  return view_as<std::int8_t, std::int16_t, std::int32_t>(labels);
+}
 
 PartitionLoss to_loss(bool binder) { return binder ? PartitionLoss::binder : PartitionLoss::vi; }
 
 py::tuple sample(Data& data, const PoweredModules& modules, const Process& process, bool gibbs,
-                 bool split_merge, int rounds, double effort, bool disperse, const std::vector<State>& starts,
-                 const Control& control, const py::object& progress) {
+                 bool split_merge, int rounds, double effort, bool disperse,
+                 const std::vector<PartitionStart>& starts, const Control& control,
+                 const py::object& progress) {
   PartitionOptions options{gibbs, split_merge, rounds, disperse, {}, effort};
   for (const auto& [allocations, log_u, parameters, history] : starts) {
     options.starts.push_back({allocations, log_u, parameters, history});
@@ -57,43 +60,44 @@ void bind_partitions(py::module_& module) {
   module.def("labels_of_effects", &labels_of_effects);
   module.def("point_estimate", [](const py::array& labels, bool binder, int n_starts, int max_clusters,
                                   std::uint64_t seed, int n_threads) {
-    return call_interruptibly(n_threads, [&, draws = view(labels)](Workers& workers) {
+    return call_interruptibly(n_threads, [&, draws = view_labels(labels)](Workers& workers) {
       return point_estimate(draws, {to_loss(binder), n_starts, max_clusters, seed}, workers);
     });
   });
   module.def("losses", [](const py::array& labels, const Eigen::VectorXi& estimate, bool binder) {
-    return call_interruptibly(1, [&, draws = view(labels)](Workers& workers) {
+    return call_interruptibly(1, [&, draws = view_labels(labels)](Workers& workers) {
       return losses(draws, estimate, to_loss(binder), workers);
     });
   });
   module.def("coclustering", [](const py::array& labels, int n_threads) {
     return call_interruptibly(
-        n_threads, [draws = view(labels)](Workers& workers) { return coclustering(draws, workers); });
+        n_threads, [draws = view_labels(labels)](Workers& workers) { return coclustering(draws, workers); });
   });
   module.def("membership", [](const py::array& labels, const Eigen::VectorXi& reference) {
-    return call_interruptibly(
-        1, [&, draws = view(labels)](Workers& workers) { return membership(draws, reference, workers); });
+    return call_interruptibly(1, [&, draws = view_labels(labels)](Workers& workers) {
+      return membership(draws, reference, workers);
+    });
   });
   module.def(
       "predict_items",
       [](const Data& data, const PoweredModules& covariates, const Process& process, const py::array& labels,
          const Eigen::VectorXd& log_u, const Eigen::VectorXi& reference, Module* response,
          const DrawMatrix<double>& parameters, int n_simulations, std::uint64_t seed, int n_threads) {
-        const ExtendedModel model{data, to_similarities(covariates), process, view(labels), log_u};
+        const ExtendedModel model{data, to_similarities(covariates), process, view_labels(labels), log_u};
         PartitionPrediction result = call_interruptibly(n_threads, [&](Workers& workers) {
           return predict_items(model, reference, response, parameters, n_simulations, seed, workers);
         });
         return py::make_tuple(std::move(result.membership), std::move(result.mean), std::move(result.sd),
                               std::move(result.log_density), std::move(result.simulated));
       });
-  module.def("draw_companions",
-             [](const Data& data, const PoweredModules& covariates, const Process& process,
-                const py::array& labels, const Eigen::VectorXd& log_u, const std::vector<std::uint64_t>& keys,
-                std::uint64_t seed, int n_threads) {
-               const ExtendedModel model{data, to_similarities(covariates), process, view(labels), log_u};
-               return call_interruptibly(
-                   n_threads, [&](Workers& workers) { return draw_companions(model, keys, seed, workers); });
-             });
+  module.def(
+      "draw_companions", [](const Data& data, const PoweredModules& covariates, const Process& process,
+                            const py::array& labels, const Eigen::VectorXd& log_u,
+                            const std::vector<std::uint64_t>& keys, std::uint64_t seed, int n_threads) {
+        const ExtendedModel model{data, to_similarities(covariates), process, view_labels(labels), log_u};
+        return call_interruptibly(
+            n_threads, [&](Workers& workers) { return draw_companions(model, keys, seed, workers); });
+      });
 }
 
 }  // namespace gibbous::python

@@ -33,9 +33,9 @@ void bind_prior(py::module_& module) {
 }
 
 /// A sparse matrix as Python holds it: the number of rows, the values, their rows, and where columns start.
-using Columns = std::tuple<Eigen::Index, Eigen::VectorXd, Eigen::VectorXi, Eigen::VectorXi>;
+using SparseColumns = std::tuple<Eigen::Index, Eigen::VectorXd, Eigen::VectorXi, Eigen::VectorXi>;
 
-SparseMatrix from_columns(const Columns& columns) {
+SparseMatrix from_columns(const SparseColumns& columns) {
   const auto& [n_rows, values, rows, starts] = columns;
   const Eigen::Index width = starts.size() - 1;
   bool valid = n_rows >= 0 && width >= 0 && starts[0] == 0 && starts[width] == rows.size() &&
@@ -49,7 +49,7 @@ SparseMatrix from_columns(const Columns& columns) {
                                         values.data());
 }
 
-Columns to_columns(const SparseMatrix& matrix) {
+SparseColumns to_columns(const SparseMatrix& matrix) {
   return {matrix.rows(), matrix.coeffs(), Eigen::VectorXi::Map(matrix.innerIndexPtr(), matrix.nonZeros()),
           Eigen::VectorXi::Map(matrix.outerIndexPtr(), matrix.cols() + 1)};
 }
@@ -59,12 +59,12 @@ void bind_defaults(py::module_& module) {
   module.def("default_scale", &default_scale);
   module.def("column_spread", [](const Eigen::VectorXd& column) { return column_spread(column).width; });
   py::class_<Normal>(module, "Normal").def(py::init<double, double>());
-  module.def("default_coefficient_prior",
-             [](const Columns& X, const GivenPriors& given, double location, double unit, double level_sd) {
-               const CoefficientPrior prior =
-                   default_coefficient_prior(from_columns(X), given, {location, unit, level_sd});
-               return py::make_tuple(prior.mean, to_columns(prior.mixing), prior.sd, prior.level);
-             });
+  module.def("default_coefficient_prior", [](const SparseColumns& X, const GivenPriors& given,
+                                             double location, double unit, double level_sd) {
+    const CoefficientPrior prior =
+        default_coefficient_prior(from_columns(X), given, {location, unit, level_sd});
+    return py::make_tuple(prior.mean, to_columns(prior.mixing), prior.sd, prior.level);
+  });
 }
 
 }  // namespace
@@ -77,8 +77,8 @@ void bind_priors_and_terms(py::module_& module) {
       .def_property_readonly("n_effects", &Term::n_effects);
   bind_defaults(module);
   module.def("fixed_effects",
-             [](std::string name, const Columns& X, const Eigen::VectorXd& mean, const Columns& mixing,
-                const Eigen::VectorXd& sd) -> std::shared_ptr<Term> {
+             [](std::string name, const SparseColumns& X, const Eigen::VectorXd& mean,
+                const SparseColumns& mixing, const Eigen::VectorXd& sd) -> std::shared_ptr<Term> {
                return std::make_shared<FixedEffects>(std::move(name), from_columns(X),
                                                      CoefficientPrior{mean, from_columns(mixing), sd});
              });

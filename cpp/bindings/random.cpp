@@ -1,26 +1,22 @@
 #include "gibbous/core/random.hpp"
 
-#include <pybind11/numpy.h>
-
 #include <algorithm>
 
-#include "bindings.hpp"
+#include "vectors.hpp"
 
 namespace gibbous::python {
 namespace {
 
-using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
-
 constexpr py::ssize_t kChunk = 4096, kBetweenSignals = 256 * kChunk;
 
 /// `n` draws. Each of `b` and `z` has that many values, or one.
-Array polya_gamma(const Array& b, const Array& z, py::ssize_t n, std::uint64_t seed) {
+Array<double> polya_gamma(const Array<double>& b, const Array<double>& z, py::ssize_t n, std::uint64_t seed) {
   if ((b.size() != n && b.size() != 1) || (z.size() != n && z.size() != 1)) {
     throw py::value_error("b and z must each have one value, or one for each draw");
   }
-  Array draws(n);
+  Array<double> draws(n);
   double* const out = draws.mutable_data();
-  const auto chunks_of = [n](const Array& values) {
+  const auto chunks_of = [n](const Array<double>& values) {
     const std::vector<double> repeated(values.size() == n ? 0 : std::min(n, kChunk),
                                        n > 0 ? *values.data() : 0);
     return [repeated, data = values.data()](py::ssize_t first, std::size_t size) {

@@ -23,7 +23,6 @@ void bind_vector_math(py::module_& module) {
     module.def(name, in_place, py::arg("values").noconvert());
   };
   bind("exp_in_place", exp_in_place);
-  bind("logistic_in_place", logistic_in_place);
   bind("log1p_in_place", log1p_in_place);
 }
 

@@ -6,6 +6,12 @@
 #include "core/checks.hpp"
 
 namespace gibbous {
+namespace {
+
+constexpr double kLeastSkewedRatio = 2.25;  // of the sd to the median deviation; a normal column has 1.5
+constexpr int kCrowdShare = 16;             // a crowd holds one in so many of the distinct values
+
+}  // namespace
 
 double default_scale(double n_levels) { return std::clamp(n_levels / 6, 0.5, 2.5); }
 
@@ -27,9 +33,9 @@ ColumnSpread column_spread(Eigen::VectorXd column) {
   Eigen::ArrayXd deviations = (distinct - (values[(count - 1) / 2] + values[count / 2]) / 2).abs();
   std::nth_element(deviations.begin(), deviations.begin() + (count - 1) / 2, deviations.end());
   const double median_deviation = deviations[(count - 1) / 2];
-  if (sd <= 2.25 * median_deviation) return {sd, false, 0};  // the ratio is 1.5 for a normal column
+  if (sd <= kLeastSkewedRatio * median_deviation) return {sd, false, 0};
 
-  const Eigen::Index span = std::max<Eigen::Index>(1, count / 16);
+  const Eigen::Index span = std::max<Eigen::Index>(1, count / kCrowdShare);
   Eigen::Index first = 0;
   (distinct.tail(count - span) - distinct.head(count - span)).minCoeff(&first);
   const double least_gap = (distinct.tail(count - 1) - distinct.head(count - 1)).minCoeff();

@@ -12,6 +12,7 @@ namespace gibbous {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kFarApart = 8;  // the ratio of positive bounds from which the map is a logarithm
 
 double positive(const char* name, double value) {
   require(value > 0 && value < kInfinity, "a prior's ", name, " must be positive and finite, not ", value);
@@ -140,9 +141,13 @@ double Prior::cdf(double value) const {
 
 double Prior::quantile(double probability) const {
   require(probability >= 0 && probability <= 1, "a probability lies between 0 and 1, not ", probability);
+  // Bisection, over all the free values that have a probability or an exponential that a double can hold.
+  constexpr double kMostSds = 40, kLargestLog = 700;
+  constexpr int kHalvings = 51;
   const bool normal = kind_ == Kind::normal;
-  double low = normal ? first_ - 40 * second_ : -700, high = normal ? first_ + 40 * second_ : 700;
-  for (int halving = 0; halving < 51; ++halving) {
+  const double centre = normal ? first_ : 0, reach = normal ? kMostSds * second_ : kLargestLog;
+  double low = centre - reach, high = centre + reach;
+  for (int halving = 0; halving < kHalvings; ++halving) {
     const double middle = (low + high) / 2;
     (cdf(constrain(middle)) < probability ? low : high) = middle;
   }
@@ -153,7 +158,7 @@ Prior::Map Prior::map() const {
   if (kind_ == Kind::normal) return Map::identity;
   if (upper_ == kInfinity) return Map::shifted_log;
   const bool unbounded_density = kind_ == Kind::beta && std::min(first_, second_) < 1;
-  return lower_ > 0 && upper_ >= 8 * lower_ && !unbounded_density ? Map::log : Map::logistic;
+  return lower_ > 0 && upper_ >= kFarApart * lower_ && !unbounded_density ? Map::log : Map::logistic;
 }
 
 double Prior::constrain(double free) const {

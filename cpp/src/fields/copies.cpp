@@ -7,7 +7,7 @@
 namespace gibbous {
 namespace {
 
-constexpr double kMostEntries = 2e8;
+constexpr double kMostCopiedEntries = 2e8;
 
 /// The copy with the most levels, once all are known to be of one kind and of a size that can be held.
 const Field& largest_of(const std::vector<SharedField>& copies) {
@@ -20,7 +20,7 @@ const Field& largest_of(const std::vector<SharedField>& copies) {
             "copies must all be of one kind, but there are ", copies[0]->kind(), " and ", copy->kind());
     n_entries += static_cast<double>(copy->structure().pattern.size());
   }
-  require(n_entries <= kMostEntries, copies.size(), " copies of this ", copies[0]->kind(),
+  require(n_entries <= kMostCopiedEntries, copies.size(), " copies of this ", copies[0]->kind(),
           " field are too large: their precision has ", n_entries, " entries, and the limit is 2e8");
   return **std::ranges::max_element(copies, {}, [](const auto& copy) { return copy->structure().n_levels; });
 }

@@ -14,7 +14,7 @@ namespace {
 constexpr double kTolerance = 1e-15;
 constexpr int kMostTerms = 100'000'000;  // the expansions need a few times the root of their largest argument
 constexpr double kFewEvents = 24;        // below this mean, counting up from zero is quickest
-constexpr double kMostSummed = 48;
+constexpr double kMostSummed = 48;       // probabilities, beyond which an expansion is quicker
 
 struct Fraction {
   double numerator, denominator;

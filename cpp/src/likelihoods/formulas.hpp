@@ -50,11 +50,12 @@ struct Formulas {
 /// Calls visit(i, formulas) on each vector of rows.
 template <class Own, bool kReadsPredictor = true, class Visit>
 GIBBOUS_INLINE void for_each_vector(const Batch& batch, Visit visit) {
+  constexpr double kLargestLog = 65;  // keeps the parameter below 1e30, as the special functions need
   const int n = batch.n;
   const double *y = batch.y, *trials = batch.trials, *eta = kReadsPredictor ? batch.eta[0] : y;
   const auto run = [&](auto log_parameter_at) __attribute__((always_inline)) {
     const auto at = [&](int i, Vec shared) __attribute__((always_inline)) {
-      const Vec log_parameter = max(splat(-65), min(splat(65), log_parameter_at(i)));
+      const Vec log_parameter = max(splat(-kLargestLog), min(splat(kLargestLog), log_parameter_at(i)));
       return Own{{load(y + i), load(trials + i), load(eta + i), log_parameter, exp(log_parameter), shared}};
     };
     Vec shared[Batch::kMostRows / kLanes];
@@ -164,11 +165,12 @@ class FormulaLikelihood : public Likelihood {
   /// y is finite and not below the support.
   virtual Tails tails_at(const Row& row) const = 0;
 
-  /// Likelihood::guess() for a logarithmic link, and for one to a probability.
+  /// Likelihood::guess() for a logarithmic link, and next for one to a probability.
   static void guess_log_rate(const Batch& batch, double* eta) {
     for (int i = 0; i < batch.n; ++i)
       eta[i] = std::log((batch.y[i] + 0.5) / (batch.trials[i] > 0 ? batch.trials[i] : 1));
   }
+  /// The probit comes from the log odds by a rough fit, which is all that a start needs.
   static void guess_probability(const Batch& batch, const std::string& link, double* eta) {
     for (int i = 0; i < batch.n; ++i) {
       const double odds = (batch.y[i] + 0.5) / (batch.trials[i] - batch.y[i] + 0.5),

@@ -8,13 +8,13 @@
 #include "core/checks.hpp"
 #include "gibbous/likelihoods/pointwise.hpp"
 #include "likelihoods/row_columns.hpp"
+#include "mixed/column_runs.hpp"
 
 namespace gibbous {
 namespace {
 
 constexpr double kLargestCount = 1e13;  // beyond which rounding in the log likelihood would show in the draws
 constexpr Eigen::Index kMostRows = 1'000'000'000;
-constexpr Eigen::Index kMostDenseColumns = 2000;
 
 void check_structure(const Term& term, Eigen::Index n_rows) {
   const TermStructure& s = term.structure();

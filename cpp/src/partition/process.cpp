@@ -23,8 +23,8 @@ class Process::Law {
 
 namespace {
 
-/// Beyond this, differences of lgamma lose their digits.
-constexpr double kLargestShape = 1e6;
+/// Of the settings that go into lgamma, there to be multiplied by counts of clusters.
+constexpr double kLargestSetting = 1e6;
 
 /// log(e^a + e^b); one of them may be -infinity.
 double log_add(double a, double b) { return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b))); }
@@ -128,7 +128,7 @@ class MixedGeneralisedGamma final : public GeneralisedGamma {
 class FiniteMixtures final : public Process::Law {
  public:
   FiniteMixtures(double components, double gamma, double spread)
-      : mean_(components), gamma_(checked_positive(gamma, "gamma", kLargestShape)), spread_(spread) {
+      : mean_(components), gamma_(checked_positive(gamma, "gamma", kLargestSetting)), spread_(spread) {
     require(components > 1 && components <= 1e4, "components must be above 1 and at most 10000, not ",
             components);
     require(spread >= 0 && spread <= 1, "spread must be between 0 and 1, not ", spread);
@@ -139,6 +139,7 @@ class FiniteMixtures final : public Process::Law {
 
  private:
   double log_v(int n_items, int n_clusters) const {
+    constexpr double kNegligible = 45;  // a term this far below the total, on the log scale
     const double m = mean_ - 1;
     double total = -INFINITY, log_prior = 0;
     for (double c = 1;; ++c) {
@@ -147,7 +148,7 @@ class FiniteMixtures final : public Process::Law {
       const double term = log_prior + log_gamma(c + 1) - log_gamma(c + 1 - n_clusters) +
                           log_gamma(gamma_ * c) - log_gamma(gamma_ * c + n_items);
       // Past the prior mean the terms have at most one peak, and then fall geometrically.
-      if (c > mean_ && term < total - 45) return total;
+      if (c > mean_ && term < total - kNegligible) return total;
       total = log_add(total, term);
     }
   }
@@ -158,8 +159,8 @@ class FiniteMixtures final : public Process::Law {
 }  // namespace
 
 ConcentrationPrior::ConcentrationPrior(double shape_, double rate_) : shape(shape_), rate(rate_) {
-  checked_positive(shape, "the shape of a's prior", kLargestShape);
-  require(rate >= 1 / kLargestShape && rate <= kLargestValue && shape / rate <= kLargestShape,
+  checked_positive(shape, "the shape of a's prior", kLargestSetting);
+  require(rate >= 1 / kLargestSetting && rate <= kLargestValue && shape / rate <= kLargestSetting,
           "the prior of a must have a rate of at least 1e-6 and a mean of at most 1e6, but its shape is ",
           shape, " and its rate ", rate);
 }

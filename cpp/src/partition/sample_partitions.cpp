@@ -88,7 +88,7 @@ class PartitionChain final : public Chain {
   }
 
   void warm_up(std::int64_t iteration, std::int64_t n_warmup) override {
-    // Grown clusters get time to settle on the groups before they can be merged away.
+    // Grown clusters get a tenth of warm-up to settle on the groups before they can be merged away.
     const bool settling = is_grown_ && run_.options.gibbs && 10 * iteration < n_warmup;
     for (int round = 0; round < run_.options.rounds; ++round)
       make_moves(run_.options.split_merge && !settling);

@@ -14,6 +14,12 @@ GIBBOUS_INLINE Vec expm1(Vec x, Vec exponential) {
   return abs(x) < 0.02 ? x * (1 + x * (1. / 2 + x * (1. / 6 + x * (1. / 24 + x * tail)))) : exponential - 1;
 }
 
+/// log Gamma(x), less (x - 1/2) log(x) - x + log(2 pi) / 2, for x >= 8.
+GIBBOUS_INLINE Vec stirling_remainder(Vec x) {
+  const Vec u = 1 / x, t = u * u, last = 1. / 1680 - t * (1. / 1188 - t * (691. / 360360));
+  return u * (1. / 12 - t * (1. / 360 - t * (1. / 1260 - t * last)));
+}
+
 /// The gamma function's relatives at x > 0, from Stirling's series at x + 8.
 struct Stirling {
   GIBBOUS_INLINE explicit Stirling(Vec x) : shifted(x + 8), product(x), derivative(splat(1)) {
@@ -23,11 +29,7 @@ struct Stirling {
     }
   }
 
-  /// log Gamma(shifted), less (shifted - 1/2) log(shifted) - shifted + log(2 pi) / 2.
-  GIBBOUS_INLINE Vec remainder() const {
-    const Vec u = 1 / shifted, t = u * u, last = 1. / 1680 - t * (1. / 1188 - t * (691. / 360360));
-    return u * (1. / 12 - t * (1. / 360 - t * (1. / 1260 - t * last)));
-  }
+  GIBBOUS_INLINE Vec remainder() const { return stirling_remainder(shifted); }
   /// digamma(x) - log(shifted)
   GIBBOUS_INLINE Vec digamma_remainder() const {
     const Vec u = 1 / shifted, t = u * u;

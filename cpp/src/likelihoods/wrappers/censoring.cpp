@@ -8,7 +8,7 @@
 namespace gibbous {
 namespace {
 
-constexpr int kMostSummed = 24;  // counts in a range, beyond which the distribution function is quicker
+constexpr int kShortRange = 24;  // counts in a range, beyond which the distribution function is quicker
 
 /// Rows of a batch that meet a condition, gathered so that work on them can be copied back.
 class Selection : public GatheredBatch {
@@ -34,7 +34,7 @@ class Selection : public GatheredBatch {
 
 bool is_short(const Likelihood& likelihood, const Batch& batch, int i) {
   return likelihood.traits().support == Likelihood::Support::counts &&
-         batch.upper[i] - batch.y[i] < kMostSummed;
+         batch.upper[i] - batch.y[i] < kShortRange;
 }
 
 double last_count(const Likelihood& likelihood, const Batch& batch, int i) {
@@ -73,7 +73,7 @@ void sum_short_ranges(const Likelihood& likelihood, const Batch& batch, double* 
   };
   for (int i = 0; i < batch.n; ++i) {
     if (!is_short(likelihood, batch, i)) continue;
-    if (counts.size() + kMostSummed > Batch::kMostRows) flush();
+    if (counts.size() + kShortRange > Batch::kMostRows) flush();
     rows[n_rows] = i, starts[n_rows++] = counts.size();
     for (double y = batch.y[i]; y <= last_count(likelihood, batch, i); ++y) {
       const int c = counts.add(batch, i);

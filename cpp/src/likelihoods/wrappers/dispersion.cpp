@@ -12,7 +12,7 @@ class Dispersion : public Wrapper {
     require(traits_.parameters.size() == 1 && !traits_.has_cuts,
             "this family has no parameter of dispersion");
     traits_.parameters.clear();
-    traits_.work += 20;
+    traits_.work += kPredictorWork;  // again, since the normaliser now changes with each evaluation
     if (traits_.in_units_of_y) traits_.log_scale_predictor = own_;
     // Counts cannot tell a large size from a larger one.
     if (traits_.support == Support::counts) traits_.levels_off |= 1U << own_;

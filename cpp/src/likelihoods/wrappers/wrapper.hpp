@@ -35,11 +35,12 @@ class Wrapper : public Likelihood {
     require(!traits_.has_ranges && !traits_.has_units && traits_.n_predictors < kMostPredictors,
             "this family cannot take a further predictor");
     traits_.separable = false;
-    traits_.work += 20;
+    traits_.work += kPredictorWork;
     return traits_.n_predictors++;
   }
 
   static constexpr int kMostPredictors = 4;
+  static constexpr double kPredictorWork = 20;  ///< what each adds to Traits::work
 
   Family inner_;
 };

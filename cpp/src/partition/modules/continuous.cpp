@@ -13,7 +13,9 @@ namespace {
 
 using ClusterStats = ContinuosCovariatesModule::ClusterStats;
 constexpr int kWidth = PredictiveBlock::kWidth;
-constexpr double kLargestShape = 1e9;  // beyond it, differences of lgamma lose their digits
+/// A cluster is counted afresh after so many removals for each member, as if it had `kSpareMembers` more.
+/// That bounds the drift, at a constant cost for each removal.
+constexpr int kRemovalsPerMember = 8, kSpareMembers = 32;
 
 double log_density(const Predictive& density, bool student, double x) {
   if (std::isnan(x)) return 0;
@@ -172,7 +174,7 @@ ClusterStats ContinuosCovariatesModule::compute_cluster_statistics(
 /// Whether rounding at the size of `peak` could show in the scatter, as after an outlier has left.
 inline bool ContinuosCovariatesModule::lost_accuracy(const ClusterStats& stats, double peak) const {
   const double scatter = stats.sumsq - stats.sum * stats.sum * by_size_[stats.n].inverse;
-  return peak > 1e4 * (scatter + (fixed_v ? v : S0));
+  return peak > kMostCancellation * (scatter + (fixed_v ? v : S0));
 }
 
 void ContinuosCovariatesModule::recount(int cluster) {
@@ -241,8 +243,9 @@ void ContinuosCovariatesModule::on_move(int item, int from, int to) {
     Tracked& left = clusters_[from];
     left.peak = std::max(left.peak, left.stats.sumsq);
     left.stats.remove(x);
-    // Recounting once in so many removals bounds the drift, at a constant cost for each.
-    if (++left.removals / 8 > 32 + data.size(from) || lost_accuracy(left.stats, left.peak)) recount(from);
+    if (++left.removals / kRemovalsPerMember > kSpareMembers + data.size(from) ||
+        lost_accuracy(left.stats, left.peak))
+      recount(from);
     publish(from);
   }
   if (to >= 0) {

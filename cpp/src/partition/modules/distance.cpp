@@ -12,9 +12,8 @@
 namespace gibbous {
 namespace {
 
-constexpr double kLargestShape = 1e9;  // beyond it, differences of lgamma lose their digits
-/// A sum that subtraction has left this far below its peak is counted afresh, as after an outlier has gone.
-constexpr double kMostCancellation = 1e4;
+/// Counting afresh once in so many moves for each item bounds the drift, at a small share of a pass for each.
+constexpr int kMovesBetweenCounts = 32;
 
 DistanceLaw checked_law(DistanceLaw law, const char* shape, const char* rate_shape, const char* rate_rate) {
   return {checked_positive(law.shape, shape, kLargestShape),
@@ -161,8 +160,7 @@ DistanceModule::Sums DistanceModule::block_without(int item, int own, int other)
 }
 
 void DistanceModule::on_move(int item, int from, int to) {
-  // Counting afresh once in so many moves bounds the drift, at a small share of a pass for each.
-  if (++moves_since_count_ / 32 > data.get_n()) return DistanceModule::rebuild();
+  if (++moves_since_count_ / kMovesBetweenCounts > data.get_n()) return DistanceModule::rebuild();
   const std::size_t rows = data.get_K() + 1 + kDrafts;
   blocks_.resize(std::max(blocks_.size(), between_ ? rows * (rows + 1) / 2 : rows));
   measure(item, false);

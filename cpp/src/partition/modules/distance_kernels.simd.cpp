@@ -1,6 +1,6 @@
 #include "partition/modules/distance_kernels.hpp"
 
-#include "core/simd/math.hpp"
+#include "core/simd/special.hpp"
 
 namespace gibbous::GIBBOUS_ISA {
 namespace {
@@ -27,8 +27,8 @@ void sums(const double* row, const int* index, int count, double* out) {
   out[1] = sum(logs);
 }
 
-/// Stirling's series, after the recurrence has raised any x below 8. The error is under 1e-13.
-GIBBOUS_INLINE Vec log_gamma(Vec x) {
+/// log_gamma(), with one logarithm in place of two where no lane is below 8, as is usual here.
+GIBBOUS_INLINE Vec log_gamma_of_large(Vec x) {
   Vec steps{};
   if (const Mask small = x < 8; true_lanes(small) != 0) {
     Vec product = x;
@@ -36,17 +36,14 @@ GIBBOUS_INLINE Vec log_gamma(Vec x) {
     steps = small ? log(product) : Vec{};
     x = small ? x + 8 : x;
   }
-  const Vec r = 1 / x, t = r * r;
-  const Vec series =
-      1. / 12 - t * (1. / 360 - t * (1. / 1260 - t * (1. / 1680 - t * (1. / 1188 - t * (691. / 360360)))));
-  return (x - 0.5) * log(x) - x + 0.9189385332046727 + r * series - steps;
+  return (x - 0.5) * log(x) - x + kLogRootTwoPi + stirling_remainder(x) - steps;
 }
 
 void log_gamma_integrals(double* shapes, const double* rates, int count) {
   for (int j = 0; j < count; j += kLanes) {
     const Mask used = lane_numbers() < splat(count - j);
     const Vec shape = used ? load(shapes + j) : splat(8), rate = used ? load(rates + j) : splat(1);
-    store(shapes + j, log_gamma(shape) - shape * log(rate));
+    store(shapes + j, log_gamma_of_large(shape) - shape * log(rate));
   }
 }
 

@@ -6,6 +6,10 @@
 
 namespace gibbous {
 
+/// Where leaving a member out of its cluster takes the logarithm of less than this, subtraction has cost too
+/// many digits.
+inline constexpr double kLeastAccurateBase = 1e-4;
+
 struct PoweredTable {
   const PredictiveTable* table;
   double power;

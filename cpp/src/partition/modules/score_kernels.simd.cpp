@@ -53,7 +53,7 @@ bool score(const ScoreRequest& request, double* scores) {
     }
     store(scores + k, total);
   }
-  return true_lanes(smallest < 1e-4) == 0;
+  return true_lanes(smallest < kLeastAccurateBase) == 0;
 }
 
 GIBBOUS_INLINE double to_weights(double* scores, int count) {

@@ -61,7 +61,7 @@ GIBBOUS_INLINE void draw(ItemBatch& batch, int lane, Vec least_base) {
   }
   chosen = total > 1e-100 ? chosen : splat(ItemBatch::kUnsure);
   chosen = total < 1e100 ? chosen : splat(ItemBatch::kUnsure);
-  store(batch.chosen + lane, least_base < 1e-4 ? splat(ItemBatch::kUnsure) : chosen);
+  store(batch.chosen + lane, least_base < kLeastAccurateBase ? splat(ItemBatch::kUnsure) : chosen);
   store(batch.least_base + lane, least_base);
 }
 

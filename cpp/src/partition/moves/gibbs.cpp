@@ -4,6 +4,11 @@
 #include "partition/moves/moves.hpp"
 
 namespace gibbous {
+namespace {
+
+constexpr int kFewestGrown = 8, kMostAtStart = 20;  // clusters that a chain starts from
+
+}  // namespace
 
 void gibbs_update(Scorer& scorer, int item, Rng& rng) {
   Data& data = scorer.data();
@@ -32,7 +37,8 @@ bool release_gaps(Scorer& scorer, int item, Rng& rng) {
 
 void grow_clusters(Scorer& scorer, Rng& rng, const Workers& workers) {
   Data& data = scorer.data();
-  const int n = data.get_n(), n_seeds = std::min(n, 8 + rng.below(13));
+  const int n = data.get_n(),
+            n_seeds = std::min(n, kFewestGrown + rng.below(kMostAtStart - kFewestGrown + 1));
   std::vector<int> order(n);
   for (int i = 0; i < n; ++i) {
     order[i] = i;
@@ -51,7 +57,7 @@ void grow_clusters(Scorer& scorer, Rng& rng, const Workers& workers) {
 }
 
 Eigen::VectorXi dispersed_allocations(int n_items, Rng& rng) {
-  const int n_clusters = 1 + rng.below(std::min(n_items, 20));
+  const int n_clusters = 1 + rng.below(std::min(n_items, kMostAtStart));
   Eigen::VectorXi labels(n_items);
   for (int i = 0; i < n_items; ++i) {
     labels[i] = i % n_clusters;

@@ -37,7 +37,8 @@ std::vector<Similarity> tempered(std::vector<Similarity> modules) {
 }
 
 void redraw_parameters(const std::vector<Similarity>& modules, bool near, Rng& rng) {
-  for (int sweep = near ? 3 : 100; sweep > 0; --sweep) {
+  constexpr int kSweepsFromNear = 3, kSweepsFromAnywhere = 100;
+  for (int sweep = near ? kSweepsFromNear : kSweepsFromAnywhere; sweep > 0; --sweep) {
     for (const Similarity& similarity : modules) similarity.module->resample(rng);
   }
 }

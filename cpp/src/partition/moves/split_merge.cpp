@@ -25,6 +25,10 @@ constexpr double kBatchedCost = 0.3;  // of dealing an item, as a share of a Gib
 constexpr double kShareCarrying = 0.75;
 constexpr int kRehearsals = 100;
 constexpr double kMostWork = 4000;  // items times effort
+constexpr double kShareOfScan =
+    0.7;  // the work of the proposals at an effort of 1, over that of a Gibbs scan
+constexpr double kMostProposals = 200;
+constexpr double kNewestWeight = 0.05;  // in the running mean of a proposal's work
 
 /// The two sides as the modules' own drafts. The Data changes only if the move is accepted.
 class ModuleDrafts {
@@ -177,9 +181,9 @@ void SplitMerge::tune(const Scorer& scorer) {
   }
   if (n_made_ > 0) work += n_carried_ / n_made_;
   n_made_ = n_carried_ = 0;
-  work_ = work_ == 0 ? work : 0.95 * work_ + 0.05 * work;
+  work_ = work_ == 0 ? work : (1 - kNewestWeight) * work_ + kNewestWeight * work;
   const double effort = scorer.item_variables().empty() ? 1 : std::min(effort_, std::max(1.0, kMostWork / n));
-  n_proposals_ = static_cast<int>(std::clamp(0.7 * effort * n / work_, 1.0, 200.0));
+  n_proposals_ = static_cast<int>(std::clamp(kShareOfScan * effort * n / work_, 1.0, kMostProposals));
 }
 
 void SplitMerge::rehearse(Scorer& scorer, Rng& rng, const Workers& workers) {

@@ -15,6 +15,8 @@ constexpr int kCandidates = 2;  // for a new cluster's effect
 static_assert(kCandidates <= Scorer::kSpareScores);
 /// Weights that claim more than this multiple of the data's information hold units where they are.
 constexpr double kMostOverstatement = 2;
+constexpr int kUpdatesPerTrial = 16;  // of the weights, in warm-up
+constexpr int kStepsToForget = 30;    // of the latent variable, after new labels
 
 std::vector<Similarity> with(std::vector<Similarity> modules, Module& last) {
   modules.emplace_back(&last);
@@ -66,7 +68,7 @@ void UnitAllocation::update(UnitLikelihood& likelihood, std::span<const double> 
     similarity.module->resample(rng);
     if (warming_up) similarity.module->tune(1);
   }
-  for (int step = std::exchange(latent_is_stale_, false) ? 30 : 1; step > 0; --step) {
+  for (int step = std::exchange(latent_is_stale_, false) ? kStepsToForget : 1; step > 0; --step) {
     prior_.set_log_u(prior_.process().update_latent(prior_.log_u(), data_.get_n(), data_.get_K(), rng));
   }
   collapsed_.set_log_u(prior_.log_u());
@@ -79,7 +81,8 @@ void UnitAllocation::update(UnitLikelihood& likelihood, std::span<const double> 
     for (int k = 0; k < split_merge_.n_proposals(); ++k) split_or_merge(likelihood, rng);
     for (int unit = 0; unit < data_.get_n(); ++unit) update_unit(unit, likelihood, sigma, rng);
   }
-  const bool trial = warming_up && moves_ == UnitMoves::automatic && warmup_updates_++ % 16 == 0;
+  const bool trial =
+      warming_up && moves_ == UnitMoves::automatic && warmup_updates_++ % kUpdatesPerTrial == 0;
   if (use_weights_ || trial) update_given_weights(likelihood, sigma, trial, rng);
   std::copy_n(effects_.begin(), data_.get_K(), effects.begin());
 }

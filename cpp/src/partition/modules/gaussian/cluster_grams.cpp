@@ -10,6 +10,8 @@ namespace gibbous {
 namespace {
 
 const double kLogPi = std::log(std::numbers::pi);
+/// A removal that leaves less than this share of the determinant has cost too many digits.
+constexpr double kLeastAccurateRatio = 1e-7;
 
 }  // namespace
 
@@ -133,7 +135,7 @@ bool ClusterGrams::remove(int item, int cluster) {
   }
   publish(cluster);
   return kernels_.update(shape_, block(cluster), cluster % kMaxLanes, rows_.row(item), -rows_.weights[item]) >
-         1e-7;
+         kLeastAccurateRatio;
 }
 
 void ClusterGrams::close(int cluster) {

@@ -11,6 +11,10 @@ namespace {
 /// Sweeps over the items' latent variables in resume(): from nothing, and from those of another stored draw.
 constexpr int kFirstSweeps = 30, kLaterSweeps = 2;
 constexpr double kStartingVariance = 0.25;
+/// A cluster's cost starts at this share of its size, and rises by all of its size over this share of
+/// warm-up.
+constexpr double kFirstCost = 0.2, kCostRise = 0.8;
+constexpr std::size_t kMostPastBends = 1000;
 
 const GaussianPrior& checked(const GaussianPrior& prior) {
   const auto check = [](const Learned& setting, const char* name) {
@@ -130,13 +134,13 @@ void GaussianModule::resample(Rng& rng) {
 
 void GaussianModule::tune(double progress) {
   // A rising cost merges the least distinct clusters first. At its full size it would take any that it could.
-  state_->cost = state_->prior.cost * std::min(1.0, 0.2 + progress / 0.8);
+  state_->cost = state_->prior.cost * std::min(1.0, kFirstCost + progress / kCostRise);
   state_->apply_prior();
   state_->clusters.publish();
 
   std::deque<Eigen::VectorXd>& past = state_->past_bends;
   past.push_back(state_->rows.bends);
-  if (++state_->n_tunings % 2 == 0 || past.size() > 1000) past.pop_front();  // keeps the later half
+  if (++state_->n_tunings % 2 == 0 || past.size() > kMostPastBends) past.pop_front();  // keeps the later half
 }
 
 void GaussianModule::resample_latents(bool with_tails, Rng& rng) {

@@ -43,9 +43,10 @@ struct GaussianRows {
 
   /// 1, or less for a value so wild that it would swamp a Gram matrix.
   double taming_scale(int item) const {
+    constexpr double kLargestMeanSquare = 1e3;
     double squares = 0;
     for (int j = shape.n_given; j < shape.width; ++j) squares += row(item)[j] * row(item)[j];
-    return std::min(1.0, 1e3 * (shape.width - shape.n_given) / squares);
+    return std::min(1.0, kLargestMeanSquare * (shape.width - shape.n_given) / squares);
   }
 
   /// Works out a column under another bend, into the two `trial` vectors. A missing value keeps its image.

@@ -14,7 +14,10 @@ constexpr double kDiagonalShape = 1, kDiagonalScale = 0.1;
 /// C's prior is cut off where a column is a linear function of the others to within this variance. Without a
 /// floor, exactly collinear columns would have no posterior.
 constexpr double kLeastVariance = 1e-9;
-constexpr int kPooledSteps = 4;
+constexpr int kPooledSteps = 4, kTailSteps = 2;
+/// The widest steps: of a setting's logarithm, in its prior's sds; of a bend; and of a bend times the root of
+/// the number of items.
+constexpr double kWidestWalk = 2.5, kWidestBend = 3, kWidestScaledBend = 30;
 
 /// A random-walk step whose size is itself random, from `widest` down to a twentieth of that, and so needs no
 /// tuning.
@@ -25,7 +28,7 @@ template <class Likelihood>
 void walk(double& value, const Learned& prior, double& current, Rng& rng, Likelihood&& log_likelihood) {
   if (prior.log_sd == 0) return;
   const double before = value, from = std::log(value / prior.median) / prior.log_sd;
-  const double to = from + random_step(2.5, rng);
+  const double to = from + random_step(kWidestWalk, rng);
   value = prior.median * std::exp(to * prior.log_sd);
   const double proposed = log_likelihood();
   if (rng.accept(proposed - current + 0.5 * (from * from - to * to))) {
@@ -95,7 +98,7 @@ void GaussianModule::State::resample_collapsed(Rng& rng) {
 
 void GaussianModule::State::bend_each(double& current, Rng& rng) {
   const int n_bent = rows.n_columns() - !bends_last;
-  const double widest = std::min(3.0, 30 / std::sqrt(rows.n_fitted));
+  const double widest = std::min(kWidestBend, kWidestScaledBend / std::sqrt(rows.n_fitted));
   for (const int j : some_columns(n_bent, rng)) {
     if (!rows.maps[j].can_bend()) continue;
     const double from = rows.bends[j], to = from + random_step(widest, rng);
@@ -124,7 +127,7 @@ void GaussianModule::State::bend_together(double current, Rng& rng) {
   const int first = rng.below(n_past), second = rng.below(n_past);
   const Eigen::VectorXd from = rows.bends;
   const Eigen::VectorXd to =
-      from + random_step(3 / std::sqrt(d), rng) * (past_bends[first] - past_bends[second]);
+      from + random_step(kWidestBend / std::sqrt(d), rng) * (past_bends[first] - past_bends[second]);
   const auto own_part = [&] {
     return rows.shape.power * rows.log_slopes.topRows(rows.n_fitted).rightCols(d).sum() -
            rows.bends.lpNorm<1>() / prior.bend;
@@ -209,7 +212,8 @@ void GaussianModule::State::resample_item_scales(bool with_tails, Rng& rng) {
   };
   if (with_tails) {
     double current = density_of_rows();
-    for (int step = 0; step < 2; ++step) walk(shared.tails, prior.tails, current, rng, density_of_rows);
+    for (int step = 0; step < kTailSteps; ++step)
+      walk(shared.tails, prior.tails, current, rng, density_of_rows);
   }
   const double t = shared.tails + 2;
   for (int i = 0; i < n; ++i) rows.scales[i] = 2 * rng.gamma(0.5 * (t + dimension)) / (t + distances_[i]);
