@@ -54,6 +54,7 @@ FieldTerm::FieldTerm(std::string name, SharedField field, const Loading& loading
   structure_.anchors = own.anchors;
   structure_.screening = own.screening;
   structure_.kronecker = own.kronecker;
+  structure_.scaled_rank = own.rank();
 
   auto& hyperparameters = structure_.hyperparameters;
   hyperparameters = {scale_parameter(this->name(), sigma.value_or(default_scale_prior(own.n_levels)))};
@@ -64,7 +65,7 @@ FieldTerm::FieldTerm(std::string name, SharedField field, const Loading& loading
 double FieldTerm::precision(std::span<const double> hyper, std::span<double> entries) const {
   const std::span own = entries.first(field_->structure().pattern.size());
   const double log_determinant = field_->precision(hyper.subspan(1), own), tau = 1 / (hyper[0] * hyper[0]);
-  Eigen::Map<Eigen::ArrayXd>(own.data(), std::ssize(own)) *= tau;
+  if (tau != 1) Eigen::Map<Eigen::ArrayXd>(own.data(), std::ssize(own)) *= tau;
   return log_determinant + field_->structure().rank() * std::log(tau);
 }
 
@@ -114,6 +115,7 @@ SlopedTerm::SlopedTerm(std::string name, SharedField field, const Loading& loadi
   structure_.indexed.push_back(std::move(slopes));
   structure_.screening = {};
   structure_.kronecker = {};
+  structure_.scaled_rank = {};
   for (int line = 0; line < n_levels / per_line; ++line, ++structure_.n_sparse)
     structure_.pattern.push_back({structure_.n_sparse, structure_.n_sparse});
 }

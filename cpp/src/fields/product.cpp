@@ -11,9 +11,6 @@ namespace {
 
 constexpr double kMostEntries = 1e8, kMostFactorEntries = 1e9;
 
-constexpr double kWholeOverSeparated =
-    8;  // a whole factor mixes better, so it may cost this many times as much
-
 struct Fill {
   double entries = 0, widest = 0, work = 0;  // of a field's factor, of its fullest column, and multiply-adds
 };
@@ -28,15 +25,16 @@ Fill fill_of(const FieldStructure& field, bool screened) {
   return fill;
 }
 
-/// In a whole factor, each entry of one field's own factor is about a dense block of the other's size.
-bool is_quicker_separated(const FieldStructure& a, const FieldStructure& b) {
+/// Kronecker::saving, or 0 if it cannot be separated. In a whole factor, each entry of one field's own factor
+/// is about a dense block of the other's size.
+double saving_of(const FieldStructure& a, const FieldStructure& b) {
   const auto [small, large] =
       std::minmax(a, b, [](const auto& x, const auto& y) { return x.size() < y.size(); });
   const double n_large = large.size(), n_small = small.size();
   const double whole = std::min(fill_of(large, false).work * std::pow(n_small, 3),
                                 fill_of(small, false).work * std::pow(n_large, 3));
   const double separated = n_small * (fill_of(large, true).work + n_large * (400 + 20 * n_small));
-  return n_small <= Kronecker::kMostSmall && whole > kWholeOverSeparated * separated;
+  return n_small <= Kronecker::kMostSmall ? whole / separated : 0;
 }
 
 /// The product's levels. Before any work, it refuses one that would surely be too large.
@@ -121,8 +119,11 @@ Product::Product(SharedField first, SharedField second, std::optional<bool> sepa
   add_pattern();
   add_constraints();
   const bool apart = is_diagonal(*first_) || is_diagonal(*second_);  // it is copies of the other already
-  if (separated ? *separated : !apart && is_quicker_separated(first_->structure(), second_->structure())) {
-    describe_factors();
+  const double saving = separated ? (*separated ? HUGE_VAL : 0)
+                        : apart   ? 0
+                                  : saving_of(first_->structure(), second_->structure());
+  if (saving > 0) {
+    describe_factors(saving);
   } else if (apart) {
     add_screening();
   }
@@ -185,7 +186,7 @@ void Product::add_screening() {
   }
 }
 
-void Product::describe_factors() {
+void Product::describe_factors(double saving) {
   const FieldStructure &of_a = first_->structure(), &of_b = second_->structure();
   const auto is_on_diagonal = [](Entry entry) { return entry.row == entry.column; };
   const auto first_on_diagonal = [&](const FieldStructure& own) {
@@ -202,6 +203,7 @@ void Product::describe_factors() {
     start += is_on_diagonal(entry) ? n_lower : n_in_full;
   }
   Kronecker product;
+  product.saving = saving;
   product.shared_entry = a.entry_of_product[first_on_diagonal(of_a)];
   for (int k = 0; k < n_lower; ++k) b.entry_of_product.push_back(product.shared_entry - diagonal_of_b + k);
   require(std::min(a.size, b.size) <= Kronecker::kMostSmall,

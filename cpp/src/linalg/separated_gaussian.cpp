@@ -20,6 +20,19 @@ void add_symmetric(Entry entry, double weight, const double* in, std::int64_t st
   for (int j = 0; j < stride; ++j) out[entry.column * stride + j] += weight * in[entry.row * stride + j];
 }
 
+/// The same for a whole diagonal. The stride is 1, or a multiple of 4.
+void add_diagonal(double sign, const Eigen::VectorXd& diagonal, const double* in, int stride, double* out) {
+  const Eigen::Index n = diagonal.size();
+  if (stride == 1) {
+    Eigen::Map<Eigen::ArrayXd>(out, n) += sign * diagonal.array() * Eigen::Map<const Eigen::ArrayXd>(in, n);
+    return;
+  }
+  for (Eigen::Index k = 0; k < n; ++k) {
+    for (Eigen::Index j = k * stride; j < (k + 1) * stride; j += 4)
+      Eigen::Map<Eigen::Array4d>(out + j) += sign * diagonal[k] * Eigen::Map<const Eigen::Array4d>(in + j);
+  }
+}
+
 }  // namespace
 
 SeparatedGaussian::SeparatedGaussian(const GaussianPattern& pattern, const Separation& separation)
@@ -32,13 +45,16 @@ SeparatedGaussian::SeparatedGaussian(const GaussianPattern& pattern, const Separ
       inverse_(basis_),
       rotation_(Eigen::MatrixXd::Identity(n_copies_, n_copies_)) {}
 
-void SeparatedGaussian::choose_basis(const double* precision) {
+/// Chooses the basis anew if the small field's precision or its values' shares of the data have changed.
+void SeparatedGaussian::follow_data(const double* precision) {
   const Separation& plan = *separation_;
   Eigen::MatrixXd weights = Eigen::MatrixXd::Zero(n_copies_, n_copies_), small = weights;
   const auto add = [](Eigen::MatrixXd& matrix, Entry entry, double value) {
     matrix(entry.row, entry.column) += value;
     if (entry.row != entry.column) matrix(entry.column, entry.row) += value;
   };
+  weights.diagonal() =
+      Eigen::Map<const Eigen::MatrixXd>(diagonal_.data(), n_large_, n_copies_).colwise().sum();
   for (std::size_t k = 0; k < gram_.size(); ++k) {
     if (plan.gram_[k].pair < n_large_) add(weights, plan.gram_[k].small, gram_[k]);
   }
@@ -47,41 +63,49 @@ void SeparatedGaussian::choose_basis(const double* precision) {
   for (std::size_t k = 0; k < plan.small_.pattern.size(); ++k)
     add(small, plan.small_.pattern[k],
         precision[plan.small_.entry_of_product[k]] / precision[plan.shared_entry_]);
+  if (weights_.size() > 0 && weights == weights_ && small == small_) return;
+  weights_.swap(weights), small_.swap(small);
+  choose_basis();
+}
 
-  const Eigen::LLT<Eigen::MatrixXd> metric(plan.allowed_.transpose() * weights * plan.allowed_);
+void SeparatedGaussian::choose_basis() {
+  const Separation& plan = *separation_;
+  const Eigen::LLT<Eigen::MatrixXd> metric(plan.allowed_.transpose() * weights_ * plan.allowed_);
   const Eigen::MatrixXd orthonormal = metric.matrixL().solve(plan.allowed_.transpose());  // a row for each
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(orthonormal * small * orthonormal.transpose());
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(orthonormal * small_ * orthonormal.transpose());
   eigenvalues_ = solver.eigenvalues();
   rotation_.topLeftCorner(rank_, rank_) = solver.eigenvectors();
   basis_.leftCols(rank_) = orthonormal.transpose() * solver.eigenvectors();
-  inverse_ = basis_.transpose() * weights;
+  transposed_ = basis_.transpose();
+  inverse_ = transposed_ * weights_;
+  inverse_transposed_ = inverse_.transpose();
+  rotation_back_ = rotation_.transpose();
   const auto n_free = static_cast<double>(n_large_ - std::ssize(plan.large_.constraints));
   log_jacobian_ = -n_free * metric.matrixLLT().diagonal().array().log().sum();
 }
 
-void SeparatedGaussian::add_product(const double* precision, const double* gram) {
+void SeparatedGaussian::add_product(double scale, const double* precision, const double* gram) {
   const Separation& plan = *separation_;
-  gram_.assign(gram, gram + plan.gram_.size());
-  choose_basis(precision);
-  const Eigen::MatrixXd transposed = basis_.transpose();
+  diagonal_ = Eigen::Map<const Eigen::VectorXd>(gram, std::ssize(plan.diagonal_slots_));
+  gram_.assign(gram + diagonal_.size(), gram + diagonal_.size() + plan.gram_.size());
+  follow_data(precision);
   double* entries = system().data();
-  transform(transposed, entries, std::int64_t{n_large_} * pattern().stride());
+  transform(transposed_, entries, std::int64_t{n_large_} * pattern().stride());
 
-  kept_.setZero(n_copies_, std::ssize(plan.pairs_));
+  transform(transposed_.cwiseAbs2(), (kept_diagonal_ = diagonal_).data(), n_large_);
+  for (Eigen::Index k = 0; k < diagonal_.size(); ++k)  // an idle copy's precision is the identity
+    entries[plan.diagonal_slots_[k]] += k < n_large_ * rank_ ? kept_diagonal_[k] : 1;
+  kept_.setZero(n_copies_, gram_.empty() ? 0 : std::ssize(plan.pairs_));
   for (std::size_t k = 0; k < gram_.size(); ++k) {
     const auto& [pair, small, positions] = plan.gram_[k];
     const double weight = pair < n_large_ && small.row != small.column ? 2 * gram_[k] : gram_[k];
-    kept_.col(pair) += weight * transposed.col(small.row).cwiseProduct(transposed.col(small.column));
+    kept_.col(pair) += weight * transposed_.col(small.row).cwiseProduct(transposed_.col(small.column));
   }
-  std::vector<double> large;
-  for (const int entry : plan.large_.entry_of_product) large.push_back(precision[entry]);
   const std::int64_t *prior_slot = plan.prior_slots_.data(), *pair_slot = plan.pair_slots_.data();
-  for (int copy = 0; copy < n_copies_; ++copy) {
-    const bool idle = copy >= rank_;  // then its precision is the identity
-    const double eigenvalue = idle ? 0 : eigenvalues_[copy];
-    for (const double entry : large) entries[*prior_slot++] += eigenvalue * entry;
-    for (int pair = 0; pair < kept_.cols(); ++pair)
-      entries[*pair_slot++] += idle ? pair < n_large_ : kept_(copy, pair);
+  for (int copy = 0; copy < rank_; ++copy) {
+    const double factor = scale * eigenvalues_[copy];
+    for (const int entry : plan.large_.entry_of_product) entries[*prior_slot++] += factor * precision[entry];
+    for (const double kept : kept_.row(copy)) entries[*pair_slot++] += kept;
   }
 }
 
@@ -100,6 +124,7 @@ void SeparatedGaussian::transform_noise(const Eigen::MatrixXd& matrix, Eigen::Ve
 }
 
 void SeparatedGaussian::add_kept(const double* y, int stride, double* out) const {
+  add_diagonal(1, kept_diagonal_, y, stride, out);
   for (int pair = 0; pair < kept_.cols(); ++pair) {
     const auto [row, column] = separation_->pairs_[pair];
     for (int copy = 0; copy < rank_; ++copy)
@@ -108,6 +133,7 @@ void SeparatedGaussian::add_kept(const double* y, int stride, double* out) const
 }
 
 void SeparatedGaussian::subtract_gram(const double* x, int stride, double* out) const {
+  add_diagonal(-1, diagonal_, x, stride, out);
   for (std::size_t k = 0; k < gram_.size(); ++k)
     add_symmetric(separation_->gram_[k].positions, -gram_[k], x, stride, out);
 }
@@ -118,7 +144,7 @@ void SeparatedGaussian::add_other_surplus(const double* b, int stride, double* o
   x = Eigen::Map<const Eigen::VectorXd>(b, n_rows * n_copies_);
   transform(basis_, x.data(), n_rows);
   subtract_gram(x.data(), stride, product.setZero(x.size()).data());
-  transform(basis_.transpose(), product.data(), n_rows);
+  transform(transposed_, product.data(), n_rows);
   Eigen::Map<Eigen::VectorXd>(out, product.size()) += product;
   add_kept(b, stride, out);
 }
@@ -128,20 +154,20 @@ double SeparatedGaussian::add_missed(const Eigen::VectorXd& x, Eigen::VectorXd& 
   transform(inverse_, y_.data(), n_large_);
   add_kept(y_.data(), 1, slope_.setZero(x.size()).data());
   const double kept = slope_.dot(y_) / 2, others = ConstrainedGaussian::add_missed(y_, slope_);
-  transform(inverse_.transpose(), slope_.data(), n_large_);
+  transform(inverse_transposed_, slope_.data(), n_large_);
   subtract_gram(x.data(), 1, y_.setZero().data());
   gradient += slope_ + y_;
   return kept + others + y_.dot(x) / 2;
 }
 
 void SeparatedGaussian::colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) const {
-  transform_noise(rotation_.transpose(), y_ = z);
+  transform_noise(rotation_back_, y_ = z);
   ConstrainedGaussian::colour(y_, x);
   transform(basis_, x.data(), n_large_);
 }
 
 void SeparatedGaussian::pull_back(Eigen::VectorXd& gradient) const {
-  transform(basis_.transpose(), gradient.data(), n_large_);
+  transform(transposed_, gradient.data(), n_large_);
   ConstrainedGaussian::pull_back(gradient);
   transform_noise(rotation_, gradient);
 }

@@ -40,10 +40,11 @@ class Separation {
   const Kronecker::Factor &large_, &small_;
   int shared_entry_;
   std::vector<int> renumbered_;
-  Eigen::MatrixXd allowed_;  // an orthonormal basis of what the small field's constraints leave
-  std::vector<GramEntry> gram_;
-  std::vector<Entry> pairs_;                            // once planned, positions in the first copy
+  Eigen::MatrixXd allowed_;      // an orthonormal basis of what the small field's constraints leave
+  std::vector<GramEntry> gram_;  // off the diagonal
+  std::vector<Entry> pairs_;     // once planned, positions in the first copy
   std::vector<std::int64_t> prior_slots_, pair_slots_;  // copy after copy
+  std::vector<std::int64_t> diagonal_slots_;            // by position
 };
 
 class SeparatedGaussian final : public ConstrainedGaussian {
@@ -51,19 +52,18 @@ class SeparatedGaussian final : public ConstrainedGaussian {
   SeparatedGaussian(const GaussianPattern& pattern, const Separation& separation);
 
   /// The system must hold its dense part, and zeros after it. This changes its basis, and adds the product's
-  /// precision and G, each in the order of its entries.
-  void add_product(const double* precision, const double* gram);
+  /// precision, times `scale`, and G, each in the order of its entries.
+  void add_product(double scale, const double* precision, const double* gram);
 
   double factorize(const Workers& workers, bool cautious = false) override;
   double add_missed(const Eigen::VectorXd& x, Eigen::VectorXd& gradient) const override;
-  /// Zero: there is no whole factor to fall back on, and the sampler's steps adapt to the error.
-  double largest_error(Rng& /*rng*/) const override { return 0; }
   void colour(const Eigen::VectorXd& z, Eigen::VectorXd& x) const override;
   void pull_back(Eigen::VectorXd& gradient) const override;
   void whiten(const Eigen::VectorXd& x, Rng* rng, Eigen::VectorXd& z) const override;
 
  private:
-  void choose_basis(const double* precision);
+  void follow_data(const double* precision);
+  void choose_basis();
   void add_other_surplus(const double* b, int stride, double* out) const override;
   void add_kept(const double* y, int stride, double* out) const;
   void subtract_gram(const double* x, int stride, double* out) const;
@@ -78,8 +78,12 @@ class SeparatedGaussian final : public ConstrainedGaussian {
   Eigen::MatrixXd basis_, inverse_, rotation_;
   Eigen::VectorXd eigenvalues_;
   double log_jacobian_ = 0;
-  std::vector<double> gram_;
-  Eigen::MatrixXd kept_;  // what each copy keeps of G: copies by pairs
+  Eigen::VectorXd diagonal_;       // G's, by position
+  std::vector<double> gram_;       // its other entries
+  Eigen::VectorXd kept_diagonal_;  // what the copies keep of G: of its diagonal, by position,
+  Eigen::MatrixXd kept_;           // and of its other entries, if it has any: copies by pairs
+  Eigen::MatrixXd transposed_, inverse_transposed_, rotation_back_;
+  Eigen::MatrixXd weights_, small_;  // from which the basis was chosen
   mutable Eigen::VectorXd y_, slope_;
 };
 

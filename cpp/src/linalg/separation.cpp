@@ -67,27 +67,25 @@ GaussianPattern Separation::plan(int n_border, const Workers& workers) {
     const bool of_prior = k % (large_.pattern.size() + pairs_.size()) < large_.pattern.size();
     (of_prior ? prior_slots_ : pair_slots_).push_back(pattern.slot(entries[k]));
   }
+  diagonal_slots_.resize(renumbered_.size());
   const auto place = [&](Entry& entry) {
     entry = {pattern.position(entry.row), pattern.position(entry.column)};
   };
   std::ranges::for_each(pairs_, place);
   std::ranges::for_each(gram_, place, &GramEntry::positions);
-  gram_.insert(gram_.begin(), renumbered_.size(), GramEntry{});
-  for (int value = 0; value < std::ssize(renumbered_); ++value) {
-    const int position = pattern.position(value);
-    gram_[position] = {value % n, {value / n, value / n}, {position, position}};
-  }
+  for (int value = 0; value < std::ssize(renumbered_); ++value)
+    diagonal_slots_[pattern.position(value)] = pattern.slot({value, value});
   return pattern;
 }
 
 double Separation::factor_work(int stride) const {
   const double size = small_.size;
-  return 10 * size * size * size + stride * solve_work() + size * static_cast<double>(gram_.size()) +
+  return 10 * size * size * size + (1 + stride) * solve_work() + size * static_cast<double>(gram_.size()) +
          2 * static_cast<double>(prior_slots_.size());
 }
 
 double Separation::solve_work() const {
-  return static_cast<double>(renumbered_.size()) * (3 + small_.size / 3.) +
+  return static_cast<double>(renumbered_.size()) * (4 + small_.size / 3.) +
          2 * static_cast<double>(gram_.size());
 }
 

@@ -17,20 +17,33 @@ void check_pattern(std::span<const Entry> pattern, Eigen::Index size) {
 
 }  // namespace
 
+// Patterns mostly go row by row, so a row's sum can stay in a register.
+void add_symmetric_product(std::span<const Entry> pattern, const double* entries, const double* x,
+                           double* product) {
+  for (std::size_t k = 0; k < pattern.size();) {
+    const int row = pattern[k].row;
+    const double own = x[row];
+    double total = 0, diagonal = 0;
+    for (; k < pattern.size() && pattern[k].row == row; ++k) {
+      const int column = pattern[k].column;
+      if (column == row) {
+        diagonal += entries[k];
+      } else {
+        total += entries[k] * x[column];
+        product[column] += entries[k] * own;
+      }
+    }
+    product[row] += total + diagonal * own;
+  }
+}
+
 VectorRows symmetric_products(std::span<const Entry> pattern, const Eigen::Ref<const VectorRows>& entries,
                               const Eigen::Ref<const VectorRows>& x) {
   check_pattern(pattern, x.cols());
   require(entries.rows() == x.rows() && entries.cols() == std::ssize(pattern), "each x needs its entries");
   VectorRows products = VectorRows::Zero(x.rows(), x.cols());
-  for (Eigen::Index k = 0; k < x.rows(); ++k) {
-    const double *entry = entries.row(k).data(), *values = x.row(k).data();
-    double* product = products.row(k).data();
-    for (const auto [row, column] : pattern) {
-      product[row] += *entry * values[column];
-      if (row != column) product[column] += *entry * values[row];
-      ++entry;
-    }
-  }
+  for (Eigen::Index k = 0; k < x.rows(); ++k)
+    add_symmetric_product(pattern, entries.row(k).data(), x.row(k).data(), products.row(k).data());
   return products;
 }
 

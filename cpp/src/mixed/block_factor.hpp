@@ -2,11 +2,13 @@
 
 #include <Eigen/Core>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "linalg/constrained_gaussian.hpp"
 #include "mixed/chain_state.hpp"
 #include "mixed/plan/block.hpp"
+#include "mixed/term_prior.hpp"
 
 namespace gibbous {
 
@@ -20,20 +22,11 @@ class BlockFactor {
   /// values integrated out and up to a constant; minus infinity where that cannot be computed.
   double factorize(const ChainState& chain, const Eigen::VectorXd& free, const Eigen::VectorXd& gram);
 
-  /// The log prior density of those hyperparameters and the values, up to a constant.
-  double log_prior(const Eigen::VectorXd& free, const Eigen::VectorXd& x);
-
   const ConstrainedGaussian& gaussian() const { return *gaussian_; }
+  /// Those of the block's members. Using them leaves the factor as it is.
+  std::span<TermPrior> priors() { return priors_; }
 
  private:
-  /// A term's prior, kept until its hyperparameters change.
-  struct TermPrior {
-    std::vector<double> free, hyper, entries;
-    double log_density = 0;  // of the hyperparameters, with half the log determinant
-    bool known = false;
-  };
-
-  double update_priors(const Eigen::VectorXd& free);
   double assemble(const Eigen::VectorXd& gram);
   double move_prior_to_origin();
 

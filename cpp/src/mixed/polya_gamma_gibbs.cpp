@@ -8,6 +8,7 @@
 #include "gibbous/mixed/model.hpp"
 #include "mixed/chain.hpp"
 #include "mixed/model_checks.hpp"
+#include "mixed/plan/choice.hpp"
 #include "mixed/run.hpp"
 #include "mixed/settings.hpp"
 #include "mixed/warmup/mode_search.hpp"
@@ -28,30 +29,10 @@ void check_factors_fit(const Plan& plan, const Control& control) {
           " chains at a time, more than half of the usable memory; use fewer threads, or smaller fields");
 }
 
-/// Large fields get incomplete factors if those are accurate where the posterior lies. A pilot chain judges
-/// that, on a stream of its own, so that every chain and seed has the same plan.
-Plan make_plan(const MixedModel& model, Moves moves, bool merge_rows, Workers& workers) {
-  Plan plan(model, merge_rows, moves != Moves::polya_gamma, workers);
-  if (std::ranges::none_of(plan.blocks,
-                           [](const auto& block) { return block->pattern.screened() && !block->separation; }))
-    return plan;
-  const Response response(model, plan);
-  MixedChain pilot(plan, response, moves, Rng(0, 0, 2), workers);
-  ModeSearch(pilot).climb();
-  bool accurate = true;
-  pilot.for_each_block([&](BlockSampler& block) {
-    accurate &= block.surrogate.posterior.enter(nullptr) &&
-                block.state.factor.gaussian().largest_error(pilot.state.rng) <=
-                    kSettings.planning.largest_factor_error;
-  });
-  if (accurate) return plan;
-  return {model, merge_rows, false, workers};
-}
-
 /// The chain that the caller steps. Its rows are never merged, since set_offset() can tell any two apart.
 struct SteppedChain : Prepared {
   SteppedChain(const MixedModel& model, Moves moves, std::uint64_t seed, Workers& workers)
-      : Prepared(model, make_plan(model, moves, false, workers), moves),
+      : Prepared(model, choose_plan(model, moves, false, workers), moves),
         chain(plan, response, moves, Rng(seed, 0, 1), workers) {
     find_start(chain);
   }
@@ -90,7 +71,7 @@ struct PolyaGammaGibbs::Impl {
         [&](const std::atomic<bool>& cancelled) {
           if (const std::lock_guard lock(preparing); !for_runs) {
             Workers cancellable(1, &cancelled);
-            for_runs.emplace(model, make_plan(model, moves, true, cancellable), moves);
+            for_runs.emplace(model, choose_plan(model, moves, true, cancellable), moves);
           }
           check_factors_fit(for_runs->plan, control);
           job(cancelled);

@@ -22,8 +22,13 @@ struct Settings {
     int some_levels = 50;    ///< ... or this many
     int many_pairs = 200'000;  ///< ... and they meet in this many pairs
     double largest_factor_error =
-        0.6;                     ///< of an incomplete factor at the mode, beyond which the whole one is used
-    int cells_per_shard = 8192;  ///< the fewest that repay a thread
+        0.6;  ///< of an incomplete factor at the mode, beyond which the whole one is used
+    /// A product is tried separated from this Kronecker::saving. From the second, times the slowdown that
+    /// separation is found to cause, its whole factor is not even planned.
+    double least_saving = 0.25, sure_saving = 8;
+    double harmless_time = 3;  ///< of drawing blocks in turn, since hyperparameters mix no faster
+    double least_slowdown = 1.3, most_slowdown = 50;
+    int cells_per_shard = 8192;    ///< the fewest that repay a thread
     double shard_overhead = 0.05;  ///< the share of a pass that may go to adding up the shards' sums
   } planning;
 

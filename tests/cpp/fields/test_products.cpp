@@ -40,7 +40,7 @@ double separation_error(bool weights_separate, bool give_back) {
 
   SeparatedGaussian gaussian(pattern, separation);
   gaussian.system().setZero();
-  gaussian.add_product(entries.data(), gram.data());
+  gaussian.add_product(1, entries.data(), gram.data());
   const double log_integral = gaussian.factorize(Workers());
   Eigen::MatrixXd root(size, size), missed(size, size);
   for (int k = 0; k < size; ++k) {

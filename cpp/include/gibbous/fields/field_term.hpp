@@ -19,6 +19,7 @@ class FieldTerm : public Term {
 
   const Field& field() const { return *field_; }
 
+  /// A subclass whose Q is anything but the field's over sigma^2 must clear TermStructure::scaled_rank.
   double precision(std::span<const double> hyper, std::span<double> entries) const override;
   double precision_work() const override { return field_->precision_work(); }
   int n_effects() const override { return field_->structure().n_levels; }

@@ -26,7 +26,7 @@ class Copies : public Field {
 class Product : public Field {
  public:
   /// Throws if it is too large to factorise. `separated` says whether the sampler takes it apart (see
-  /// Kronecker), which changes only the speed; by default it does where that is much quicker.
+  /// Kronecker), which changes only the speed; by default it does where that is quicker.
   Product(SharedField first, SharedField second, std::optional<bool> separated = {});
 
   const SharedField& first() const { return first_; }
@@ -42,7 +42,7 @@ class Product : public Field {
   void add_pattern();
   void add_constraints();
   void add_screening();
-  void describe_factors();
+  void describe_factors(double saving);
 
   SharedField first_, second_;
 };

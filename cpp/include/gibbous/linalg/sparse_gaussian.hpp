@@ -16,7 +16,10 @@ namespace gibbous {
 /// A row for each of several vectors.
 using VectorRows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-/// P x for each row of `x`. The same row of `entries` holds P's values on `pattern`; repeated ones add up.
+/// product += P x, where `entries` holds P's values on `pattern`; repeated ones add up. Nothing is checked.
+void add_symmetric_product(std::span<const Entry> pattern, const double* entries, const double* x,
+                           double* product);
+/// P x for each row of `x` and of `entries`.
 VectorRows symmetric_products(std::span<const Entry> pattern, const Eigen::Ref<const VectorRows>& entries,
                               const Eigen::Ref<const VectorRows>& x);
 

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,11 +41,14 @@ struct TermStructure {
   std::vector<int> anchors;
   /// If given, it covers all the sparse values, and there are no constraints.
   Screening screening;
-  /// If given, it describes all of Q and the constraints, and there is no border. The term gets a block of
-  /// its own.
+  /// If given, it describes all of Q and the constraints, and there is no border. A term that is taken apart
+  /// gets a block of its own.
   std::shared_ptr<const Kronecker> kronecker;
 
   std::vector<Hyperparameter> hyperparameters;
+  /// If given, Q is a matrix of this rank over the square of the first hyperparameter, on which that matrix
+  /// does not depend. A change of that scale alone then needs no call of precision().
+  std::optional<int> scaled_rank;
 
   int size() const { return n_sparse + static_cast<int>(border.cols()); }
 };

@@ -135,55 +135,61 @@ double add_conditionals(const int* slots, int n_cliques, int size, const double*
   return sum(log_variances);
 }
 
-constexpr int kStrip = 2 * kLanes;
+constexpr int kBand = kMaxLanes;  // rows that are worked on together
 
-/// Adds sign * sum_k left[k][i] * right[k][...] over rows k in [from, to) to one strip of a row.
+/// out[q][...] += sign * sum_k left[k][q] * right[k][...], over rows k in [from, to), for one vector of each
+/// row q of a band.
 GIBBOUS_INLINE void add_rows(double sign, const double* left, const double* right, int stride, int from,
                              int to, double* out) {
-  Vec total[4] = {};
-  int k = from;
-  for (; k + 1 < to; k += 2) {
-    for (int r = 0; r < 4; ++r) {
-      total[r] += left[(k + r / 2) * stride] * load(right + (k + r / 2) * stride + r % 2 * kLanes);
-    }
+  Vec total[kBand] = {};
+  for (int k = from; k < to; ++k) {
+    for (int q = 0; q < kBand; ++q) total[q] += left[k * stride + q] * load(right + k * stride);
   }
-  for (int r = 0; r < 2; ++r) {
-    if (k < to) total[r] += left[k * stride] * load(right + k * stride + r * kLanes);
-    store(out + r * kLanes, load(out + r * kLanes) + sign * (total[r] + total[r + 2]));
-  }
+  for (int q = 0; q < kBand; ++q) store(out + q * stride, load(out + q * stride) + sign * total[q]);
 }
 
-/// With C = R'R and W = R^-T, the inverse is W'W. All three are built row by row.
+/// With C = R'R and W = R^-T, the inverse is W'W. All three are built band by band. A row holds W's up to the
+/// end of its band, and then R's from the start of its band.
 double add_inverse(const int* slots, int size, const double* correlation, double* entries, double* work) {
-  const int stride = (size + kStrip - 1) / kStrip * kStrip;
-  double *r = work, *w = r + size * stride, *row = w + size * stride, *variances = row + stride;
-  __builtin_memset(work, 0, sizeof(double) * 2 * size * stride);
-  for (int j = 0; j < stride; ++j) variances[j] = 1;
+  const int width = (size + kBand - 1) / kBand * kBand, stride = width + kBand;
+  double *w = work, *r = w + kBand, *product = w + width * stride, *variances = product + kBand * stride;
   const int* slot = slots;
-  for (int i = 0; i < size; ++i) {
-    double *r_i = r + i * stride, *w_i = w + i * stride;
-    const int diagonal = i / kStrip * kStrip;
-    for (int j = i; j < size; ++j) r_i[j] = correlation[*slot++];
-    r_i[i] += kNugget;
-    w_i[i] = 1;
-    for (int j = diagonal; j < stride; j += kStrip) add_rows(-1, r + i, r + j, stride, 0, i, r_i + j);
-    for (int j = 0; j < i; j += kStrip) add_rows(-1, r + i, w + j, stride, j, i, w_i + j);
-    variances[i] = r_i[i];
-    if (!(r_i[i] > 0)) return __builtin_nan("");
-    const double inverse = 1 / __builtin_sqrt(r_i[i]);
-    for (int j = diagonal; j < stride; j += kLanes) store(r_i + j, load(r_i + j) * inverse);
-    for (int j = 0; j <= i; j += kLanes) store(w_i + j, load(w_i + j) * inverse);
+  for (int first = 0; first < size; first += kBand) {
+    const int end = first + kBand < size ? first + kBand : size;
+    __builtin_memset(w + first * stride, 0, sizeof(double) * kBand * stride);
+    for (int i = first; i < end; ++i) {
+      for (int j = i; j < size; ++j) r[i * stride + j] = correlation[*slot++];
+      r[i * stride + i] += kNugget;
+      w[i * stride + i] = 1;
+    }
+    for (int j = 0; j < stride; j += kLanes)
+      add_rows(-1, r + first, w + j, stride, j < first + kBand ? j / kBand * kBand : 0, first,
+               w + first * stride + j);
+    for (int i = first; i < end; ++i) {
+      double variance = r[i * stride + i];
+      for (int k = first; k < i; ++k) variance -= r[k * stride + i] * r[k * stride + i];
+      if (!((variances[i] = variance) > 0)) return __builtin_nan("");
+      const double inverse = 1 / __builtin_sqrt(variance);
+      for (int j = 0; j < stride; j += kLanes) {
+        Vec total = load(w + i * stride + j);
+        for (int k = first; k < i; ++k) total -= r[k * stride + i] * load(w + k * stride + j);
+        store(w + i * stride + j, total * inverse);
+      }
+    }
   }
   slot = slots;
-  for (int i = 0; i < size; ++i) {
-    for (int j = i / kStrip * kStrip; j < stride; j += kStrip) {
-      store(row + j, Vec{}), store(row + j + kLanes, Vec{});
-      add_rows(1, w + i, w + j, stride, j > i ? j : i, size, row + j);
+  for (int first = 0; first < size; first += kBand) {
+    for (int j = first; j < width; j += kLanes) {
+      for (int q = 0; q < kBand; ++q) store(product + q * stride + j, Vec{});
+      add_rows(1, w + first, w + j, stride, j, size, product + j);
     }
-    for (int j = i; j < size; ++j) entries[*slot++] += row[j];
+    for (int i = first; i < first + kBand; ++i) {
+      for (int j = i; j < size; ++j) entries[*slot++] += product[(i - first) * stride + j];
+    }
   }
+  for (int i = size; i < width; ++i) variances[i] = 1;
   Vec log_variances{};
-  for (int j = 0; j < stride; j += kLanes) log_variances += log(load(variances + j));
+  for (int j = 0; j < width; j += kLanes) log_variances += log(load(variances + j));
   return sum(log_variances);
 }
 

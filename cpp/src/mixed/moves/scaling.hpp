@@ -21,6 +21,7 @@ class ScalingMove {
   BlockState& state_;
   Eigen::VectorXd is_scale_;  // 1 or 0, for each of the chain's hyperparameters
   Eigen::ArrayXd is_scaled_;  // 1 at the values that it multiplies
+  unsigned predictors_ = 0;   // a bit for each that it multiplies
   double dimension_ = 0;      // that the constraints leave the values
   Eigen::VectorXd x_, eta_;   // scratch
 };

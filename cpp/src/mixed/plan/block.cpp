@@ -83,7 +83,7 @@ Block::Block(const std::vector<PlacedTerm>& terms, const Cells& cells, const Lik
       n_predictors(traits.n_predictors) {
   for (auto& member : members) {
     for (const auto [row, column] : member.structure().pattern) {
-      if (!member.structure().kronecker)
+      if (!member.separated)
         member.slots.push_back(pattern.slot({member.positions[row], member.positions[column]}));
     }
     for (int& value : member.positions) value = pattern.position(value);
@@ -148,7 +148,7 @@ GaussianPattern Block::lay_out(const std::vector<PlacedTerm>& terms, const Cells
     }
   }
   n_gram_entries = std::ssize(gram_entries);
-  if (!terms.empty() && terms.back().structure().kronecker)
+  if (!terms.empty() && terms.back().separated)
     return lay_out_separated(*terms.back().structure().kronecker, std::move(gram_entries),
                              next_border - n_sparse, workers);
   entries.insert(entries.end(), gram_entries.begin() + n_sparse, gram_entries.end());

@@ -22,6 +22,7 @@ struct PlacedTerm {
   /// If not empty, the means of its dense columns, which the sampler takes off them; see
   /// Traits::cuts_at_means.
   Eigen::VectorXd means = {};
+  bool separated = false;  ///< by its Kronecker
 
   const TermStructure& structure() const { return term->structure(); }
 };
@@ -67,7 +68,7 @@ struct Block {
   std::vector<Member> members;
   SparseDesign sparse;
   std::vector<std::int64_t> gram_slots;  ///< of the entries of SparseDesign::products, in a system
-  /// For a term with a Kronecker, which is the last. It has no slots, and nor has the Gram.
+  /// For a separated term, which is the last. It has no slots, and nor has the Gram.
   std::optional<Separation> separation;
   std::int64_t n_gram_entries = 0;
   GaussianPattern pattern;

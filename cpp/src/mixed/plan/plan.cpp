@@ -144,7 +144,8 @@ std::vector<Warp> Plan::warps() const {
   return all;
 }
 
-Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers)
+Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers,
+           double least_saving)
     : traits(model.family->traits()),
       unit(unit_of(model)),
       cells(model, merge_rows),
@@ -158,6 +159,7 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
         const TermStructure& structure = part->structure();
         const bool in_every_block = term->is_fixed() && structure.n_sparse == 0;
         PlacedTerm placed{part, static_cast<int>(hyperparameters.size()), n_latent, k, k == 0 ? unit : 1};
+        placed.separated = structure.kronecker && structure.kronecker->saving > least_saving;
         if (in_every_block && traits.cuts_at_means) placed.means = structure.border.colwise().mean();
         for (Hyperparameter hyperparameter : structure.hyperparameters) {
           if (hyperparameter.is_scale) hyperparameter.typical *= placed.unit;
@@ -165,9 +167,9 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
         }
         n_latent += structure.size();
         if (in_every_block) n_shared += structure.size();
-        (in_every_block                                  ? shared
-         : part->has_allocation() || structure.kronecker ? apart
-                                                         : sparse)
+        (in_every_block                               ? shared
+         : part->has_allocation() || placed.separated ? apart
+                                                      : sparse)
             .push_back(std::move(placed));
       }
     }
@@ -215,7 +217,7 @@ Plan::Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Work
       groups.push_back({{term}, std::move(alone)});
   }
   for (auto& group : groups) blocks.push_back(std::move(group.block));
-  // An allocation changes which cells meet which values, and a Kronecker their basis, so neither can share a
+  // An allocation changes which cells meet which values, and separation their basis, so neither can share a
   // sparse pattern.
   for (const PlacedTerm& term : apart) blocks.push_back(make_block({term}, false));
   if (blocks.empty()) blocks.push_back(make_block({}, false));

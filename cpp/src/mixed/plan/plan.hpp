@@ -13,7 +13,9 @@ namespace gibbous {
 
 /// What is worked out once from a model's design and then shared by its chains. It points into the terms.
 struct Plan {
-  Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers);
+  /// A term with a Kronecker is separated if that saves more than `least_saving`.
+  Plan(const MixedModel& model, bool merge_rows, bool may_screen, const Workers& workers,
+       double least_saving = 0);
 
   /// Those of the likelihood's parameters that move with the block. A spread trades off against the finest
   /// terms, and with those held it could hardly move, so only their block has it. Cuts are levels, and every

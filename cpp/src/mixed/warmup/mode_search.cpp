@@ -79,17 +79,21 @@ double step_values_uphill(BlockState& state, WhitenedPosterior& posterior) {
   return height(posterior.current) - before;
 }
 
-/// Where sums about zero have grown too large to keep their digits, takes them about the present values.
+/// Takes sums about the present values where those about zero have grown too large to keep their digits, or
+/// where the factor is inexact: its error then acts on small deviations, and hardly shifts the mean.
 void recentre(BlockState& state, WhitenedPosterior& posterior) {
-  if (state.tuning.origin.size() == 0 && !(posterior.largest_sum() > kSearch.largest_plain_sum)) return;
+  const bool too_large =
+      state.chain.tuning.baseline.size() > 0 || posterior.largest_sum() > kSearch.largest_plain_sum;
+  if (!(too_large || state.block.pattern.screened())) return;
   state.tuning.origin = state.x;
   // The clusters of an allocation change, and its Gaussians must not depend on them.
   for (const auto& member : state.block.members) {
     if (member.term->has_allocation()) state.tuning.origin(member.positions).setZero();
   }
   state.find_centre();
-  state.chain.tuning.baseline =
-      state.rows.cell_log_likelihoods().unaryExpr([](double v) { return std::isfinite(v) ? v : 0; });
+  if (too_large)
+    state.chain.tuning.baseline =
+        state.rows.cell_log_likelihoods().unaryExpr([](double v) { return std::isfinite(v) ? v : 0; });
   posterior.invalidate(true);
 }
 
@@ -283,7 +287,8 @@ bool ModeSearch::find_mode(int chain) {
   climb();
   const bool several = try_other_modes(chain % 4 == 1);
   // Sums taken about another mode would lose their digits where a scale is small.
-  if (state.tuning.baseline.size() > 0) climb_values();
+  if (std::ranges::any_of(state.tuning.blocks, [](const auto& block) { return block.origin.size() > 0; }))
+    climb_values();
   shape_proposals();
   return several;
 }
