@@ -55,7 +55,7 @@ double factorize(const Bundle* begin, const Bundle* end, double* factor) {
           return value;
         };
         const Vec pivot = lane_numbers() < splat(bundle.count - j) ? remainder(own) : splat(1);
-        log_pivots += (pivot > 1e-200) & (pivot < 1e200) ? log(pivot) : splat(__builtin_nan(""));
+        log_pivots += ((pivot > 1e-200) & (pivot < 1e200)) ? log(pivot) : splat(__builtin_nan(""));
         const Vec inverse = 1 / sqrt(pivot);
         store(own + c * pitch, inverse);
         for (int r = c + 1; r < bundle.width + bundle.n_lower; ++r) {
