@@ -4,7 +4,7 @@ project(gibbous VERSION 0.1.0 LANGUAGES CXX)
 option(GIBBOUS_PYTHON "Build the Python extension, and install into the layout of the wheel" OFF)
 option(GIBBOUS_TESTS "Build the C++ tests" OFF)
 option(GIBBOUS_INSTALL "Install the library, its headers and its CMake package" ${PROJECT_IS_TOP_LEVEL})
-option(GIBBOUS_WERROR "Treat compiler warnings as errors" OFF)
+option(GIBBOUS_WERROR "Turn on compiler warnings, and treat them as errors" OFF)
 string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_LAUNCHER}" "" is_uncached)
 option(GIBBOUS_UNITY "Compile each folder as one unit: a quicker first build, and slower later ones" ${is_uncached})
 
@@ -21,8 +21,11 @@ if(WIN32 AND NOT (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
                       "`-G Ninja --toolchain ${PROJECT_SOURCE_DIR}/cmake/zig.cmake`.")
 endif()
 
+if(GIBBOUS_WERROR)
+  add_compile_options(-Wall -Wextra -Werror)
+endif()
 # A parent project's flags must neither leave the samplers unoptimised nor remove their tests for NaN.
-add_compile_options(-Wall -Wextra $<$<BOOL:${GIBBOUS_WERROR}>:-Werror> $<$<CONFIG:>:-O3> -fno-fast-math)
+add_compile_options($<$<CONFIG:>:-O3> -fno-fast-math)
 
 if(GIBBOUS_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
