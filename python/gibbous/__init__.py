@@ -25,12 +25,12 @@ from gibbous.partition.estimates import point_estimate as point_estimate
 from gibbous.partition.fit import PartitionFit as PartitionFit
 from gibbous.partition.gaussian_modules import LocalRegressionModule as LocalRegressionModule
 from gibbous.partition.gaussian_modules import MultivariateModule as MultivariateModule
+from gibbous.partition.module import Module as Module
 from gibbous.partition.modules import BinaryCovariatesModule as BinaryCovariatesModule
 from gibbous.partition.modules import CategoricalCovariatesModule as CategoricalCovariatesModule
 from gibbous.partition.modules import ContinuosCovariatesModule as ContinuosCovariatesModule
 from gibbous.partition.modules import ContinuousCovariatesModule as ContinuousCovariatesModule
 from gibbous.partition.modules import DistanceModule as DistanceModule
-from gibbous.partition.modules import Module as Module
 from gibbous.partition.modules import SpatialModule as SpatialModule
 from gibbous.partition.processes import NGGP as NGGP
 from gibbous.partition.processes import DirichletProcess as DirichletProcess

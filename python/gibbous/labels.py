@@ -15,9 +15,8 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Ints, require_rows
+from gibbous.series import LARGEST_EXACT, as_series, is_categorical, require_complete
 from gibbous.spellings import is_blank, meaning, odd_among_numbers
-from gibbous.spellings import number_in as number_in
-from gibbous.tables import LARGEST_EXACT, as_series, is_categorical, require_complete
 
 _AS_IT_IS = "or make the column categorical if they are meant to differ"
 

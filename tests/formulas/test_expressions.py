@@ -169,7 +169,16 @@ def test_a_share_times_its_trials_is_a_count(precision):
 
 
 @pytest.mark.parametrize(
-    "right", ["C(x > x.median())", "(1 | z.rank())", "gp(x - x.mean(), z)", "x.cumsum()"]
+    "right",
+    [
+        "C(x > x.median())",
+        "(1 | z.rank())",
+        "gp(x - x.mean(), z)",
+        "x.cumsum()",
+        "I(z / z.max())",
+        "I(x > np.median(x))",
+        "offset(z / z.sum())",
+    ],
 )
 def test_what_depends_on_other_rows_cannot_predict(right):
     with pytest.raises(ValueError, match="depends on the other rows"):

@@ -115,6 +115,8 @@ def test_other_names_come_from_the_caller_and_are_remembered():
         ("y ~ kinds", "Did you mean 'kind'"),
         ("y ~ log(kinds)", "Did you mean 'kind'"),
         ("y ~ nothing(x)", "nothing"),
+        ("y ~ scale(x, ddof=1, ddof=0)", "not a valid expression: keyword argument repeated"),
+        ("y ~ rw1(year, step=dict(a=1, a=1))", "not a valid expression"),
         ("y ~ x:rw1(year)", "summand of its own"),
         ("y ~ x + 1 | g", "summand of its own"),
         ("y ~ x - (1 | g)", "only be added"),

@@ -97,6 +97,16 @@ def test_comparison_joins_rows_by_index_or_refuses():
         gap(by_x.reset_index(), by_z.reset_index())
 
 
+@pytest.mark.parametrize(
+    ("response", "options", "message"),
+    [("count", {"weights": 2}, "same weights"), ("interval(count, count + 3)", {}, "same ranges")],
+)
+def test_scores_of_other_events_are_not_compared(response, options, message):
+    plain, other = quick("count ~ x", DATA, "poisson"), quick(f"{response} ~ x", DATA, "poisson", **options)
+    with pytest.raises(ValueError, match=message):
+        gibbous.compare({"plain": plain, "other": other}, "waic")
+
+
 @pytest.mark.filterwarnings("ignore::gibbous.ParetoWarning")
 def test_the_fits_threads_are_kept_to_and_change_nothing(monkeypatch):
     data = survey(2500).assign(row=np.arange(2500))

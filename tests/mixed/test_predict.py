@@ -78,14 +78,6 @@ def test_transforms_remember_the_fitted_data(counts):
     pd.testing.assert_frame_equal(counts.predict(DATA[5:8]), counts.predict()[5:8])
 
 
-@pytest.mark.parametrize(
-    "right", ["I(x - x.mean())", "I(z / z.max())", "I(x > np.median(x))", "offset(z / z.sum())"]
-)
-def test_transforms_that_cannot_remember_are_refused(right):
-    with pytest.raises(ValueError, match="depends on the other rows"):
-        quick(f"y ~ {right}", DATA).predict(DATA[:5])
-
-
 def test_expected_counts_are_proportional_to_exposure(counts):
     new = DATA.iloc[[0, 0]].assign(n=[1, 100])
     first, second = counts.predict(new)["mean"]

@@ -60,6 +60,10 @@ def test_a_product_has_a_map_for_each_time_and_a_trend_for_each_area(right):
     assert ax.get_xlabel() == rendered(fit.plot_time("f")).get_xlabel() == "year"
 
 
+def test_the_time_axis_is_named_for_its_own_column():
+    assert fitted("iid(I((x > 0) & (z > 2))):rw1(year, name='f')").plot_time("f").get_xlabel() == "year"
+
+
 def test_sites_by_time_and_level():
     fit = fitted("gp(east, north):ar1(year, by=z > 2, name='f')")
     assert len(fit.plot_map("f")) == 14

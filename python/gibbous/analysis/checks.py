@@ -28,10 +28,10 @@ from gibbous.analysis.statistics import (
 from gibbous.checks import Floats, Ints, as_number
 from gibbous.labels import shown
 from gibbous.mixed.model import Model
-from gibbous.mixed.predicting_fit import Predictive
+from gibbous.mixed.scored_fit import Scored
 from gibbous.plots import checks as plots
+from gibbous.terms import IID, RandomIntercept
 from gibbous.terms.base import Term
-from gibbous.terms.field import FieldTerm
 
 _FEWEST_LINKS = 3
 _FEWEST_ROWS, _MANY_ROWS = 4, 20_000
@@ -98,9 +98,7 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) > 999 else f"{value:.3g}"
 
 
-def check(
-    fit: Predictive, layout: Layout, alpha: float, n_draws: int | None, seed: int, n_threads: int
-) -> Check:
+def check(fit: Scored, layout: Layout, alpha: float, n_draws: int | None, seed: int, n_threads: int) -> Check:
     model = fit._draws.model
     if not 0 < as_number(alpha, "alpha") < 1:
         raise ValueError(f"alpha must lie between 0 and 1, such as 0.01, not {alpha}")
@@ -195,7 +193,7 @@ def _of_the_family(model: Model, rows: Ints) -> Iterator[Statistic]:
     """A 0/1 outcome or a category has no spread or zeros but those that its probabilities give."""
     likelihood, seen = model.likelihood, model.observations.take(rows)
     family = likelihood.family
-    is_binary = family.has_trials and not family.has_units and (seen.trials is None or seen.trials.max() == 1)
+    is_binary = family.has_trials and not family.has_units and seen.n_trials.max() == 1
     if likelihood.categories is None and not is_binary:
         yield Dispersion(likelihood)
         hides_zeros = ((seen.y == 0) & (seen.highest > 0)).any()
@@ -235,7 +233,7 @@ def _correlations(model: Model, rows: Ints, layout: Layout) -> Iterator[Statisti
 
 def _is_independent_within(term: Term, rows: Ints, cells: Ints) -> bool:
     """Whether it has independent effects, each of which reaches only one cell."""
-    if not isinstance(term, FieldTerm) or getattr(term, "kind", None) != "iid":
+    if not isinstance(term, IID | RandomIntercept):
         return False
     levels = term.loading().columns[0][0][rows]
     cell_of_level = np.zeros(term.n_levels, np.int64)

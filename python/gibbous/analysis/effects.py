@@ -121,8 +121,7 @@ class WithEffects(Analysed):
         )
 
     def _roles(self, term: str) -> list[str]:
-        found = self._draws.model.term(term)
-        return found.label_roles() if isinstance(found, FieldTerm) else []
+        return self._draws.model.term(term).label_roles()
 
     def _time_last(self, term: str, table: pd.DataFrame) -> pd.DataFrame:
         order = np.argsort([role == "time" for role in self._roles(term)], kind="stable").tolist()

@@ -10,8 +10,8 @@ import pandas as pd
 
 from gibbous.analysis.layout import coordinates
 from gibbous.checks import Floats, Ints, as_integer
-from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.row_predictions import group_rows
+from gibbous.mixed.scored_fit import Scored
 
 
 class Folds(NamedTuple):
@@ -21,7 +21,7 @@ class Folds(NamedTuple):
     clusters: Ints | None  #: the sets of cases that had to stay together
 
 
-def deal(fit: Predictive, k: int, by: Any, blocks: Any, lonlat: bool | None, seed: int) -> Folds:
+def deal(fit: Scored, k: int, by: Any, blocks: Any, lonlat: bool | None, seed: int) -> Folds:
     k, table, seen = as_integer(k, "k", 2), fit._table(None), fit._draws.model.observations
     if by is not None and blocks is not None:
         raise ValueError("give either by= or blocks=")

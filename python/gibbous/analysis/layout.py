@@ -21,7 +21,8 @@ from gibbous.labels import factorize
 from gibbous.mixed.model import Model
 from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.rows import offset_names
-from gibbous.tables import Table, as_names, require_complete
+from gibbous.series import require_complete
+from gibbous.tables import Table, as_names
 from gibbous.terms.areal import ArealTerm
 from gibbous.terms.base import Term
 from gibbous.terms.coordinates import in_degrees, points_of
@@ -133,7 +134,7 @@ def _own_covariates(fit: Predictive) -> dict[str, pd.Series[Any]]:
         if fixed is None or fixed.n_effects > _MOST_LEVELS:
             return {}
         return {name: pd.Series(column) for name, column in zip(fixed.names, fixed.X.T, strict=True)}
-    shaped = [term for term in model.terms if term.is_fixed or getattr(term, "is_smooth", False)]
+    shaped = [term for term in model.terms if term.is_fixed or term.is_smooth]
     columns = {
         name: design.source.columns[name] for name in columns_read(design, shaped, offset_names(model))
     }
@@ -207,16 +208,15 @@ def _ranks(times: pd.Series[Any]) -> Ints:
 def time_axis(model: Model, design: Design | None, term: Term) -> tuple[str, pd.Index[Any] | None]:
     """What to call the axis along which a term's last labels run, and where on it the observed rows lie."""
     fields = list(_plain_fields([term]))
-    place = max(range(len(fields)), key=lambda k: (getattr(fields[k], "role", "") == "time", k))
+    place = max(range(len(fields)), key=lambda k: (fields[k].role == "time", k))
     field, observed = fields[place], model.observations.observed
     if isinstance(field, terms.GP | ArealTerm):
         raise ValueError(f"{term.name} has no single axis to lie on; use plot_forest or plot_map")
-    read = [] if design is None else columns_read(design, [term])
-    name = (
-        str(read[min(sum(len(getattr(own, "coords", [[0]])[0]) for own in fields[:place]), len(read) - 1)])
-        if read
-        else "time"
-    )
+    name = "time"
+    if design is not None:  # which has a reader for each field in turn
+        row = design.source.fitted_row(0)
+        design.readers[term.name][place].read(design.source, row)
+        name = str(next(iter(row.columns_read), name))
     if isinstance(field, terms.Smooth):
         return name, field.in_users_units(field.x[observed])
     if not isinstance(field, TemporalTerm):

@@ -10,7 +10,8 @@ from gibbous.analysis import curves, folds, predictive, refits, residuals, sensi
 from gibbous.analysis.layout import Layout
 from gibbous.checks import as_flag, as_integer, warn_caller
 from gibbous.mixed import criteria
-from gibbous.mixed.predicting_fit import Predictive, Seed
+from gibbous.mixed.predicting_fit import Seed
+from gibbous.mixed.scored_fit import Scored
 from gibbous.plots import mixed as plots
 from gibbous.sampling.control import resolve_seed
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from gibbous.analysis.checks import Check
 
 
-class Analysed(Predictive):
+class Analysed(Scored):
     """`n_draws`, `seed` and `n_threads` are as for `predict`."""
 
     def curve(

@@ -30,7 +30,7 @@ def plot_predictive_check(
         return plots.category_bars(*counts, likelihood.category_names, response, ax)
     if likelihood.is_censored:
         return plots.distribution_bounds(*replicates.distribution_functions(), response, ax)
-    if likelihood.family.has_trials and (seen.trials is None or seen.trials.max() == 1):
+    if likelihood.family.has_trials and seen.n_trials.max() == 1:
         return plots.calibration(*replicates.calibration(), response, ax)
     if likelihood.is_discrete:
         return plots.rootogram(*replicates.counts(), response, ax)

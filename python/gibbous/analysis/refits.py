@@ -19,8 +19,8 @@ from gibbous.checks import Floats, Ints, warn_caller
 from gibbous.mixed.criteria import Criterion, log_mean_exp
 from gibbous.mixed.draws import Columns
 from gibbous.mixed.model import Model
-from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.running import MixedSampler
+from gibbous.mixed.scored_fit import Scored
 from gibbous.sampling.control import Control
 from gibbous.sampling.convergence import ConvergenceWarning
 from gibbous.sampling.running import Interrupted
@@ -28,7 +28,7 @@ from gibbous.sampling.running import Interrupted
 MOST_REFITS = 30  # of single rows, unless more are asked for
 
 
-def kfold(fit: Predictive, dealt: Folds, control: Mapping[str, Any]) -> Criterion:
+def kfold(fit: Scored, dealt: Folds, control: Mapping[str, Any]) -> Criterion:
     settings, folds = _settings(fit, control), dealt.folds
     within = fit._pointwise(None, None, None, settings.n_threads).plain(
         lambda values: log_mean_exp(values)[None]
@@ -41,7 +41,7 @@ def kfold(fit: Predictive, dealt: Folds, control: Mapping[str, Any]) -> Criterio
     return replace(fit._scored("kfold", columns, n_draws), clusters=dealt.clusters)
 
 
-def refit_unreliable(fit: Predictive, loo: Criterion, most: int, control: Mapping[str, Any]) -> Criterion:
+def refit_unreliable(fit: Scored, loo: Criterion, most: int, control: Mapping[str, Any]) -> Criterion:
     settings, rows = _settings(fit, control), np.flatnonzero(loo.unreliable)
     if len(rows) > most:
         raise ValueError(
@@ -57,7 +57,7 @@ def refit_unreliable(fit: Predictive, loo: Criterion, most: int, control: Mappin
     return replace(loo, pointwise=loo.pointwise.assign(elpd=elpd, p=p, pareto_k=k))
 
 
-def _settings(fit: Predictive, given: Mapping[str, Any]) -> Control:
+def _settings(fit: Scored, given: Mapping[str, Any]) -> Control:
     """The fit's own, except for those that are given."""
     own = fit.control
     kept = {"thin": own.thin, "n_chains": own.n_chains, "seed": own.seed, "n_threads": fit._threads(None)}
@@ -69,7 +69,7 @@ def _settings(fit: Predictive, given: Mapping[str, Any]) -> Control:
     return Control.parse(given, verbose=own.verbose, **kept, **lengths)
 
 
-def _score(fit: Predictive, held_out: list[Ints], control: Control) -> tuple[Floats, int]:
+def _score(fit: Scored, held_out: list[Ints], control: Control) -> tuple[Floats, int]:
     """The log predictive density of each set of observed cases in turn, and the fewest draws of a refit.
 
     On an executor each refit is a task, and only its scores come back. Otherwise each has all the threads.

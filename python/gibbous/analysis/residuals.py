@@ -13,7 +13,8 @@ from gibbous.checks import Floats, Ints, one_of
 from gibbous.families import Likelihood
 from gibbous.families.distribution import Distribution
 from gibbous.mixed.pointwise import LeftOut
-from gibbous.mixed.predicting_fit import Predictive, Seed
+from gibbous.mixed.predicting_fit import Seed
+from gibbous.mixed.scored_fit import Scored
 
 KINDS = ("quantile", "pearson", "response")
 _QUANTILE_DRAWS = 500
@@ -21,7 +22,7 @@ _WIDENING = 2.0  # of the law from which a row's own effects are drawn, so that 
 
 
 def residuals(
-    fit: Predictive, kind: str, n_draws: int | None, seed: Seed, n_threads: int | None
+    fit: Scored, kind: str, n_draws: int | None, seed: Seed, n_threads: int | None
 ) -> pd.Series[float]:
     model, values = fit._draws.model, np.full(fit._draws.model.n_rows, np.nan)
     rows, seen = informative_rows(model), model.observations
@@ -32,7 +33,7 @@ def residuals(
         chance = below + np.random.default_rng([key, 6]).random(len(below)) * (at_most - below)
         values[rows] = normal_scores(chance[rows])
     else:
-        if model.likelihood.categories is not None and not model.likelihood.family.has_cuts:
+        if model.likelihood.is_unordered:
             raise ValueError(
                 f'unordered categories have no mean, so no {kind} residuals; use kind="quantile"'
             )

@@ -17,7 +17,8 @@ from gibbous.mixed.predicting_fit import Predictive
 from gibbous.mixed.room import require_room
 from gibbous.mixed.row_predictions import Groups, Prediction
 from gibbous.mixed.rows import offset_names
-from gibbous.tables import Table, as_series, require_complete
+from gibbous.series import as_series, require_complete
+from gibbous.tables import Table
 
 Relation = Callable[[Floats, Floats], Floats]
 

@@ -52,8 +52,7 @@ class Sample:
     @cached_property
     def residuals(self) -> Floats:
         """Draws by parts by rows. Unordered categories have a part each: their indicator less its mean."""
-        likelihood = self.law.likelihood
-        if likelihood.categories is not None and not likelihood.family.has_cuts:
+        if self.law.likelihood.is_unordered:
             return np.stack([(self.y == k) - own for k, own in enumerate(self.law.probabilities())], axis=1)
         return np.add(*self.ends)[:, None] / 2 - 0.5
 
@@ -61,8 +60,7 @@ class Sample:
     def tails(self) -> Floats:
         """The chance of a response as far out on its own side."""
         below, at_most = self.ends
-        likelihood = self.law.likelihood
-        if likelihood.categories is not None and not likelihood.family.has_cuts:
+        if self.law.likelihood.is_unordered:
             return at_most - below
         return np.minimum(at_most, 1 - below)
 

@@ -51,11 +51,11 @@ def r2(draws: Draws, level: float, n_draws: int | None, n_threads: int) -> pd.Da
 
     def work(block: Block) -> Floats:
         law, shares = block.law, _row_shares(block)
-        if likelihood.categories is not None and not likelihood.family.has_cuts:
+        if likelihood.is_unordered:
             parts = [(own, own * (1 - own)) for own in law.probabilities()]
         else:
             mean, variance = law.moments()
-            parts = [(mean / law.trials, variance / law.trials**2)]
+            parts = [(mean / block.seen.n_trials, variance / block.seen.n_trials**2)]
         left = sum(variance @ shares for _, variance in parts)
         explained = sum(_variance_over_rows(mean, shares) for mean, _ in parts)
         return np.asarray(explained / (explained + left))

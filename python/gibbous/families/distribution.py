@@ -27,10 +27,6 @@ class Distribution:
     def _built(self) -> _core.Family:
         return self.likelihood.build()
 
-    @property
-    def trials(self) -> Floats:
-        return np.ones(len(self.rows)) if self.rows.trials is None else self.rows.trials
-
     def _at(self, y: Floats, upper: Floats | None = None) -> _core.Observations:
         return Observations(y, self.rows.trials, upper, None, self.rows.units).build()
 
@@ -44,7 +40,7 @@ class Distribution:
 
     def moments(self) -> tuple[Floats, Floats]:
         """The mean and the variance, of the successes if there are trials, and of the score if categories."""
-        likelihood, trials, zeros = self.likelihood, self.trials, self._at(np.zeros(len(self.rows)))
+        likelihood, trials, zeros = self.likelihood, self.rows.n_trials, self._at(np.zeros(len(self.rows)))
         if likelihood.categories is not None:
             scores = likelihood.as_reported(np.arange(float(len(likelihood.categories))))
             each = np.stack(self.probabilities(), axis=-1)

@@ -82,6 +82,11 @@ class Likelihood(Plain):
         return self.family.support in ("counts", "categories")
 
     @property
+    def is_unordered(self) -> bool:
+        """Whether its responses are categories with no order, and so have no mean or rank."""
+        return self.categories is not None and not self.family.has_cuts
+
+    @property
     def category_names(self) -> list[str]:
         return [] if self.categories is None else list(as_text(self.categories))
 
@@ -166,7 +171,7 @@ class Likelihood(Plain):
         lowest = {"real": -math.inf, "counts": float(has_hurdle)}.get(family.support, 0.0)
         highest: Floats | float = math.inf if self.categories is None else len(self.categories) - 1
         if family.has_trials:
-            highest = 1 if rows.trials is None else rows.trials
+            highest = rows.n_trials
         sides = family.sides(rows, lowest, highest) + [np.zeros(len(rows))] * self.has_dispersion
         if has_hurdle:
             sides = [np.where(rows.highest > 0, own, np.nan) for own in sides]

@@ -29,6 +29,11 @@ class Observations(Plain):
         return len(self.y)
 
     @property
+    def n_trials(self) -> Floats:
+        """`trials`, or ones."""
+        return np.ones(len(self)) if self.trials is None else self.trials
+
+    @property
     def highest(self) -> Floats:
         return self.y if self.upper is None else self.upper
 

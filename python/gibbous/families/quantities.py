@@ -74,7 +74,7 @@ class Quantity:
     def _alone(self) -> int | None:
         """The predictor of which it is a plain function, if there is one."""
         likelihood = self.likelihood
-        if likelihood.categories is not None and not likelihood.family.has_cuts:
+        if likelihood.is_unordered:
             return None
         if self.part in (None, "conditional", "score"):
             return 0 if self.scale == "link" else None

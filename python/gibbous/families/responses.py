@@ -76,8 +76,7 @@ def _within_support(rows: Observations, likelihood: Likelihood) -> Observations:
     if likelihood.family.support != "real":
         low = np.where(np.isneginf(low), 0, low)
     if likelihood.family.has_trials:
-        most = 1 if rows.trials is None else rows.trials
-        high = np.where(low <= most, np.minimum(high, most), high)
+        high = np.where(low <= rows.n_trials, np.minimum(high, rows.n_trials), high)
     return replace(rows, y=low, upper=high)
 
 
@@ -100,7 +99,7 @@ def _hint(likelihood: Likelihood, rows: Observations, key: str, rule: str) -> st
 def require_estimable(likelihood: Likelihood, rows: Observations, name: str = "y") -> None:
     """Refuses data that can say nothing of some part of the likelihood, however many rows there are."""
     family, observed = likelihood.family, rows.observed
-    if family.has_trials and observed.any() and (rows.trials is None or rows.trials[observed].max() <= 1):
+    if family.has_trials and observed.any() and rows.n_trials[observed].max() <= 1:
         if family.parameter:
             raise ValueError(
                 f"the {family.name} family needs trials= above 1: 0/1 outcomes cannot show "

@@ -10,7 +10,7 @@ import pandas as pd
 from gibbous.checks import require_rows
 from gibbous.families.likelihood import MOST_CATEGORIES
 from gibbous.labels import factorize, shown
-from gibbous.tables import is_categorical
+from gibbous.series import is_categorical
 
 
 def categories_of(values: pd.Series[Any], text: str, ordered: bool) -> pd.Index[Any]:

@@ -94,7 +94,10 @@ class Code:
         tree = ast.parse(ast.unparse(self.tree), mode="eval")
         for node, use in list(_uses(tree)):
             node.id = use.identifier
-        return Program(tree, strict)
+        try:
+            return Program(tree, strict)
+        except SyntaxError as error:  # which the parser lets pass, as in f(a=1, a=2)
+            raise ValueError(f"{self.text} is not a valid expression: {error.msg}") from None
 
     def run(self, program: Program, values: Mapping[str, Any], columns: Mapping[str, Any]) -> Any:
         """`columns` are those among the values, by name, for the sake of a message."""

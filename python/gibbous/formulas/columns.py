@@ -10,7 +10,7 @@ import pandas as pd
 
 from gibbous.checks import as_floats, require_rows
 from gibbous.labels import factorize, match, match_known, shown
-from gibbous.tables import LARGEST_EXACT, as_series, holds_numbers, is_categorical
+from gibbous.series import LARGEST_EXACT, as_series, holds_numbers, is_categorical
 
 
 def like_fitted(fitted: pd.Series[Any], column: pd.Series[Any], name: str, compared: bool) -> pd.Series[Any]:

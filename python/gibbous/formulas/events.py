@@ -9,8 +9,8 @@ import pandas as pd
 
 from gibbous.checks import one_of
 from gibbous.labels import factorize, match, shown
+from gibbous.series import ORDER_OF_APPEARANCE, holds_numbers, is_categorical
 from gibbous.spellings import folded, odd_among_numbers
-from gibbous.tables import ORDER_OF_APPEARANCE, holds_numbers, is_categorical
 
 _YES_TO_NO = {
     **{"y": "n", "yes": "no", "t": "f", "true": "false", "1": "0", "success": "failure", "case": "control"},

@@ -15,7 +15,7 @@ from gibbous.formulas import syntax
 from gibbous.formulas.readers import Labels, Numbers, Reader
 from gibbous.formulas.values import Factor
 from gibbous.terms.base import SCALE_KEYS, Priors
-from gibbous.terms.by_column import holds_numbers
+from gibbous.terms.by_column import multiplies
 from gibbous.terms.field import FIELDS, FieldTerm
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def _multiscale(
 
 def _arbitrary_weights(by: pd.Series[Any]) -> Floats:
     """The numbers of a by= column, or some number for each of its levels."""
-    if holds_numbers(by):
+    if multiplies(by):
         return np.asarray(by, np.float64)
     codes, levels = pd.factorize(by)
     return np.random.default_rng(0).uniform(1, 2, len(levels))[codes]

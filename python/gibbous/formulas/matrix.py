@@ -23,7 +23,8 @@ from gibbous.formulas.source import Source
 from gibbous.formulas.transforms import MOST_COLUMNS, MOST_DUMMIES
 from gibbous.formulas.values import Basis, Factor
 from gibbous.labels import factorize, match_known, require_not_numbers, shown
-from gibbous.tables import Table, holds_numbers
+from gibbous.series import holds_numbers
+from gibbous.tables import Table
 
 _MOST_FACTORS = 10
 _NUMBER = re.compile(r"[0-9.]+")

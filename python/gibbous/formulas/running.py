@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from gibbous.formulas.transforms import BUILT_IN, call_with_state, require_enough_values
-from gibbous.tables import LARGEST_EXACT
+from gibbous.series import LARGEST_EXACT
 
 _GROWING = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow},

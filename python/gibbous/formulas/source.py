@@ -26,7 +26,8 @@ from gibbous.formulas.transforms import BUILT_IN, FORMULAIC, NUMPY_VALUES, from_
 from gibbous.formulas.values import Value, as_column, as_value, depends_on_other_rows
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
-from gibbous.tables import Table, as_series, index_of, require_complete
+from gibbous.series import as_series, require_complete
+from gibbous.tables import Table, index_of
 
 
 class _Origin(enum.Enum):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from gibbous.checks import as_floats
 from gibbous.formulas.values import Factor, unwrapped
-from gibbous.tables import as_series
+from gibbous.series import as_series
 
 MOST_COLUMNS = 2000
 #: Of columns that are zero outside one level or cell.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gibbous.checks import Floats, as_floats
 from gibbous.labels import factorize, match_known
-from gibbous.tables import as_series
+from gibbous.series import as_series
 
 _ROWS_TRIED = 16
 

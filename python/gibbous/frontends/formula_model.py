@@ -21,6 +21,7 @@ from gibbous.formulas.readers import Matrix
 from gibbous.formulas.response import Response
 from gibbous.formulas.source import Source
 from gibbous.formulas.special import Builder, Call, add_special, special_functions
+from gibbous.frontends.prior_keys import priors_of, require_clear_names, take_family_priors
 from gibbous.labels import factorize
 from gibbous.mixed.model import LinearPredictor, Model, with_family_priors
 from gibbous.priors import Normal
@@ -66,7 +67,7 @@ def build_model(
     design = Design(texts.pop("formula"), texts, source, response, {}, {})
 
     unused = dict(priors or {})
-    of_family = _take_family_priors(likelihood, unused)
+    of_family = take_family_priors(likelihood, unused)
     parts = likelihood.parts
     for part in parts:
         design.offsets[f"{part.prefix}offset"] = _offsets(
@@ -77,22 +78,19 @@ def build_model(
     rows = observe(likelihood, **columns, offset=offsets[0], names=response.names())
     require_estimable(likelihood, rows, response.text)
 
-    read = set(source.columns)
+    # What the response and the offsets read, unless the main formula does too, as it may the trials.
+    by_visit = set(source.columns) - set(syntax.names_in(design.formula.partition("~")[2]))
     scales, predictors = likelihood.scales(rows, offsets[0]), []
     for part, offset, scale in zip(parts, offsets, scales, strict=True):
         is_main = part.argument == "formula"
-        own = _Predictor(part, parsed[part.argument], _priors_of(part, parts, unused), design, scope)
+        own = _Predictor(part, parsed[part.argument], priors_of(part, parts, unused), design, scope)
         with default_priors.for_predictor(*scale, offset):
             terms = own.build(beta_prior if is_main else None, likelihood.family.has_cuts)
         if not part.prefix:
-            _require_clear_names(terms, priors or {}, list(of_family), parts)
+            require_clear_names(terms, priors or {}, list(of_family), parts)
         if is_main and rows.units is not None:
-            read -= set(
-                syntax.names_in(design.formula.partition("~")[2])
-            )  # the trials may be a covariate too
-            _require_one_value_at_each_site(
-                source, [n for n in source.columns if n not in read], rows, offset
-            )
+            of_site = [name for name in source.columns if name not in by_visit]
+            _require_one_value_at_each_site(source, of_site, rows, offset)
         predictors.append(LinearPredictor(offset, terms))
     source.seal()
     likelihood = with_family_priors(likelihood, of_family, scales[0], predictors[0])
@@ -110,32 +108,6 @@ def _parse(argument: str, text: Any) -> syntax.Parts:
     if left or len(right) != 1 or not right[0]:
         raise ValueError(rule)
     return syntax.parse(f"{argument} {text}", special)
-
-
-def _take_family_priors(likelihood: Likelihood, priors: dict[str, Any]) -> dict[str, Any]:
-    """Removes those of the likelihood's own parameters. A dict is for a term of the same name."""
-    parameter = likelihood.family.parameter
-    if likelihood.has_dispersion and parameter in priors:
-        raise ValueError(
-            f"with dispersion=, {parameter} is not one number; set the prior of its logarithm, as "
-            "priors={'dispersion.Intercept': ...}"
-        )
-    names = likelihood.parameter_names + ["cut"] * likelihood.family.has_cuts
-    return {
-        name: priors.pop(name) for name in names if name in priors and not isinstance(priors[name], Mapping)
-    }
-
-
-def _priors_of(part: Part, parts: list[Part], priors: Mapping[str, Any]) -> dict[str, Any]:
-    """Those whose keys have the part's prefix, less that. The copies of the main formula share the keys that
-    have no prefix."""
-    prefixes = sorted({"", *(own.prefix for own in parts)}, key=len, reverse=True)
-    chosen = {}
-    for wanted in ("", part.prefix) if part.argument == "formula" else (part.prefix,):
-        for key, prior in priors.items():
-            if next(filter(key.startswith, prefixes)) == wanted:
-                chosen[key.removeprefix(wanted)] = prior
-    return chosen
 
 
 def _offsets(formula: syntax.Parts, builder: Builder) -> list[str]:
@@ -199,34 +171,6 @@ class _Predictor:
                 builder.add_bars(term, shared=uses[term.group] > 1)
             elif term.function != "offset":
                 add_special(term, builder)
-
-
-def _require_clear_names(
-    terms: list[Term], priors: Mapping[str, Any], of_family: list[str], parts: list[Part]
-) -> None:
-    """Each key of `priors`, and each parameter's name, must stand for one thing. `of_family` lists the keys
-    that went to the family's own parameters."""
-    coefficients = [name for term in terms if term.is_fixed for name in term.column_names()]
-    others = [term for term in terms if not term.is_fixed]
-    rename = "give the term another name, as in (1 | g, name='group')"
-    for name in coefficients + [f"{term.name}." for term in others]:
-        for part in (part for part in parts if part.prefix and name.startswith(part.prefix)):
-            raise ValueError(
-                f"names that start with {part.prefix!r} belong to {part.argument}=, but the main formula has "
-                f"{name.rstrip('.')!r}; rename that column, or {rename}"
-            )
-    for term in others:
-        if term.name in of_family and not any(key.startswith(f"{term.name}.") for key in priors):
-            raise ValueError(
-                f"{term.name!r} in priors could be the family's parameter or the term; write "
-                f"'{term.name}.sigma' for the term, or {rename}"
-            )
-        alike = {name for name in coefficients if name.startswith((f"{term.name}[", f"{term.name}."))}
-        if alike and (shared := sorted(alike.intersection(term.column_names()))):
-            raise ValueError(
-                f"{shared[0]} would name both a coefficient and a parameter of the term {term.name}; "
-                f"drop one of them, or {rename}"
-            )
 
 
 def _require_one_value_at_each_site(

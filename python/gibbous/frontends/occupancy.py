@@ -31,8 +31,7 @@ class OccupancyFit(Fit):
         part="occupancy". `prob_occupied` is the probability that it is occupied given its own visits.
         """
         rows = self._draws.model.observations
-        trials = np.ones(len(rows)) if rows.trials is None else rows.trials
-        visits, detections = (rows.case_totals(values).astype(np.int64) for values in (trials, rows.y))
+        visits, detections = (rows.case_totals(values).astype(np.int64) for values in (rows.n_trials, rows.y))
         chance = self.predict(part="occupancy", level=level, n_draws=n_draws).iloc[rows.last_rows]
         table = chance.set_axis(self._cases(None))
         table.insert(0, "detections", detections)

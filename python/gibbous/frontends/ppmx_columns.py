@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gibbous.checks import Floats, warn_caller
-from gibbous.tables import Table, is_categorical
+from gibbous.series import is_categorical
+from gibbous.tables import Table
 
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|identifier)$|^(index|row_?names?|unnamed: 0)$)|[a-z]I[dD]$")
 _FEWEST_ROWS = 10  # fewer values show no pattern

@@ -12,7 +12,8 @@ import pandas as pd
 from gibbous.graphs.edges import Links
 from gibbous.graphs.sources import between, weight_in
 from gibbous.labels import as_ids, factorize
-from gibbous.tables import Table, as_series
+from gibbous.series import as_series
+from gibbous.tables import Table
 
 #: What pandas, polars and R call a column of row numbers.
 _ROW_NUMBERS = re.compile(r"Unnamed: [0-9]+(\.[0-9]+)?|index|level_0|row_nr|rowid|rownames?|\.\.\.1|")

@@ -28,7 +28,8 @@ class Criterion:
 
     `pointwise` has a row for each observed response: `y`, `elpd`, `p`, and for LOO `pareto_k` (NaN
     where the row was refitted) or for K-fold its `fold`. `clusters` numbers the rows held out as one.
-    `trials` and `columns`, the data that the formula used, have the same rows, and let `compare` pair them.
+    `trials`, `weights`, `upper` (the ends of ranges) and `columns` (the data that the formula used) have the
+    same rows, and let `compare` pair them.
     """
 
     kind: str
@@ -38,6 +39,8 @@ class Criterion:
     columns: pd.DataFrame | None = None
     clusters: Ints | None = None
     cases: str = "rows"  #: what the printout calls those of `pointwise`
+    weights: Floats | None = None
+    upper: Floats | None = None
 
     @property
     def elpd(self) -> float:
@@ -211,8 +214,13 @@ def _pair_rows(result: Criterion, best: Criterion, both: str) -> Ints:
             )
 
     require_equal(result.pointwise["y"].to_numpy(), best.pointwise["y"].to_numpy(), "responses")
-    if result.trials is not None and best.trials is not None:
-        require_equal(result.trials, best.trials, "trials")
+    for what, own, other in [
+        ("trials", result.trials, best.trials),
+        ("weights", result.weights, best.weights),
+        ("ranges", result.upper, best.upper),
+    ]:
+        if own is not None and other is not None:
+            require_equal(own, other, what)
     if result.columns is not None and best.columns is not None:
         # Tables that were sorted by the response and given a new index differ only in their other columns.
         for name in result.columns.columns.intersection(best.columns.columns):

@@ -116,17 +116,17 @@ class RiskPartitionFit(PartitionFit):
         """What to ask `predict` for, and how much each row counts."""
         model = self.model._draws.model
         likelihood, rows, k = model.likelihood, model.observations, model.predictor_of(self._term)
+        if likelihood.family.has_cuts:
+            return {"part": "score"}, rows.weights
         if likelihood.categories is not None:
-            return {"part": "score"} if likelihood.family.has_cuts else {
-                "category": likelihood.categories[k + 1]
-            }, rows.weights
+            return {"category": likelihood.categories[k + 1]}, rows.weights
         if k > 0 or rows.units is not None:
             return {"part": likelihood.parts[k].name}, rows.weights
-        is_exposure = likelihood.link == "log" and model.offset is not None
-        sizes = np.exp(model.offset) if is_exposure and model.offset is not None else rows.trials
+        log_exposure = model.offset if likelihood.link == "log" else None
+        sizes = rows.trials if log_exposure is None else np.exp(log_exposure)
         if rows.weights is not None:
             sizes = np.nan_to_num(rows.weights) * (1 if sizes is None else sizes)
-        return {"exclude": ["offset"] * is_exposure}, sizes
+        return {"exclude": ["offset"] * (log_exposure is not None)}, sizes
 
     def summary(self, loss: str = "vi", *, partition: Any = None, data: Any = None) -> pd.DataFrame:
         """A row for each cluster: size, mean certainty, `risk`, and its units' means."""

@@ -15,7 +15,8 @@ from gibbous.labels import factorize
 from gibbous.mixed.room import allocate
 from gibbous.mixed.rows import Chunk, Parameters, Rows, map_chunks
 from gibbous.sampling.convergence import column_summaries
-from gibbous.tables import Table, as_series
+from gibbous.series import as_series
+from gibbous.tables import Table
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from gibbous.graphs import Graph
 from gibbous.partition.covariates import locate_rows
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
-from gibbous.tables import Table, as_series
+from gibbous.series import as_series
+from gibbous.tables import Table
 
 
 @record("row_reader", "label graph n_fitted")

@@ -8,8 +8,9 @@ from typing import Any
 from gibbous.checks import as_floats, require_rows
 from gibbous.partition.data import Data
 from gibbous.partition.fit import PartitionFit
+from gibbous.partition.module import Module
 from gibbous.partition.module_check import check_predictives
-from gibbous.partition.modules import CompiledModule, Module, count_items
+from gibbous.partition.modules import CompiledModule, count_items
 from gibbous.partition.posterior import MOVES, PartitionPosterior, as_moves
 from gibbous.partition.processes import DEFAULT_PROCESS, Process, as_process
 from gibbous.partition.recipes import ModuleRecipe

@@ -9,7 +9,7 @@ import numpy as np
 
 from gibbous.checks import Floats
 from gibbous.partition.data import Data, Labels
-from gibbous.partition.modules import Module
+from gibbous.partition.module import Module
 
 
 class UserModules:

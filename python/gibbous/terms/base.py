@@ -7,7 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,7 @@ from gibbous.priors import LKJ, Normal, Prior
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
 from gibbous.tables import index_of, require_one_index
-from gibbous.terms.shares import Predictor as Predictor
-from gibbous.terms.shares import Share
-from gibbous.terms.shares import Span as Span
+from gibbous.terms.shares import Predictor, Share, Span
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 #: A prior for `sigma`, or priors by parameter. "tau" (1 / sigma^2) and "sigma2" may stand in for "sigma".
@@ -54,6 +52,10 @@ class Term(Plain, ABC):
 
     #: Whether its effects are the coefficients of the model, which `summary` and `coef` report.
     is_fixed = False
+    #: Whether it holds a spline, whose sigma can be many times the size of its effects.
+    is_smooth = False
+    #: What its levels are: "space", "time" or "group". Plots lay them out by that.
+    role: ClassVar[str] = "group"
     name: str
     n_rows: int
     #: The hyperpriors, in the order of the summaries.
@@ -91,6 +93,10 @@ class Term(Plain, ABC):
     @abstractmethod
     def labels(self) -> pd.Index[Any]:
         """The user's label for each column of `effects`."""
+
+    def label_roles(self) -> list[str]:
+        """The `role` of each level of the index `labels`."""
+        return [self.role] * self.labels.nlevels
 
     @property
     def n_effects(self) -> int:

@@ -14,20 +14,22 @@ from gibbous.checks import Floats, Ints, as_floats, warn_caller
 from gibbous.labels import as_text, factorize, match
 from gibbous.priors import Normal
 from gibbous.saving.records import record
-from gibbous.tables import as_series, require_one_index
+from gibbous.series import as_series
+from gibbous.tables import require_one_index
 from gibbous.terms.base import Priors, Term, choose_priors
 from gibbous.terms.field import ONES, FieldTerm, Loading, paired_labels, subseed
 from gibbous.terms.fixed import as_design
 from gibbous.terms.shares import Share, combined
 
 
-def holds_numbers(column: pd.Series[Any]) -> bool:
+def multiplies(column: pd.Series[Any]) -> bool:
+    """Whether a by= column multiplies its field. Any other gets a copy for each of its levels."""
     return column.dtype.kind in "iuf"
 
 
 def by(term: FieldTerm, column: Any, **options: Any) -> FieldTerm:
     """`Varying` if `column` holds numbers; `Copies` if it holds text, categories, dates or truth values."""
-    return (Varying if holds_numbers(as_series(column, "by")) else Copies)(term, column, **options)
+    return (Varying if multiplies(as_series(column, "by")) else Copies)(term, column, **options)
 
 
 @record(None, "term axes slope")

@@ -87,10 +87,6 @@ class FieldTerm(Term):
     spelling: ClassVar[Spelling]
     #: The standard normals that `extend` takes for each new level.
     shocks_per_level: ClassVar[int] = 1
-    #: Whether it holds a spline, whose sigma can be many times the size of its effects.
-    is_smooth = False
-    #: What its levels are: "space", "time" or "group". Plots lay them out by that.
-    role: ClassVar[str] = "group"
     #: Whether its effects are the sum of a structured part and an independent one; see layers.py.
     has_parts = False
     #: The prior of the slope on `line`, where there is one.
@@ -155,10 +151,6 @@ class FieldTerm(Term):
     @property
     def n_effects(self) -> int:
         return self.n_levels
-
-    def label_roles(self) -> list[str]:
-        """The `role` of each level of the index `labels`."""
-        return [self.role] * self.labels.nlevels
 
     def stored_part(self, draws: Floats) -> Floats | None:
         """The structured part of `values`, if the draws hold it."""

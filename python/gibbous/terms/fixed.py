@@ -17,7 +17,8 @@ from gibbous.priors import Normal, as_normal
 from gibbous.saving.records import record
 from gibbous.sparse_columns import SparseColumns
 from gibbous.tables import Table
-from gibbous.terms.base import Predictor, Term
+from gibbous.terms.base import Term
+from gibbous.terms.shares import Predictor
 
 LARGEST_VALUE = 1e100  # so that sums of squares stay finite
 _MOST_DENSIFIED = 32  # columns

@@ -21,7 +21,8 @@ from gibbous.partition.similarity import Similarity, SimilarityLike
 from gibbous.sampling.control import Control, resolve_threads
 from gibbous.saving.records import record
 from gibbous.tables import Table
-from gibbous.terms.base import Predictor, Priors, Term, choose_priors, keyed_normals, look_up
+from gibbous.terms.base import Priors, Term, choose_priors, keyed_normals, look_up
+from gibbous.terms.shares import Predictor
 
 _MOST_COMPANIONS = 2**26  # draws times new units that are worked out ahead of the rows
 

@@ -14,10 +14,10 @@ from gibbous.checks import Floats, Ints, as_flag, as_floats
 from gibbous.labels import as_ids, as_text, factorize, match, shown
 from gibbous.priors import Prior, prior_lkj
 from gibbous.saving.records import record
-from gibbous.terms.base import Pattern, Predictor, Priors, Term, choose_priors, keyed_normals, look_up
+from gibbous.terms.base import Pattern, Priors, Term, choose_priors, keyed_normals, look_up
 from gibbous.terms.field import FieldTerm, Loading, Spelling
 from gibbous.terms.fixed import as_design, name_columns
-from gibbous.terms.shares import Share
+from gibbous.terms.shares import Predictor, Share
 
 MOST_COLUMNS = 16
 

@@ -12,7 +12,7 @@ from gibbous import _core, default_priors
 from gibbous.checks import Floats, as_flag, as_floats, as_integer, require_rows, warn_caller
 from gibbous.priors import Normal
 from gibbous.saving.records import record
-from gibbous.tables import as_series
+from gibbous.series import as_series
 from gibbous.terms.base import Pattern, Priors, choose_priors
 from gibbous.terms.field import FieldTerm, Loading, Spelling
 from gibbous.terms.fixed import as_design

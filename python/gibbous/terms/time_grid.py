@@ -11,7 +11,7 @@ from gibbous.checks import Ints, as_floats, as_integer, as_number, require_rows
 from gibbous.labels import match
 from gibbous.saving.plain import Plain
 from gibbous.saving.records import record
-from gibbous.tables import as_series
+from gibbous.series import as_series
 from gibbous.terms.time_codes import refuse_coded_dates
 
 MOST_TIMES = 5_000_000
