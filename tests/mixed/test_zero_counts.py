@@ -37,3 +37,14 @@ def test_every_family_mixes_when_most_groups_are_all_or_nothing(family, flipped)
         trials=trials,
     ).run(seed=1)
     assert fit.diagnostics()["ess_bulk"].min() > 150
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::gibbous.PriorWarning")
+def test_a_separated_cloglog_curve_stays_finite_where_predictors_swing_by_hundreds():
+    z = np.linspace(-2, 2, 48)
+    n = np.resize([20, 5, 1], 48)
+    table = {"z": z, "n": n, "y": n * (np.sin(2.3 * z + 2.7) > 0)}
+    fits = [gibbous.glmm("y ~ s(z, k=6)", table, trials="n", link="cloglog", seed=seed) for seed in range(2)]
+    scales = [np.median(fit["s_z.sigma"]) for fit in fits]
+    assert 20 < min(scales) < max(scales) < 1.5 * min(scales)

@@ -82,7 +82,7 @@ class PolyaGammaGibbs:
         offset = None if offset is None else as_offset(offset, len(as_floats(y, "y", finite=False))).copy()
         rows = observe(likelihood, y, trials, upper, weights, offset=offset)
         scale = likelihood.scales(rows, offset)[0]
-        with default_priors.for_predictor(*scale):
+        with default_priors.for_predictor(*scale, offset):
             lists["formula"] = main_terms()
         predictors = [
             LinearPredictor(

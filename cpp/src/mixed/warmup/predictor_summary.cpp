@@ -66,8 +66,9 @@ void PredictorSummary::learn(const Window& window) {
     if (variance > 1) {
       // No further than gives the rule the observed mean of exp(eta): (2 + cosh(reach)) / 3 times that at the
       // mean.
-      const double excess = window.exponentials[i] / n * std::exp(-steep_side(i) * shift);
-      reach_[i] = std::fmin(reach_[i], std::acosh(std::max(3 * excess - 2, 1.)));
+      const double log_excess = std::log(window.exponentials[i] / n) - steep_side(i) * shift;
+      const double moderate = std::min(log_excess, 30.);  // beyond it the reach grows as log_excess does
+      reach_[i] = std::min(reach_[i], std::acosh(std::max(3 * std::exp(moderate) - 2, 1.)) + std::max(log_excess - 30, 0.));
       // A Gaussian with more weight than 1 / variance is narrower than the posterior. The rest allows for
       // noise.
       most_weight_[i] = (1 + 1 / variance) / variance;
