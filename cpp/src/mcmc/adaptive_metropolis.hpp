@@ -57,6 +57,8 @@ class AdaptiveMetropolis {
   explicit AdaptiveMetropolis(std::vector<int> coordinates);
 
   int dimension() const { return static_cast<int>(coordinates_.size()); }
+  /// How often its independent proposals passed, late in tuning.
+  double jump_acceptance() const { return jump_acceptance_; }
 
   /// Starts afresh from a Gaussian approximation. From then on it proposes on the scales of `warps`. All
   /// three cover every coordinate of the vector.

@@ -28,6 +28,8 @@ class GroupedMetropolis {
     return n *
            std::max(1, static_cast<int>(std::min<double>(affordable, most_per_coordinate * dimension_)) / n);
   }
+  /// That of the first group, which stands for all; 1 if there is none.
+  double jump_acceptance() const { return groups.empty() ? 1 : groups[0].jump_acceptance(); }
   /// The group of a sweep's k-th update.
   AdaptiveMetropolis& turn(int k) { return groups[k % groups.size()]; }
 

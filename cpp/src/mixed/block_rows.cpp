@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <numeric>
+#include <span>
+#include <utility>
 
 #include "likelihoods/scratch.hpp"
 #include "linalg/dense_kernels.hpp"
@@ -13,13 +15,35 @@ const double* weights(const IndexedColumn& column, Chunk chunk) {
   return column.weight.empty() ? nullptr : column.weight.data() + chunk.begin;
 }
 
-/// out[index[i]] += weight[i] * values[i]
-void scatter(const IndexedColumn& column, Chunk chunk, const double* values, double* out) {
-  const int* index = column.index.data() + chunk.begin;
-  if (const double* weight = weights(column, chunk)) {
-    for (int i = 0; i < chunk.n; ++i) out[index[i]] += weight[i] * values[i];
-  } else {
-    for (int i = 0; i < chunk.n; ++i) out[index[i]] += values[i];
+/// out[index[i]] += weight[i] * values[i], for each of kCount columns that have weights or else have none. An
+/// addition must wait for the last one to the same place, and the other columns fill that time.
+template <int kCount, bool kWeighted>
+void scatter_together(const SparseDesign::Column* columns, Chunk chunk, const double* values, double* out) {
+  const int* index[kCount];
+  const double* weight[kCount];
+  for (int k = 0; k < kCount; ++k)
+    index[k] = columns[k].index.data() + chunk.begin, weight[k] = weights(columns[k], chunk);
+  for (int first = 0; first < chunk.n; first += kMaxLanes) {
+    for (int i = first; i < first + kMaxLanes; ++i) {
+      const double value = values[i];
+      for (int k = 0; k < kCount; ++k) out[index[k][i]] += kWeighted ? weight[k][i] * value : value;
+    }
+  }
+}
+
+/// The same for any columns, each with the values of its own source.
+void scatter(std::span<const SparseDesign::Column> columns, Chunk chunk, const double* const* values,
+             double* out) {
+  constexpr std::size_t kMost = 3;
+  constexpr decltype(&scatter_together<1, false>) kernels[2][kMost] = {
+      {scatter_together<1, false>, scatter_together<2, false>, scatter_together<3, false>},
+      {scatter_together<1, true>, scatter_together<2, true>, scatter_together<3, true>}};
+  for (std::size_t count = 1; !columns.empty(); columns = columns.subspan(std::exchange(count, 1))) {
+    const SparseDesign::Column& first = columns[0];
+    while (count < std::min(kMost, columns.size()) && columns[count].source == first.source &&
+           columns[count].weight.empty() == first.weight.empty())
+      ++count;
+    kernels[!first.weight.empty()][count - 1](&first, chunk, values[first.source], out);
   }
 }
 
@@ -137,7 +161,21 @@ void BlockRows::fit(Chunk chunk, const CellGaussians& cells, const Eigen::Vector
     }
     add_point(eta, 0.5 / squared_reach);
   }
-  kernels.settle(cells, ranges.mean, ranges.most_weight);
+  kernels.bound_weights(cells, ranges.most_weight);
+  kernels.move_slopes(cells, ranges.mean);
+}
+
+void BlockRows::recentre(Surrogate& surrogate, const Eigen::VectorXd& old_centre, Eigen::VectorXd& gram) {
+  const Eigen::Index n = block_.n_cells;
+  sum_shards(linear_sums_, block_.pattern.size(), [&](Chunk chunk, double* sums) {
+    const ChunkOf linear(surrogate.linear, n, chunk);
+    surrogate_kernels().move_slopes(
+        {chunk.n, block_.n_predictors, ChunkOf(centre, n, chunk), weights_of(surrogate, chunk), linear},
+        ChunkOf(old_centre, n, chunk));
+    add_transposed(chunk, linear, sums);
+  });
+  const Eigen::Index stride = block_.pattern.stride(), column = block_.pattern.n_border();
+  for (Eigen::Index i = 0; i < linear_sums_.size(); ++i) gram[i * stride + column] = linear_sums_[i];
 }
 
 void BlockRows::draw_weights(Eigen::VectorXd& gram) {
@@ -179,8 +217,7 @@ void BlockRows::add_to_gram(Chunk chunk, const double* const* weight, const doub
                            weights(column, chunk), gram);
     }
   }
-  for (const auto& product : sparse().products)
-    scatter(product, chunk, weight[product.source], gram + block_.pattern.dense_size());
+  scatter(sparse().products, chunk, weight, gram + block_.pattern.dense_size());
 }
 
 void BlockRows::predict(Chunk chunk, const double* x, double scale, const double* const* start,
@@ -207,29 +244,55 @@ void BlockRows::predict(const Eigen::VectorXd& x, double scale, const Eigen::Vec
   });
 }
 
-double BlockRows::residual(const Eigen::VectorXd& x, Surrogate& surrogate, bool with_value,
-                           Eigen::VectorXd& eta, Eigen::VectorXd& gradient) {
-  const Eigen::Index n = block_.n_cells;
+double BlockRows::residual(Chunk chunk, const double* x, Surrogate& surrogate, double* const* eta,
+                           bool with_value, double* const* slope) {
   const Eigen::VectorXd& baseline = chain_.tuning.baseline;
+  const ChunkOf centres(centre, block_.n_cells, chunk), linear(surrogate.linear, block_.n_cells, chunk);
+  alignas(64) Column values;
+  double* value = with_value ? values : nullptr;
+  predict(chunk, x, 1, centres, eta);
+  chain_.response.likelihood().evaluate(chain_.response.batch(chunk, eta, surrogate.parameters), value,
+                                        slope);
+  return surrogate_kernels().subtract(
+      {chunk.n, block_.n_predictors, centres, weights_of(surrogate, chunk), linear}, eta, value,
+      baseline.size() > 0 ? &baseline[chunk.begin] : nullptr, slope);
+}
+
+void BlockRows::add_transposed(Chunk chunk, const double* const* slope, double* sums) const {
+  for (const auto [first, count, k] : block_.border_runs) {
+    dense_kernels().add_transposed_product(block_.border_column(chunk, first), chunk.n, count, slope[k],
+                                           sums + block_.pattern.n_nodes() + first);
+  }
+  scatter(sparse().columns, chunk, slope, sums);
+}
+
+double BlockRows::residual(const Eigen::VectorXd& x, Surrogate& surrogate, Eigen::VectorXd& eta,
+                           Eigen::VectorXd& slopes) {
   ShardedSum sum(block_.n_shards);
-  eta.resize(centre.size());
+  eta.resize(centre.size()), slopes.resize(centre.size());
+  for_each_chunk([&](Chunk chunk) {
+    sum.add(chunk, residual(chunk, x.data(), surrogate, ChunkOf(eta, block_.n_cells, chunk), true,
+                            ChunkOf(slopes, block_.n_cells, chunk)));
+  });
+  return sum.total();
+}
+
+void BlockRows::transpose(const Eigen::VectorXd& slopes, Eigen::VectorXd& out) {
+  sum_shards(out, block_.pattern.size(), [&](Chunk chunk, double* sums) {
+    add_transposed(chunk, ChunkOf(slopes, block_.n_cells, chunk), sums);
+  });
+}
+
+double BlockRows::residual_and_gradient(const Eigen::VectorXd& x, Surrogate& surrogate, Eigen::VectorXd* eta,
+                                        Eigen::VectorXd& gradient) {
+  ShardedSum sum(block_.n_shards);
+  if (eta != nullptr) eta->resize(centre.size());
   sum_shards(gradient, x.size(), [&](Chunk chunk, double* sums) {
-    alignas(64) Column values;
     Columns<> slope, unkept;
-    const ChunkOf centres(centre, n, chunk), linear(surrogate.linear, n, chunk), kept(eta, n, chunk);
-    double* const* at = with_value ? static_cast<double* const*>(kept) : unkept;
-    double* value = with_value ? values : nullptr;
-    predict(chunk, x.data(), 1, centres, at);
-    chain_.response.likelihood().evaluate(chain_.response.batch(chunk, at, surrogate.parameters), value,
-                                          slope);
-    sum.add(chunk, surrogate_kernels().subtract(
-                       {chunk.n, block_.n_predictors, centres, weights_of(surrogate, chunk), linear}, at,
-                       value, baseline.size() > 0 ? &baseline[chunk.begin] : nullptr, slope));
-    for (const auto [first, count, k] : block_.border_runs) {
-      dense_kernels().add_transposed_product(block_.border_column(chunk, first), chunk.n, count, slope[k],
-                                             sums + block_.pattern.n_nodes() + first);
-    }
-    for (const auto& column : sparse().columns) scatter(column, chunk, slope[column.source], sums);
+    sum.add(chunk, eta != nullptr ? residual(chunk, x.data(), surrogate, ChunkOf(*eta, block_.n_cells, chunk),
+                                             true, slope)
+                                  : residual(chunk, x.data(), surrogate, unkept, false, slope));
+    add_transposed(chunk, slope, sums);
   });
   return sum.total();
 }

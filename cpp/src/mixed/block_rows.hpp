@@ -25,16 +25,23 @@ class BlockRows {
   /// Fits the surrogate to the likelihood where warm-up found the predictors, at these hyperparameters.
   /// Unless `gram` is null it also sums A' weight A and A' linear into that.
   void fit(Surrogate& surrogate, const Eigen::VectorXd& free, Eigen::VectorXd* gram);
-  /// The same sums for Polya-Gamma weights, drawn at the chain's state.
+  /// Mends a surrogate and its sums, which were made about another centre.
+  void recentre(Surrogate& surrogate, const Eigen::VectorXd& old_centre, Eigen::VectorXd& gram);
+  /// The sums for Polya-Gamma weights, drawn at the chain's state.
   void draw_weights(Eigen::VectorXd& gram);
 
   /// out = start + scale * A x
   void predict(const Eigen::VectorXd& x, double scale, const Eigen::VectorXd& start, Eigen::VectorXd& out);
 
-  /// Gives the gradient in x of the log likelihood minus the surrogate. Only if `with_value` does it return
-  /// that difference, and set `eta` from x.
-  double residual(const Eigen::VectorXd& x, Surrogate& surrogate, bool with_value, Eigen::VectorXd& eta,
-                  Eigen::VectorXd& gradient);
+  /// Returns the log likelihood minus the surrogate at x, and gives each cell's predictors and slopes in
+  /// them.
+  double residual(const Eigen::VectorXd& x, Surrogate& surrogate, Eigen::VectorXd& eta,
+                  Eigen::VectorXd& slopes);
+  /// out = A' slopes
+  void transpose(const Eigen::VectorXd& slopes, Eigen::VectorXd& out);
+  /// Both in one pass, for the residual's gradient in x. With a null `eta` it returns 0, and is quicker.
+  double residual_and_gradient(const Eigen::VectorXd& x, Surrogate& surrogate, Eigen::VectorXd* eta,
+                               Eigen::VectorXd& gradient);
 
   /// The log likelihood at the chain's predictors and these hyperparameters, up to a constant.
   double log_likelihood(const Eigen::VectorXd& free);
@@ -68,6 +75,9 @@ class BlockRows {
   void add_to_gram(Chunk chunk, const double* const* weight, const double* const* linear, double* gram);
   void predict(Chunk chunk, const double* x, double scale, const double* const* start,
                double* const* out) const;
+  double residual(Chunk chunk, const double* x, Surrogate& surrogate, double* const* eta, bool with_value,
+                  double* const* slope);
+  void add_transposed(Chunk chunk, const double* const* slope, double* sums) const;
   void evaluate(Chunk chunk, double* values) const;
   const SparseDesign& sparse() const { return redirected_ ? *redirected_ : block_.sparse; }
 
@@ -75,6 +85,7 @@ class BlockRows {
   ChainState& chain_;
   std::vector<Shard> shards_;
   ParameterColumns parameters_;
+  Eigen::VectorXd linear_sums_;  // scratch
   std::optional<SparseDesign> redirected_;
 };
 

@@ -42,10 +42,7 @@ void BlockSampler::sweep(bool tuning) {
     reallocation->update(tuning);
     surrogate.posterior.invalidate(true);
   }
-  if (scaling_.is_needed()) {
-    scaling_.sweep(tuning);
-    surrogate.posterior.invalidate(false);
-  }
+  if (scaling_.is_needed() && scaling_.sweep(tuning)) surrogate.posterior.invalidate(false);
   if (tuning) watch(before_);
   const bool weights = state.chain.rng.uniform() < state.tuning.polya_gamma_share;
   if (weights) {
@@ -112,11 +109,13 @@ void BlockSampler::choose_mix() {
   constexpr double kLeastShare = kSettings.moves.least_share;
   if (!may_choose_) return;
   double& chosen = state.tuning.polya_gamma_share;
-  const double least = affordable_share(kLeastShare);
+  const bool faint = state.is_faint() && state.is_vague();
+  const double least = affordable_share(faint ? kSettings.vagueness.faint_least_share : kLeastShare),
+               drift = faint ? kSettings.vagueness.faint_drift : kSettings.warmup.drift;
   if (std::min(n_sweeps_[0], n_sweeps_[1]) >= kSettings.warmup.fewest_trials) {
     // Jumps flatter the Polya-Gamma move, which jitters about a slow drift of its weights.
     const auto cost = [&](double share) {
-      return autocorrelation_time(share) * work(share) * (1 + kSettings.warmup.drift * share * share);
+      return autocorrelation_time(share) * work(share) * (1 + drift * share * share);
     };
     chosen = std::ranges::min({least, 0.5, 1 - kLeastShare}, {}, cost);
   } else if (autocorrelation_time(0) * work(0) < work(1)) {

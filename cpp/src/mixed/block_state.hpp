@@ -4,6 +4,7 @@
 
 #include "mixed/block_factor.hpp"
 #include "mixed/block_rows.hpp"
+#include "mixed/settings.hpp"
 
 namespace gibbous {
 
@@ -18,6 +19,18 @@ struct BlockState {
         factor(block, tuning.origin),
         candidate(block, tuning.origin),
         x(Eigen::VectorXd::Zero(block.pattern.size())) {}
+
+  bool is_faint() const {
+    return std::ranges::any_of(block.members, [&](const Block::Member& member) {
+      return is_faint_term(chain.plan.traits, member, chain.response.n_outcomes());
+    });
+  }
+  /// Whether warm-up has found that the data say little about each cell.
+  bool is_vague() const {
+    const double variance = chain.tuning.predictors.mean_variance();
+    return variance > kSettings.vagueness.variance ||
+           (variance > kSettings.vagueness.faint_variance && is_faint());
+  }
 
   auto shared() { return x.segment(block.pattern.n_nodes(), chain.plan.n_shared); }
 

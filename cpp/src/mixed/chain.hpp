@@ -40,7 +40,7 @@ class MixedChain {
     for (auto& block : blocks) {
       block.state.shared() = shared_;
       block.state.find_centre();
-      block.surrogate.posterior.invalidate(true);
+      block.surrogate.posterior.invalidate_centre();
       visit(block);
       shared_ = block.state.shared();
     }

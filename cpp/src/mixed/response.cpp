@@ -72,6 +72,7 @@ Response::Response(const MixedModel& model, const Plan& plan)
     const Batch own = cells_.batch(cell, 1, nullptr, nullptr);
     if (plan.own.size() > 0 && *own.weight > 0)
       rows.push_back({*own.y, *own.upper, *own.trials, *own.weight});
+    n_outcomes_ += plan.traits.has_trials ? *own.trials : 1;
     if (plan.traits.sums_rows) {
       cells_.y[cell] = y + *own.weight * *own.y;
       cells_.trials[cell] = trials + *own.weight * *own.trials;

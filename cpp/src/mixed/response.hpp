@@ -30,6 +30,8 @@ class Response {
   int n_distinct() const { return static_cast<int>(distinct_.y.size()); }
   /// Cells of at most one trial, whose Polya-Gamma weights are the quickest to draw.
   Eigen::Index n_single_trials() const { return n_single_trials_; }
+  /// The trials of a family that has them, and otherwise the rows.
+  double n_outcomes() const { return n_outcomes_; }
 
  private:
   const Plan* plan_;
@@ -38,6 +40,7 @@ class Response {
   RowColumns distinct_;  // the observations that differ, each weighted by how often it occurs
   Eigen::VectorXd offset_;
   Eigen::Index n_single_trials_ = 0;
+  double n_outcomes_ = 0;
 };
 
 }  // namespace gibbous

@@ -55,10 +55,8 @@ struct Settings {
     std::array<double, 6> window_ends = {0.05, 0.1, 0.2, 0.35, 0.6, 1};
     double trends_from = 0.2;     ///< the share after which the surrogate may follow the hyperparameters
     double mix_chosen_at = 0.35;  ///< the share at which the mix of moves and the sweeps are first set
-    double slow_time =
-        10;              ///< sweeps to an effective draw, beyond which a block gets the scaling move sooner
-    double drift = 0.4;  ///< what is added to the Polya-Gamma move's estimated cost, if it is made alone
-    int fewest_trials = 8;     ///< of each main move, before they are compared
+    double drift = 1;       ///< what is added to the Polya-Gamma move's estimated cost, if it is made alone
+    int fewest_trials = 8;  ///< of each main move, before they are compared
     int shortest_window = 10;  ///< draws
     /// A warm-up of no set length goes through the shares as if it had this many iterations, and then doubles
     /// until it has settled.
@@ -72,16 +70,28 @@ struct Settings {
         2e4;                  ///< that a move must cost a sweep for its proposals to be fitted to every draw
     int fewest_fitted = 100;  ///< draws, where it costs less
     double cheap_work = 1e7;  ///< an iteration may always cost this much, to make its draws independent
+    /// The autocorrelation time that such an iteration leaves, in a run to a target and in one of a set
+    /// length. The second gets `spare_sweeps` more, as its warm-up costs the same whatever the draws are
+    /// worth.
+    double time_left_to_target = 2.5, time_left = 1.8, spare_sweeps = 0.7;
     double most_sweeps = 10;  ///< in an iteration
   } warmup;
 
-  /// Where the data say little about each cell, the surrogate follows the hyperparameters; see
-  /// warmup/trends.hpp.
+  /// Where the data say little about each cell, the surrogate follows the hyperparameters and there is a
+  /// scaling move.
+  struct Vagueness {
+    double variance = 0.4;  ///< the predictors' mean variance, above which those repay their cost
+    /// With faint terms a scale has a long upper tail, which warm-up may not see. So they start sooner, and
+    /// the Polya-Gamma move, which gets out of that tail, keeps a larger share but is flattered more by its
+    /// jumps.
+    double faint_variance = 0.1, faint_least_share = 0.2, faint_drift = 4;
+  } vagueness;
+
+  /// See warmup/trends.hpp.
   struct Trends {
-    double from_variance = 0.4;  ///< the predictors' mean variance, above which that repays its cost
-    double step = 0.02;          ///< of a hyperparameter, over which a trend is measured
-    int draws = 8;               ///< the same noise serves both ends of the step, so few are enough
-    int rounds = 2;              ///< a surrogate that follows moves the predictors further
+    double step = 0.02;  ///< of a hyperparameter, over which a trend is measured
+    int draws = 8;       ///< the same noise serves both ends of the step, so few are enough
+    int rounds = 2;      ///< a surrogate that follows moves the predictors further
     double furthest =
         3;  ///< that a predictor may follow; a longer line would leave the likelihood's flat side
   } trends;
@@ -93,7 +103,8 @@ struct Settings {
     /// Trajectories get longer where a fixed effect's sd is this many times the surrogate's. Such a posterior
     /// has tails in which steps fail, so their acceptance is then tuned higher by `wide_caution`.
     double wide = 1.1, wide_caution = 0.07;
-    double most_turns = 4;
+    /// A little more than a quarter turn, which overshoots by about as much as rejections hold back.
+    double least_turns = 1.12, most_turns = 4;
     int most_steps = 40;  ///< in a trajectory
     double slice_share =
         1. / 32;  ///< of surrogate moves that take an elliptical slice in place of a trajectory
@@ -101,8 +112,9 @@ struct Settings {
     double cautious_angle = 0.35;     ///< their steps, against the tuned one
     double proposals_work =
         0.5;  ///< for further proposals of the hyperparameters, against the rest of a move
-    double scaling_from_variance =
-        4;  ///< the predictors' mean variance, above which outcomes count as separated
+    double poor_acceptance = 0.72;  ///< of those proposals, below which a move makes one more
+    double scaling_even_at = 2;     ///< the predictors' mean squared distance from their means, at which the
+                                    ///< scaling move has even odds
     double shortest_scaling =
         0.02;  ///< shorter steps of the scaling move mean that some counts pin the factor
     int scaling_proposals = 3;

@@ -17,9 +17,10 @@ struct CellGaussians {
 struct SurrogateKernels {
   /// out = start + scale * values; a null `start` means zeros.
   void (*add_scaled)(int n, const double* start, double scale, const double* values, double* out);
-  /// `linear` comes as the slope at `at`. Makes the weights positive semidefinite and no larger than
-  /// `most_weight`, and moves the slope to the centre.
-  void (*settle)(const CellGaussians& cells, const double* const* at, const double* const* most_weight);
+  /// Makes the weights positive semidefinite and no larger than `most_weight`.
+  void (*bound_weights)(const CellGaussians& cells, const double* const* most_weight);
+  /// `linear` comes as the slopes at `from`, and leaves as those at the centre.
+  void (*move_slopes)(const CellGaussians& cells, const double* const* from);
   /// Takes the Gaussians at `eta` off a log likelihood's slopes. Unless `value` is null, it returns the sum
   /// of that less the Gaussians and any baseline.
   double (*subtract)(const CellGaussians& cells, const double* const* eta, const double* value,

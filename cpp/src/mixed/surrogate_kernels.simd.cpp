@@ -34,8 +34,7 @@ GIBBOUS_INLINE void make_semidefinite(Vec* w, int size) {
 }
 
 template <int kKnown>
-GIBBOUS_INLINE void settle_known(const CellGaussians& cells, const double* const* at,
-                                 const double* const* most_weight) {
+GIBBOUS_INLINE void bound_known(const CellGaussians& cells, const double* const* most_weight) {
   const int size = kKnown > 0 ? kKnown : cells.n_predictors;
   for (int i = 0; i < cells.n; i += kLanes) {
     Vec w[triangle_index(kKnown > 0 ? kKnown : kMost, 0)], shrink[kKnown > 0 ? kKnown : kMost];
@@ -49,39 +48,60 @@ GIBBOUS_INLINE void settle_known(const CellGaussians& cells, const double* const
     }
     if (size > 1) make_semidefinite(w, size);
     for (int a = 0; a < size; ++a) {
-      Vec slope = load(cells.linear[a] + i);
-      for (int b = 0; b < size; ++b)
-        slope += w[triangle_index(a, b)] * (load(at[b] + i) - load(cells.centre[b] + i));
-      store(cells.linear[a] + i, slope);
       for (int b = 0; b <= a; ++b) store(cells.weight[triangle_index(a, b)] + i, w[triangle_index(a, b)]);
     }
   }
 }
 
-void settle(const CellGaussians& cells, const double* const* at, const double* const* most_weight) {
-  if (cells.n_predictors == 1) return settle_known<1>(cells, at, most_weight);
-  cells.n_predictors == 2 ? settle_known<2>(cells, at, most_weight) : settle_known<0>(cells, at, most_weight);
+void bound_weights(const CellGaussians& cells, const double* const* most_weight) {
+  if (cells.n_predictors == 1) return bound_known<1>(cells, most_weight);
+  cells.n_predictors == 2 ? bound_known<2>(cells, most_weight) : bound_known<0>(cells, most_weight);
+}
+
+void move_slopes(const CellGaussians& cells, const double* const* from) {
+  for (int a = 0, n = cells.n; a < cells.n_predictors; ++a) {
+    for (int b = 0; b < cells.n_predictors; ++b) {
+      const double *weight = cells.weight[triangle_index(a, b)], *start = from[b], *centre = cells.centre[b];
+      double* linear = cells.linear[a];
+      for (int i = 0; i < n; i += kLanes)
+        store(linear + i, load(linear + i) + load(weight + i) * (load(start + i) - load(centre + i)));
+    }
+  }
+}
+
+/// Takes off the terms in predictor `a` alone if kDiagonal, and otherwise those that join it to `b`.
+template <bool kDiagonal>
+GIBBOUS_INLINE void subtract_pair(const CellGaussians& cells, int a, int b, const double* const* eta,
+                                  double* const* slope, Vec& total) {
+  const int n = cells.n;
+  const double *weight = cells.weight[triangle_index(a, b)], *linear = cells.linear[a];
+  const double *eta_a = eta[a], *eta_b = eta[b], *centre_a = cells.centre[a], *centre_b = cells.centre[b];
+  double *slope_a = slope[a], *slope_b = slope[b];
+  for (int i = 0; i < n; i += kLanes) {
+    prefetch(weight + i, n);
+    const Vec w = load(weight + i), deviation = load(eta_a + i) - load(centre_a + i), pull = w * deviation;
+    if constexpr (kDiagonal) {
+      prefetch(linear + i, n);
+      const Vec push = load(linear + i);
+      total -= (push - 0.5 * pull) * deviation;
+      store(slope_a + i, load(slope_a + i) - (push - pull));
+    } else {
+      const Vec other = load(eta_b + i) - load(centre_b + i);
+      total += pull * other;
+      store(slope_a + i, load(slope_a + i) + w * other);
+      store(slope_b + i, load(slope_b + i) + pull);
+    }
+  }
 }
 
 double subtract(const CellGaussians& cells, const double* const* eta, const double* value,
                 const double* baseline, double* const* slope) {
-  const int n = cells.n;
   Vec total{};
-  for (int i = 0; i < n && value != nullptr; i += kLanes)
+  for (int i = 0; i < cells.n && value != nullptr; i += kLanes)
     total += baseline != nullptr ? load(value + i) - load(baseline + i) : load(value + i);
   for (int a = 0; a < cells.n_predictors; ++a) {
-    const double *own = eta[a], *own_centre = cells.centre[a], *linear = cells.linear[a];
-    double* out = slope[a];
-    for (int b = 0; b < cells.n_predictors; ++b) {
-      const double *other = eta[b], *centre = cells.centre[b], *weight = cells.weight[triangle_index(a, b)];
-      for (int i = 0; i < n; i += kLanes) {
-        prefetch(weight + i, n), prefetch(linear + i, n);
-        const Vec pull = load(weight + i) * (load(other + i) - load(centre + i)),
-                  push = a == b ? load(linear + i) : Vec{};
-        total -= (push - 0.5 * pull) * (load(own + i) - load(own_centre + i));
-        store(out + i, load(out + i) - (push - pull));
-      }
-    }
+    subtract_pair<true>(cells, a, a, eta, slope, total);
+    for (int b = 0; b < a; ++b) subtract_pair<false>(cells, a, b, eta, slope, total);
   }
   return value != nullptr ? sum(total) : 0;
 }
@@ -97,6 +117,6 @@ void weigh_columns(const double* a, int n, int stride, const double* weight, int
 
 }  // namespace
 
-const SurrogateKernels surrogate_kernels = {add_scaled, settle, subtract, weigh_columns};
+const SurrogateKernels surrogate_kernels = {add_scaled, bound_weights, move_slopes, subtract, weigh_columns};
 
 }  // namespace gibbous::GIBBOUS_ISA

@@ -24,11 +24,10 @@ struct BlockTuning {
   /// The mean length of a trajectory, in quarter turns: over 1 where the posterior is wider than the
   /// surrogate.
   double turns = 1;
-  bool is_slow = false;  ///< whether warm-up has seen it mix slowly
 
   std::array<GroupedMetropolis*, 3> proposals() { return {&all_hypers, &term_hypers, &own_hypers}; }
   void visit(Archive& archive) {
-    archive(all_hypers, term_hypers, own_hypers, angle, scaling, polya_gamma_share, origin, turns, is_slow);
+    archive(all_hypers, term_hypers, own_hypers, angle, scaling, polya_gamma_share, origin, turns);
   }
 };
 

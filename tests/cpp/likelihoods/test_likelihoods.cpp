@@ -139,11 +139,15 @@ TEST_CASE("slopes are the derivatives of the values") {
     Surrogate surrogate;
     engine.state.rows.fit(surrogate, engine.chain.free, nullptr);
     const VectorXd x = engine.random_values(1), step = 1e-4 * engine.random_values(2);
-    VectorXd eta, gradient, without_value, unused;
-    engine.state.rows.residual(x, surrogate, true, eta, gradient);
-    engine.state.rows.residual(x, surrogate, false, eta, without_value);
-    const double rise = engine.state.rows.residual(x + step, surrogate, true, eta, unused) -
-                        engine.state.rows.residual(x - step, surrogate, true, eta, unused);
+    BlockRows& rows = engine.state.rows;
+    VectorXd eta, slopes, gradient, with_value, without_value;
+    const double rise =
+        rows.residual(x + step, surrogate, eta, slopes) - rows.residual(x - step, surrogate, eta, slopes);
+    REQUIRE(rows.residual(x, surrogate, eta, slopes) ==
+            rows.residual_and_gradient(x, surrogate, &eta, with_value));
+    rows.transpose(slopes, gradient);
+    rows.residual_and_gradient(x, surrogate, nullptr, without_value);
+    REQUIRE(gradient == with_value);
     REQUIRE_NEAR(rise, 2 * gradient.dot(step), 1e-6 * gradient.norm() * step.norm() + 1e-10);
     REQUIRE((gradient - without_value).norm() <= 1e-9 * (1 + gradient.norm()));
   }
@@ -160,7 +164,7 @@ TEST_CASE("the surrogate has the likelihood's slope where it is fitted, and a fa
     Surrogate surrogate;
     VectorXd gram, eta, gradient, centre, z = VectorXd::Zero(x.size());
     engine.state.rows.fit(surrogate, engine.chain.free, &gram);
-    engine.state.rows.residual(x, surrogate, true, eta, gradient);
+    engine.state.rows.residual_and_gradient(x, surrogate, &eta, gradient);
     REQUIRE(gradient.norm() < 1e-7);
     REQUIRE(std::isfinite(engine.state.factor.factorize(engine.chain, engine.chain.free, gram)));
 
@@ -171,11 +175,33 @@ TEST_CASE("the surrogate has the likelihood's slope where it is fitted, and a fa
       const VectorXd at = engine.random_values(seed + 5);
       engine.state.factor.gaussian().whiten(at, nullptr, z);
       engine.state.predict(at);
-      gaps[seed] = engine.state.rows.residual(at, surrogate, true, eta, gradient) - z.squaredNorm() / 2 -
+      gaps[seed] = engine.state.rows.residual(at, surrogate, eta, gradient) - z.squaredNorm() / 2 -
                    engine.state.rows.log_likelihood(engine.chain.free) -
                    engine.state.candidate.log_prior(engine.chain.free, at);
     }
     REQUIRE_NEAR(gaps[0], gaps[1], 1e-7);
+  }
+}
+
+TEST_CASE("a recentred surrogate is the one fitted at the new centre") {
+  for (const auto& [name, family] : all_families()) {
+    const std::string which = name;
+    CAPTURE(which);
+    Engine engine(simulated(family), true);
+    BlockRows& rows = engine.state.rows;
+    Surrogate moved, fitted;
+    VectorXd moved_gram, fitted_gram;
+    rows.fit(moved, engine.chain.free, &moved_gram);
+    const VectorXd old_centre = rows.centre;
+    rows.predict(engine.random_values(1), 1, old_centre, rows.centre);
+    rows.fit(fitted, engine.chain.free, &fitted_gram);
+    const auto log_marginal = [&](const VectorXd& gram) {
+      return engine.state.factor.factorize(engine.chain, engine.chain.free, gram);
+    };
+    REQUIRE(std::abs(log_marginal(moved_gram) - log_marginal(fitted_gram)) > 1e-3);
+    rows.recentre(moved, old_centre, moved_gram);
+    REQUIRE(moved.linear.isApprox(fitted.linear, 1e-10));
+    REQUIRE_NEAR(log_marginal(moved_gram), log_marginal(fitted_gram), 1e-7);
   }
 }
 

@@ -26,19 +26,24 @@ ScalingMove::ScalingMove(BlockState& state)
 
 bool ScalingMove::is_needed() const {
   const ChainState& chain = state_.chain;
-  return chain.moves == Moves::automatic && dimension_ > 0 &&
-         chain.tuning.predictors.mean_variance() > (state_.tuning.is_slow
-                                                        ? kSettings.trends.from_variance
-                                                        : kSettings.moves.scaling_from_variance) &&
+  return chain.moves == Moves::automatic && dimension_ > 0 && state_.is_vague() &&
          state_.tuning.scaling.value() > kSettings.moves.shortest_scaling;
 }
 
-void ScalingMove::sweep(bool tuning) {
+double ScalingMove::chance() const {
+  const ChainState& chain = state_.chain;
+  const double ratio = chain.tuning.predictors.mean_square_from(chain.eta, chain.level(), predictors_) /
+                       kSettings.moves.scaling_even_at;
+  return 1 - 1 / (1 + ratio * ratio);
+}
+
+bool ScalingMove::sweep(bool tuning) {
   ChainState& chain = state_.chain;
+  if (chain.rng.uniform() >= chance()) return false;
   const std::span priors = state_.factor.priors();
   for (TermPrior& prior : priors) prior.hold(state_.x);
   const auto log_posterior = [&](const Eigen::VectorXd& free, double log_stretch) {  // of the values held
-    double total = state_.rows.log_likelihood(free);
+    double total = state_.rows.log_likelihood(free) + std::log(chance());
     for (std::size_t k = 0; k < priors.size(); ++k) {
       if ((predictors_ >> state_.block.members[k].predictor & 1) == 0) continue;
       total += priors[k].update(free);
@@ -65,6 +70,7 @@ void ScalingMove::sweep(bool tuning) {
       eta_.swap(chain.eta);
     }
   }
+  return true;
 }
 
 }  // namespace gibbous

@@ -2,6 +2,10 @@
 // nearly separated, the likelihood hardly changes that way and the scales reach far into their priors' tails,
 // which the other moves cross only in small steps. It leaves alone any predictor that has no scale in the
 // block, or in which the likelihood does not level off.
+//
+// Even where that is only a tail of the posterior, a chain can stay there for long. So the move is made with
+// a chance that grows with the predictors' distance from their means, and its target is the posterior times
+// that chance, which is the state's law given that the move is made.
 #pragma once
 
 #include "mcmc/adaptive_metropolis.hpp"
@@ -15,9 +19,12 @@ class ScalingMove {
 
   /// Whether warm-up has found the predictors variable enough, and its steps long enough, for it to help.
   bool is_needed() const;
-  void sweep(bool tuning);
+  /// Returns whether the move was made.
+  bool sweep(bool tuning);
 
  private:
+  double chance() const;
+
   BlockState& state_;
   Eigen::VectorXd is_scale_;  // 1 or 0, for each of the chain's hyperparameters
   Eigen::ArrayXd is_scaled_;  // 1 at the values that it multiplies

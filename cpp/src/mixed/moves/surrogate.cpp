@@ -41,8 +41,9 @@ double SurrogateMove::trajectory_work() const {
 }
 
 int SurrogateMove::n_proposals() const {
-  return state_.tuning.all_hypers.n_updates(1 + kMoves.proposals_work * trajectory_work() / proposal_work(),
-                                            2);
+  const GroupedMetropolis& hypers = state_.tuning.all_hypers;
+  const double least = hypers.jump_acceptance() < kMoves.poor_acceptance ? 2 : 1;
+  return hypers.n_updates(least + kMoves.proposals_work * trajectory_work() / proposal_work(), 2);
 }
 
 double SurrogateMove::work() const { return n_proposals() * proposal_work() + trajectory_work(); }
@@ -76,7 +77,8 @@ void SurrogateMove::follow_trajectory(bool tuning) {
   const double longest =
       state_.tuning.angle.value() * (cautious ? kMoves.cautious_angle : 0.8 + 0.4 * rng.uniform());
   // A length that varies cannot bring the narrow directions back to where they were.
-  const double turns = state_.tuning.turns, length = kQuarterTurn * (1 + (turns - 1) * 2 * rng.uniform());
+  const double turns = state_.tuning.turns,
+               length = kQuarterTurn * (kMoves.least_turns + (turns - 1) * 2 * rng.uniform());
   const int n_steps = static_cast<int>(
       std::min<double>(std::ceil(length / std::min(longest, kQuarterTurn)), kMoves.most_steps));
   const double step = std::min(longest, length / n_steps), cosine = std::cos(step), sine = std::sin(step);
@@ -98,7 +100,7 @@ void SurrogateMove::follow_trajectory(bool tuning) {
       end.z[i] = cosine * z + sine * momentum_[i];
       momentum_[i] = cosine * momentum_[i] - sine * z;
     }
-    posterior.evaluate(end, taken == n_steps);
+    posterior.evaluate_with_gradient(end, taken == n_steps);
     kick(taken < n_steps ? 2 * half_kick : half_kick, posterior.gradient_in_z(end));
     if (!std::isfinite(log_ratio)) break;
   }

@@ -7,11 +7,25 @@
 
 namespace gibbous {
 
+void WhitenedPosterior::Point::complete(Stage reached, bool with_eta) {
+  if (!std::isfinite(residual)) residual = -std::numeric_limits<double>::infinity();
+  stage = reached, has_eta = with_eta;
+}
+
 WhitenedPosterior::WhitenedPosterior(BlockState& state) : state_(state) {}
 
 void WhitenedPosterior::invalidate(bool surrogate_too) {
   entered_ = false;
-  if (surrogate_too || moves()) fitted_ = false;
+  if (surrogate_too) fitted_ = false;
+}
+
+void WhitenedPosterior::invalidate_centre() { entered_ = centred_ = false; }
+
+bool WhitenedPosterior::serves(const Fitted& surrogate, const Eigen::VectorXd& free) const {
+  for (int j = 0; j < free.size(); ++j) {
+    if (free[j] != surrogate.free[j] && moves_with(j)) return false;
+  }
+  return true;
 }
 
 bool WhitenedPosterior::moves_with(int hyper) const {
@@ -27,13 +41,21 @@ bool WhitenedPosterior::moves() const {
 void WhitenedPosterior::fit(Fitted& surrogate, const Eigen::VectorXd& free) {
   const ChainState& chain = state_.chain;
   state_.rows.fit(surrogate, free, &surrogate.gram);
+  surrogate.free = free;
+  if (chain.plan.blocks.size() > 1) surrogate.centre = state_.rows.centre;
   surrogate.log_rest = chain.plan.own.log_prior(free) + chain.response.log_normaliser(surrogate.parameters);
 }
 
 bool WhitenedPosterior::enter(Rng* rng) {
   if (entered_) return true;
   const ChainState& chain = state_.chain;
-  if (!std::exchange(fitted_, true)) fit(surrogate_, chain.free);
+  if (!fitted_ || !serves(surrogate_, chain.free)) {
+    fit(surrogate_, chain.free);
+  } else if (!centred_) {
+    state_.rows.recentre(surrogate_, surrogate_.centre, surrogate_.gram);
+    surrogate_.centre = state_.rows.centre;
+  }
+  fitted_ = centred_ = true;
   log_marginal_ = surrogate_.log_rest + state_.factor.factorize(chain, chain.free, surrogate_.gram);
   if (!std::isfinite(log_marginal_)) return false;
   state_.factor.gaussian().whiten(state_.deviation(state_.x), rng, current.z);
@@ -46,30 +68,36 @@ void WhitenedPosterior::leave() {
   if (std::exchange(current.has_eta, false)) state_.chain.eta.swap(current.eta);
 }
 
-void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, Fitted& surrogate,
-                                 bool with_residual) {
+void WhitenedPosterior::evaluate(Point& point, const BlockFactor& factor, Fitted& surrogate) {
   factor.gaussian().colour(point.z, point.x);
-  point.residual = state_.rows.residual(point.x, surrogate, with_residual, point.eta, point.gradient);
-  point.residual += factor.gaussian().add_missed(point.x, point.gradient);
-  if (!std::isfinite(point.residual)) point.residual = -std::numeric_limits<double>::infinity();
-  point.pulled_back = false;
-  point.has_eta = with_residual;
+  point.residual = state_.rows.residual(point.x, surrogate, point.eta, point.slopes);
+  if (state_.block.pattern.screened())
+    point.residual += factor.gaussian().add_missed(point.x, point.missed.setZero(point.x.size()));
+  point.complete(Point::Stage::cells, true);
 }
 
-void WhitenedPosterior::evaluate(Point& point, bool with_residual) {
-  evaluate(point, state_.factor, surrogate_, with_residual);
+void WhitenedPosterior::evaluate_with_gradient(Point& point, bool with_residual) {
+  const ConstrainedGaussian& gaussian = state_.factor.gaussian();
+  gaussian.colour(point.z, point.x);
+  point.residual = state_.rows.residual_and_gradient(point.x, surrogate_,
+                                                     with_residual ? &point.eta : nullptr, point.gradient);
+  point.residual += gaussian.add_missed(point.x, point.gradient);
+  point.complete(Point::Stage::x, with_residual);
 }
 
 const Eigen::VectorXd& WhitenedPosterior::gradient_in_z(Point& point) {
-  if (!point.pulled_back) state_.factor.gaussian().pull_back(point.gradient);
-  point.pulled_back = true;
+  if (point.stage == Point::Stage::cells) {
+    state_.rows.transpose(point.slopes, point.gradient);
+    if (state_.block.pattern.screened()) point.gradient += point.missed;
+  }
+  if (std::exchange(point.stage, Point::Stage::z) != Point::Stage::z)
+    state_.factor.gaussian().pull_back(point.gradient);
   return point.gradient;
 }
 
 double WhitenedPosterior::try_hypers(const Eigen::VectorXd& free) {
   const ChainState& chain = state_.chain;
-  refitted_ = false;
-  for (int j = 0; j < free.size() && !refitted_; ++j) refitted_ = free[j] != chain.free[j] && moves_with(j);
+  refitted_ = !serves(surrogate_, free);
   if (refitted_) fit(candidate_, free);
   const Fitted& surrogate = refitted_ ? candidate_ : surrogate_;
   candidate_log_marginal_ = surrogate.log_rest + state_.candidate.factorize(chain, free, surrogate.gram);
@@ -80,7 +108,7 @@ double WhitenedPosterior::try_hypers(const Eigen::VectorXd& free) {
 }
 
 void WhitenedPosterior::evaluate_tried(Point& point) {
-  evaluate(point, state_.candidate, refitted_ ? candidate_ : surrogate_, true);
+  evaluate(point, state_.candidate, refitted_ ? candidate_ : surrogate_);
 }
 
 void WhitenedPosterior::adopt_hypers() {

@@ -19,26 +19,34 @@ class WhitenedPosterior {
  public:
   struct Point {
     Eigen::VectorXd z, x, eta;  ///< x is the deviation from the block's origin
-    Eigen::VectorXd gradient;   ///< of the residual: in x, or in z once `pulled_back`
-    bool pulled_back = false;
-    bool has_eta = false;  ///< until leave() hands it to the chain
+    /// Most points are never asked for the residual's gradient, so that is worked out in stages: by cell, in
+    /// x and in z.
+    enum class Stage { cells, x, z } stage = Stage::cells;
+    Eigen::VectorXd slopes, gradient;
+    Eigen::VectorXd missed;  ///< the gradient of what the factor misses, while at the first stage
+    bool has_eta = false;    ///< until leave() hands it to the chain
     double residual = 0;
+
+    void complete(Stage reached, bool with_eta);
   };
 
   explicit WhitenedPosterior(BlockState& state);
 
-  /// Something else has changed the state or used its factor; or, with `surrogate_too`, the data, the
-  /// other blocks or the frozen predictor have changed.
+  /// Something else has changed the state or used its factor; or, with `surrogate_too`, the data or the
+  /// frozen predictor have changed.
   void invalidate(bool surrogate_too);
+  /// Other blocks have moved.
+  void invalidate_centre();
   /// Makes `current` the block's state, drawing what x leaves open of z unless `rng` is null. False if the
   /// posterior cannot be computed there.
   bool enter(Rng* rng);
   /// Writes `current` back to the block's state.
   void leave();
 
-  /// Fills in a point from its z, at the chain's hyperparameters; its residual and eta only if
-  /// `with_residual`.
-  void evaluate(Point& point, bool with_residual = true);
+  /// Fills in a point from its z, at the chain's hyperparameters.
+  void evaluate(Point& point) { evaluate(point, state_.factor, surrogate_); }
+  /// The quicker way where its gradient will be needed. It has a residual and eta only if `with_residual`.
+  void evaluate_with_gradient(Point& point, bool with_residual);
   const Eigen::VectorXd& gradient_in_z(Point& point);
 
   /// The log posterior at these hyperparameters over that at the chain's, with z held.
@@ -60,17 +68,19 @@ class WhitenedPosterior {
 
  private:
   struct Fitted : Surrogate {
-    Eigen::VectorXd gram;
-    double log_rest = 0;  // the log posterior's terms in the likelihood's own parameters alone
+    Eigen::VectorXd gram, free;
+    Eigen::VectorXd centre;  // kept only where there are other blocks
+    double log_rest = 0;     // the log posterior's terms in the likelihood's own parameters alone
   };
 
   void fit(Fitted& surrogate, const Eigen::VectorXd& free);
-  void evaluate(Point& point, const BlockFactor& factor, Fitted& surrogate, bool with_residual);
+  void evaluate(Point& point, const BlockFactor& factor, Fitted& surrogate);
+  bool serves(const Fitted& surrogate, const Eigen::VectorXd& free) const;
 
   BlockState& state_;
   Fitted surrogate_, candidate_;
   double log_marginal_ = 0, candidate_log_marginal_ = 0;
-  bool entered_ = false, fitted_ = false;
+  bool entered_ = false, fitted_ = false, centred_ = false;
   bool refitted_ = false;  // whether the hyperparameters last tried needed a surrogate of their own
 };
 

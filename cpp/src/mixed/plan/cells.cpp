@@ -66,7 +66,8 @@ std::vector<int> first_alike(const MixedModel& model) {
 }
 
 /// Sorted by the largest term's index, for the cache, and then cut into a few parts that take turns, so that
-/// neighbouring cells seldom wait to add to the same sum.
+/// neighbouring cells seldom wait to add to the same sum. The parts' length is odd, which puts them out of
+/// step in most balanced designs.
 std::vector<int> visiting_order(std::vector<int> rows, const MixedModel& model) {
   const TermStructure* largest = nullptr;
   for (const Term* term : model.all_terms()) {
@@ -77,8 +78,8 @@ std::vector<int> visiting_order(std::vector<int> rows, const MixedModel& model) 
   }
   if (largest == nullptr) return rows;
   std::ranges::stable_sort(rows, {}, [&](int row) { return largest->indexed[0].index[row]; });
-  constexpr std::size_t kParts = 4;
-  const std::size_t part = (rows.size() + kParts - 1) / kParts;
+  constexpr std::size_t kParts = 8;
+  const std::size_t part = (rows.size() + kParts - 1) / kParts | 1;
   std::vector<int> order;
   order.reserve(padded(rows.size()));
   for (std::size_t depth = 0; depth < part; ++depth) {

@@ -74,8 +74,7 @@ double worth_of_joining(const MixedModel& model, const PlacedTerm& term, const G
   if (traits.separable && std::ranges::count(group.terms, term.predictor, &PlacedTerm::predictor) == 0)
     return 0;
   const double n_trials = model.trials.size() > 0 ? model.trials.sum() : static_cast<double>(model.y.size());
-  const bool faint = (traits.levels_off >> term.predictor & 1) != 0 &&
-                     n_trials < kPlanning.faint_trials * term.structure().n_sparse;
+  const bool faint = is_faint_term(traits, term, n_trials);
   return pairs_per_level < kPlanning.nested_pairs && !faint ? kPlanning.nested_joint_cost
                                                             : kPlanning.joint_cost;
 }
@@ -100,6 +99,11 @@ int count_hypers(const MixedModel& model) {
 }
 
 }  // namespace
+
+bool is_faint_term(const Likelihood::Traits& traits, const PlacedTerm& term, double n_outcomes) {
+  return (traits.levels_off >> term.predictor & 1) != 0 &&
+         n_outcomes < kPlanning.faint_trials * term.structure().n_sparse;
+}
 
 std::vector<int> Plan::own_of(const Block& block) const {
   const auto finest = std::ranges::max_element(blocks, {}, [](const auto& other) {

@@ -11,6 +11,9 @@
 
 namespace gibbous {
 
+/// Whether a term has only a few outcomes to each of its values, where the likelihood levels off.
+bool is_faint_term(const Likelihood::Traits& traits, const PlacedTerm& term, double n_outcomes);
+
 /// What is worked out once from a model's design and then shared by its chains. It points into the terms.
 struct Plan {
   /// A term with a Kronecker is separated if that saves more than `least_saving`.

@@ -256,6 +256,7 @@ void ModeSearch::climb() {
     });
     if (longest_move < kSearch.settled_move) break;
   }
+  for (auto& block : chain_.blocks) block.surrogate.posterior.invalidate(true);  // the predictors have moved
 }
 
 bool ModeSearch::try_other_modes(bool prefer_lighter) {

@@ -4,6 +4,7 @@
 #include "mixed/warmup/predictor_summary.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "gibbous/core/vector_math.hpp"
@@ -37,6 +38,15 @@ void PredictorSummary::follow(Trend trend) {
   trends_.push_back(std::move(trend));
 }
 
+double PredictorSummary::mean_square_from(const Eigen::VectorXd& eta, double level, unsigned which) const {
+  const auto n = static_cast<double>(std::popcount(which) * n_cells_);
+  double total = 0;
+  for (Eigen::Index begin = 0; which != 0; begin += n_cells_, which >>= 1, level = 0) {
+    if ((which & 1) != 0) total += ((eta - mean_).segment(begin, n_cells_).array() - level).square().sum();
+  }
+  return total / n;
+}
+
 void PredictorSummary::add(Chunk chunk, const Eigen::VectorXd& eta, double level, Window& window) const {
   constexpr double kLargestExponent = 600;
   for (Eigen::Index begin = chunk.begin; begin < mean_.size(); begin += n_cells_, level = 0) {
@@ -68,7 +78,8 @@ void PredictorSummary::learn(const Window& window) {
       // mean.
       const double log_excess = std::log(window.exponentials[i] / n) - steep_side(i) * shift;
       const double moderate = std::min(log_excess, 30.);  // beyond it the reach grows as log_excess does
-      reach_[i] = std::min(reach_[i], std::acosh(std::max(3 * std::exp(moderate) - 2, 1.)) + std::max(log_excess - 30, 0.));
+      reach_[i] = std::min(
+          reach_[i], std::acosh(std::max(3 * std::exp(moderate) - 2, 1.)) + std::max(log_excess - 30, 0.));
       // A Gaussian with more weight than 1 / variance is narrower than the posterior. The rest allows for
       // noise.
       most_weight_[i] = (1 + 1 / variance) / variance;

@@ -39,6 +39,8 @@ class PredictorSummary {
   bool follows(int hyper) const { return std::ranges::count(trends_, hyper, &Trend::hyper) > 0; }
   /// The predictors' variance in the last window, on average over the cells.
   double mean_variance() const { return mean_variance_; }
+  /// The mean squared distance of `eta` from the means, over the predictors with a bit in `which`.
+  double mean_square_from(const Eigen::VectorXd& eta, double level, unsigned which) const;
 
   /// Sums over the draws of a window, of the predictors' deviations from the means.
   struct Window {

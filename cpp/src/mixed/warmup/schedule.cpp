@@ -105,18 +105,16 @@ void Warmup::end_window(double progress) {
 
   tuning.predictors.learn(window_);
   window_ = PredictorSummary::Window(chain_.state.eta.size());
-  if (progress >= kWarmup.trends_from && tuning.predictors.mean_variance() > kSettings.trends.from_variance) {
+  if (progress >= kWarmup.trends_from) {
     chain_.for_each_block([&](BlockSampler& block) {
       // Each of many hyperparameters moves too few cells to repay a new fit at every proposal.
-      if (!block.reallocation && block.state.tuning.term_hypers.groups.size() == 1)
+      if (block.state.is_vague() && !block.reallocation && block.state.tuning.term_hypers.groups.size() == 1)
         measure_trends(block.state, block.surrogate.posterior, window, warps);
     });
   }
   for (auto& block : chain_.blocks) {
     block.surrogate.posterior.invalidate(true);
     block.surrogate.learn_length();
-    if (progress >= kWarmup.mix_chosen_at)  // before that, the tuning may be to blame
-      block.state.tuning.is_slow |= block.autocorrelation_time() > kWarmup.slow_time;
     block.state.tuning.angle.restart();
     block.forget_jumps();
   }
@@ -146,7 +144,8 @@ int Warmup::affordable_sweeps(double hypers_time) const {
   const double time = blocks_autocorrelation_time();
   double work = 0;
   for (const auto& block : chain_.blocks) work += block.work();
-  const double ample = std::round(time / (ess_ > 0 ? 2.5 : 1.5)),
+  const double ample = std::round(ess_ > 0 ? time / kWarmup.time_left_to_target
+                                           : kWarmup.spare_sweeps + time / kWarmup.time_left),
                enough = std::ceil(std::max(time / 4, hypers_time / 5));
   return static_cast<int>(
       std::clamp(std::max(enough, std::min(ample, kWarmup.cheap_work / work)), 1., kWarmup.most_sweeps));
