@@ -176,8 +176,11 @@ TEST_CASE("the surrogate has the likelihood's slope where it is fitted, and a fa
       engine.state.factor.gaussian().whiten(at, nullptr, z);
       engine.state.predict(at);
       gaps[seed] = engine.state.rows.residual(at, surrogate, eta, gradient) - z.squaredNorm() / 2 -
-                   engine.state.rows.log_likelihood(engine.chain.free) -
-                   engine.state.candidate.log_prior(engine.chain.free, at);
+                   engine.state.rows.log_likelihood(engine.chain.free);
+      for (TermPrior& prior : engine.state.factor.priors()) {
+        prior.hold(at);
+        gaps[seed] += prior.form() / 2;
+      }
     }
     REQUIRE_NEAR(gaps[0], gaps[1], 1e-7);
   }

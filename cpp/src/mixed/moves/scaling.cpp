@@ -34,7 +34,7 @@ double ScalingMove::chance() const {
   const ChainState& chain = state_.chain;
   const double ratio = chain.tuning.predictors.mean_square_from(chain.eta, chain.level(), predictors_) /
                        kSettings.moves.scaling_even_at;
-  return 1 - 1 / (1 + ratio * ratio);
+  return 1 - (1 - kSettings.moves.least_share) / (1 + ratio * ratio);
 }
 
 bool ScalingMove::sweep(bool tuning) {
