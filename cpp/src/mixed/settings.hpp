@@ -97,7 +97,7 @@ struct Settings {
   } trends;
 
   struct Moves {
-    double least_share = 1. / 32;    ///< of each main move, which frees the chain where the other is slow
+    double least_share = 1. / 32;    ///< of each move, which frees the chain where the other is slow
     double first_angle = 0.5;        ///< of a Hamiltonian step
     double angle_acceptance = 0.85;  ///< at which that is tuned
     /// Trajectories get longer where a fixed effect's sd is this many times the surrogate's. Such a posterior

@@ -26,7 +26,7 @@ std::pair<double, double> sampled_log_factor(const MixedModel& model, const Mixe
   state.predict(state.x);
 
   ScalingMove move(state);
-  constexpr int kBatches = 40, kBatch = 250;
+  constexpr int kBatches = 40, kBatch = 4000;
   ArrayXd means = ArrayXd::Zero(kBatches);
   for (int sweep = 0; sweep < kBatches * kBatch; ++sweep) {
     move.sweep(false);
