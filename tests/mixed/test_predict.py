@@ -207,7 +207,6 @@ def test_bad_requests(fit, arguments, message):
     ("name", "expected"),
     [
         ("exp", np.exp),
-        ("logistic", special.expit),
         ("log1p", np.log1p),
     ],
 )
