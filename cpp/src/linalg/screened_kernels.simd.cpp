@@ -5,6 +5,8 @@
 namespace gibbous::GIBBOUS_ISA {
 namespace {
 
+constexpr int kTargetsAhead = 512, kValuesAhead = 256;
+
 /// Adds column j's dropped entries to the surplus. One between a field and its twin goes between the twins.
 GIBBOUS_INLINE void move_dropped(const Dropped& dropped, int j, bool cautious, double* factor) {
   const double* values = factor + dropped.values;
@@ -37,6 +39,8 @@ GIBBOUS_INLINE bool eliminate_screened(const Supernode& node, const Dropped& dro
   }
   if (!factor_columns(panel, height, Width, height, 1, log_diagonal)) return false;
   for (int a = Width; a < height; ++a) {
+    prefetch(targets, kTargetsAhead);
+    prefetch(panel + a * Width, kValuesAhead);
     double scale[Width];
     for (int k = 0; k < Width; ++k) scale[k] = panel[k * height + a];
     for (int b = a; b < height; ++b) {

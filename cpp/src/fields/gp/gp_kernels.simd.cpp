@@ -5,6 +5,8 @@
 namespace gibbous::GIBBOUS_ISA {
 namespace {
 
+constexpr double kFar = 50;  // beyond which correlations are 0, to keep out slow subnormal numbers
+
 /// u K1(u), with K1 the modified Bessel function.
 Vec bessel_correlation(Vec u) {
   // Up to 2, its series (Abramowitz and Stegun 9.6.11) in q = u^2 / 4.
@@ -26,10 +28,9 @@ Vec bessel_correlation(Vec u) {
   const Vec w = 4 / u - 1;
   Vec far{};
   for (const double coefficient : kCoefficients) far = far * w + coefficient;
-  return u <= 2 ? near : u > 50 ? Vec{} : far * sqrt(u) * exp(-u);
+  return u <= 2 ? near : u > kFar ? Vec{} : far * sqrt(u) * exp(-u);
 }
 
-/// Far correlations are 0, which keeps slow subnormal numbers out of the factorisations.
 GIBBOUS_INLINE Vec correlation_at(Covariance covariance, Vec t) {
   if (covariance == Covariance::matern1) return bessel_correlation(1.4142135623730951 * t);
   Vec u = t, factor = splat(1);
@@ -40,7 +41,7 @@ GIBBOUS_INLINE Vec correlation_at(Covariance covariance, Vec t) {
     u = 2.23606797749979 * t;
     factor = 1 + u * (1 + u * (1. / 3));
   }
-  return u > 50 ? Vec{} : factor * exp(-u);
+  return u > kFar ? Vec{} : factor * exp(-u);
 }
 
 void correlations(Covariance covariance, double inverse_range, const double* distance, double* out,
@@ -113,7 +114,11 @@ double add_conditionals(const int* slots, int n_cliques, int size, const double*
   for (int first = 0; first < n_cliques; first += kLanes) {
     const int* const start = slots + first / kMaxLanes * group_size + first % kMaxLanes;
     const int* slot = start;
+    // A large field is beyond the cache, so each stage fetches part of what a later one needs.
+    const std::size_t ahead = first / kMaxLanes < (n_cliques - 1) / kMaxLanes ? group_size : 0;
     const Vec variance = cliques.condition([&] {
+      prefetch(slot, ahead);
+      prefetch(entries, slot[0]), prefetch(entries, slot[kLanes - 1]);
       slot += kMaxLanes;
       return gather(correlation, slot - kMaxLanes);
     });
@@ -128,6 +133,7 @@ double add_conditionals(const int* slots, int n_cliques, int size, const double*
       const Vec scaled = weights[j] * precision;
       for (int i = j; i < size; ++i, slot += kMaxLanes) {
         const Vec product = scaled * weights[i];
+        prefetch(correlation, slot[ahead]), prefetch(correlation, slot[ahead + kLanes - 1]);
         for (int lane = 0; lane < kLanes; ++lane) entries[slot[lane]] += product[lane];
       }
     }
