@@ -1,11 +1,11 @@
 #include "gibbous/fields/spline.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "core/checks.hpp"
+#include "linalg/dense_factors.hpp"
 
 namespace gibbous {
 namespace {
@@ -166,12 +166,13 @@ SplineField::SplineField(const SplineBasis& basis, const std::vector<double>& x,
   if (!basis.cyclic()) {
     free.col(1) = Eigen::Map<const Eigen::VectorXd>(basis.line(x).data(), size);
     free.col(1) /= free.col(1).cwiseAbs().maxCoeff();
-    free.col(1) /= std::sqrt(free.col(1).dot(products * free.col(1)));
+    free.col(1) /= std::sqrt(free.col(1).dot(products.lazyProduct(free.col(1))));
   }
-  const Eigen::MatrixXd measures = products * free;
+  const Eigen::MatrixXd measures = products.lazyProduct(free),
+                        on_free = measures.lazyProduct(measures.transpose());
   // Any precision on the free functions will do for the variance of what is left without them.
-  const Eigen::MatrixXd proper = precision + precision.diagonal().mean() * measures * measures.transpose();
-  const double variance = proper.llt().solve(products - measures * measures.transpose()).trace();
+  const Eigen::MatrixXd proper = precision + precision.diagonal().mean() * on_free;
+  const double variance = solve_definite(proper, products - on_free).trace();
   require(variance > 0 && std::isfinite(variance), "a spline needs at least three distinct values of x");
   precision *= variance;
 

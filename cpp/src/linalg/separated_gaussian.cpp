@@ -1,9 +1,8 @@
 #include "linalg/separated_gaussian.hpp"
 
-#include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 
+#include "linalg/dense_factors.hpp"
 #include "linalg/dense_kernels.hpp"
 
 namespace gibbous {
@@ -70,18 +69,19 @@ void SeparatedGaussian::follow_data(const double* precision) {
 
 void SeparatedGaussian::choose_basis() {
   const Separation& plan = *separation_;
-  const Eigen::LLT<Eigen::MatrixXd> metric(plan.allowed_.transpose() * weights_ * plan.allowed_);
-  const Eigen::MatrixXd orthonormal = metric.matrixL().solve(plan.allowed_.transpose());  // a row for each
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(orthonormal * small_ * orthonormal.transpose());
-  eigenvalues_ = solver.eigenvalues();
-  rotation_.topLeftCorner(rank_, rank_) = solver.eigenvectors();
-  basis_.leftCols(rank_) = orthonormal.transpose() * solver.eigenvectors();
+  const Eigen::MatrixXd metric = lower_root(plan.allowed_.transpose() * weights_ * plan.allowed_);
+  const Eigen::MatrixXd orthonormal =
+      metric.triangularView<Eigen::Lower>().solve(plan.allowed_.transpose());  // a row for each
+  const Spectrum spectrum = spectrum_of(orthonormal * small_ * orthonormal.transpose());
+  eigenvalues_ = spectrum.values;
+  rotation_.topLeftCorner(rank_, rank_) = spectrum.vectors;
+  basis_.leftCols(rank_) = orthonormal.transpose() * spectrum.vectors;
   transposed_ = basis_.transpose();
   inverse_ = transposed_ * weights_;
   inverse_transposed_ = inverse_.transpose();
   rotation_back_ = rotation_.transpose();
   const auto n_free = static_cast<double>(n_large_ - std::ssize(plan.large_.constraints));
-  log_jacobian_ = -n_free * metric.matrixLLT().diagonal().array().log().sum();
+  log_jacobian_ = -n_free * metric.diagonal().array().log().sum();
 }
 
 void SeparatedGaussian::add_product(double scale, const double* precision, const double* gram) {

@@ -1,8 +1,8 @@
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <map>
 #include <utility>
 
+#include "linalg/dense_factors.hpp"
 #include "linalg/separated_gaussian.hpp"
 
 namespace gibbous {
@@ -15,8 +15,7 @@ Eigen::MatrixXd allowed_basis(const Kronecker::Factor& field) {
     for (std::size_t k = 0; k < index.size(); ++k) direction[index[k]] = weight[k];
     forbidden.noalias() += direction / direction.squaredNorm() * direction.transpose();
   }
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(forbidden);
-  return solver.eigenvectors().leftCols(field.size - std::ssize(field.constraints));
+  return spectrum_of(forbidden).vectors.leftCols(field.size - std::ssize(field.constraints));
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "gibbous/mixed/coefficient_prior.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -8,6 +7,7 @@
 #include <set>
 
 #include "core/checks.hpp"
+#include "linalg/dense_factors.hpp"
 #include "mixed/column_runs.hpp"
 #include "mixed/earlier_columns.hpp"
 
@@ -196,7 +196,7 @@ class PriorBuilder {
     MatrixXd covariance = shares.cwiseAbs2().asDiagonal();
     covariance.array() += std::pow(shared_sd / DefaultSd::kEffect, 2);
     for (const auto& group : groups) covariance(group, group).array() += 1;
-    const MatrixXd root = covariance.llt().matrixL();
+    const MatrixXd root = lower_root(covariance);
     for (int k = 0; k < run.count; ++k) {
       VectorXd weights = VectorXd::Zero(X_.cols());
       weights.segment(run.first, run.count) = root.col(k);

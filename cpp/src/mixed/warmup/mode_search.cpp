@@ -1,10 +1,10 @@
 #include "mixed/warmup/mode_search.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
 #include "core/checks.hpp"
+#include "linalg/dense_factors.hpp"
 #include "mixed/settings.hpp"
 
 namespace gibbous {
@@ -119,12 +119,12 @@ double step_hypers_uphill(BlockState& state, WhitenedPosterior& posterior, Eigen
   Eigen::MatrixXd probes = axes;
   for (auto probe : probes.colwise()) probe *= std::min(1., 0.5 / probe.norm());
   const Quadratic fit = fit_quadratic(chain, posterior, probes);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> principal(fit.curvature);
+  const Spectrum principal = spectrum_of(fit.curvature);
   double longest = 0;
   for (Eigen::Index a = 0; a < axes.cols(); ++a) {
-    const Eigen::VectorXd direction = probes.lazyProduct(principal.eigenvectors().col(a));
-    const double length = direction.norm(), slope = fit.slope.dot(principal.eigenvectors().col(a)),
-                 curvature = principal.eigenvalues()[a];
+    const Eigen::VectorXd direction = probes.lazyProduct(principal.vectors.col(a));
+    const double length = direction.norm(), slope = fit.slope.dot(principal.vectors.col(a)),
+                 curvature = principal.values[a];
     const double scale = std::clamp(curvature > 0 ? length / std::sqrt(curvature) : 2 * length, 1e-4, 2.);
     const double step =
         std::clamp(length * slope / std::max(curvature, 1e-300), -kSearch.longest_step, kSearch.longest_step);

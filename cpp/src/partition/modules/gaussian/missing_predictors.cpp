@@ -2,8 +2,9 @@
 // columns.
 #include "partition/modules/gaussian/missing_predictors.hpp"
 
-#include <Eigen/Cholesky>
 #include <cmath>
+
+#include "linalg/dense_factors.hpp"
 
 namespace gibbous {
 
@@ -35,18 +36,19 @@ MissingPredictors::MissingPredictors(const Eigen::MatrixXd& X, int n_fitted) {
     // One more row's worth of independent variance keeps collinear columns apart.
     const Eigen::MatrixXd covariance =
         (centred.transpose() * centred + unseen_scatter + identity) / (n_fitted + 1);
-    const Eigen::MatrixXd precision = covariance.llt().solve(identity);
+    const Eigen::MatrixXd precision = solve_definite(covariance, identity);
     unseen_scatter.setZero();
     for (Row& row : rows) {
       const Eigen::Index m = std::ssize(row.columns);
-      const Eigen::LLT<Eigen::MatrixXd> own(precision(row.columns, row.columns));
+      const Eigen::MatrixXd own =
+          solve_definite(precision(row.columns, row.columns), Eigen::MatrixXd::Identity(m, m));
       Eigen::VectorXd gap = (filled.row(row.item) - mean).transpose();
       gap(row.columns).setZero();
-      const Eigen::VectorXd pull = precision * gap;
-      row.mean = mean(row.columns).transpose() - own.solve(pull(row.columns).eval());
-      row.root = own.matrixU().solve(Eigen::MatrixXd::Identity(m, m));
+      const Eigen::VectorXd pull = precision.lazyProduct(gap);
+      row.mean = mean(row.columns).transpose() - own.lazyProduct(pull(row.columns).eval());
+      row.root = lower_root(own.reverse()).reverse();  // upper triangular
       filled(row.item, row.columns) = row.mean.transpose();
-      if (row.item < n_fitted) unseen_scatter(row.columns, row.columns) += row.root * row.root.transpose();
+      if (row.item < n_fitted) unseen_scatter(row.columns, row.columns) += own;
     }
   }
   for (Row& row : rows) {
