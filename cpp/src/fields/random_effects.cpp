@@ -97,7 +97,9 @@ double RandomSlopes::precision(std::span<const double> hyper, std::span<double> 
     for (int i = j; i < (correlated_ ? width_ : j + 1); ++i)
       entries[per_group++] = inverse.col(i).dot(inverse.col(j));
   }
-  for (std::size_t k = per_group; k < structure_.pattern.size(); ++k) entries[k] = entries[k - per_group];
+  for (std::size_t done = per_group, n = structure_.pattern.size(); done < n; done *= 2)
+    std::copy_n(entries.begin(), std::min(done, n - done),
+                entries.begin() + static_cast<std::ptrdiff_t>(done));
   return log_determinant * (structure_.n_sparse / width_);
 }
 

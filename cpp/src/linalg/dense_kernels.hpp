@@ -35,6 +35,8 @@ struct DenseKernels {
   void (*solve_transposed)(const double* u, int n, int stride, double* x);
 
   // In the rest, n is a multiple of kMaxLanes and X is column-major with its columns n apart.
+  /// Copies X into a row-major matrix.
+  void (*to_rows)(const double* x, int n, int n_columns, int stride, double* out);
   /// out = start + scale * X v
   void (*add_product)(const double* x, int n, int n_columns, const double* v, double scale,
                       const double* start, double* out);

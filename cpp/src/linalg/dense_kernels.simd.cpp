@@ -9,6 +9,18 @@ using Index = std::int64_t;
 
 constexpr int kMostAhead = 32;  // columns to prefetch; more would push out those still in use
 
+/// Lane k of v[j] changes places with lane j of v[k].
+GIBBOUS_INLINE void transpose(Vec (&v)[kLanes]) {
+  for (int round = 1; round < kLanes; round *= 2) {
+    Vec next[kLanes];
+    for (int k = 0; k < kLanes / 2; ++k) {
+      next[k] = alternate_lanes<0>(v[2 * k], v[2 * k + 1]);
+      next[k + kLanes / 2] = alternate_lanes<1>(v[2 * k], v[2 * k + 1]);
+    }
+    for (int k = 0; k < kLanes; ++k) v[k] = next[k];
+  }
+}
+
 GIBBOUS_INLINE void add_to(double* to, Vec v) { store(to, load(to) + v); }
 
 /// Adds four rows of A'B, kWidth vectors wide. With one vector, even and odd rows have sums of their own, so
@@ -86,7 +98,6 @@ void weigh_rows(const double* a, int n, int stride, const double* weight, const 
   for (int c = 0; c < stride; c += kLanes) {
     const Vec marker = lane_numbers() == static_cast<double>(column - c) ? splat(1) : Vec{};
     for (Index i = 0; i < n; ++i) {
-      if (c % kMaxLanes == 0) prefetch(a + i * stride + c, Index{n} * stride);
       store(out + i * stride + c, load(a + i * stride + c) * weight[i] + marker * extra[i]);
     }
   }
@@ -124,6 +135,17 @@ void solve_transposed(const double* u, int n, int stride, double* x) {
     int end = n;
     for (; end - j > kLanes; end -= kLanes) add_to(x + end - kLanes, -value * load(row + end - kLanes));
     for (int i = j + 1; i < end; ++i) x[i] -= value * row[i];
+  }
+}
+
+void to_rows(const double* x, int n, int n_columns, int stride, double* out) {
+  for (int c = 0; c < stride; c += kLanes) {
+    for (Index i = 0; i < n; i += kLanes) {
+      Vec tile[kLanes];
+      for (int k = 0; k < kLanes; ++k) tile[k] = c + k < n_columns ? load(x + Index{c + k} * n + i) : Vec{};
+      transpose(tile);
+      for (int k = 0; k < kLanes; ++k) store(out + (i + k) * stride + c, tile[k]);
+    }
   }
 }
 
@@ -222,9 +244,18 @@ void transform_rows(double* x, Index n, int n_columns, const double* m) {
 
 }  // namespace
 
-const DenseKernels dense_kernels = {
-    kLanes,       add_gram,      add_row_dots,     add_row_sum, weigh_rows,
-    scatter_rows, solve_upper,   solve_transposed, add_product, add_transposed_product,
-    add_gathered, transform_rows};
+const DenseKernels dense_kernels = {kLanes,
+                                    add_gram,
+                                    add_row_dots,
+                                    add_row_sum,
+                                    weigh_rows,
+                                    scatter_rows,
+                                    solve_upper,
+                                    solve_transposed,
+                                    to_rows,
+                                    add_product,
+                                    add_transposed_product,
+                                    add_gathered,
+                                    transform_rows};
 
 }  // namespace gibbous::GIBBOUS_ISA

@@ -61,7 +61,8 @@ AdaptiveMetropolis::AdaptiveMetropolis(std::vector<int> coordinates)
       own_(Eigen::VectorXd::Zero(dimension())),
       walk_shape_(own_, covariance_),
       jumps_(walk_shape_),
-      walk_step_(2 / std::sqrt(std::max(1, dimension())), dimension() == 1 ? 0.44 : 0.3, 100) {}
+      walk_step_(2 / std::sqrt(std::max(1, dimension())), dimension() == 1 ? 0.44 : 0.3, 100),
+      known_(Eigen::VectorXd::Constant(dimension(), std::nan(""))) {}
 
 /// Returns the covariance on the new scales.
 Eigen::MatrixXd AdaptiveMetropolis::bend_warps(const Eigen::VectorXd& typical,
@@ -103,6 +104,7 @@ void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history,
   covariance_ = blended_covariance(unwarped, covariance_);
   walk_shape_ = StudentMixture(points, shape, 1);
   walk_step_.restart();
+  known_.setConstant(std::nan(""));
 
   const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, kMostComponents);
   jumps_ = StudentMixture(with_mirror_images(points, warps_, warped_scale), shape, n_components);
@@ -119,6 +121,11 @@ double AdaptiveMetropolis::jump_probability(double density) const {
   return jump_share_ * (0.3 + 0.7 * density / (density + edge_density_ + 1e-300));
 }
 
+void AdaptiveMetropolis::remember(const Eigen::VectorXd& point, double density) {
+  for (int j = 0; j < dimension(); ++j) known_[j] = point[coordinates_[j]];
+  known_density_ = density;
+}
+
 bool AdaptiveMetropolis::reachable() const {
   for (int j = 0; j < dimension(); ++j) {
     if (!warps_[j].reaches(own_[j])) return false;
@@ -129,7 +136,9 @@ bool AdaptiveMetropolis::reachable() const {
 /// Returns the log of the proposal's density back over its density forth; NaN if there is no candidate.
 double AdaptiveMetropolis::propose(const Eigen::VectorXd& point, Rng& rng) {
   for (int j = 0; j < dimension(); ++j) own_[j] = warps_[j](point[coordinates_[j]]);
-  const double here = jumps_.density(own_);
+  if (!std::ranges::equal(known_, coordinates_, {}, {}, [&](int k) { return point[k]; }))
+    remember(point, jumps_.density(own_));
+  const double here = known_density_;
   jumped_ = rng.uniform() < jump_probability(here);
   shortened_ = !jumped_ && rng.uniform() < kShortShare;
   if (!jumped_) walk_shape_.perturb(rng, walk_step_.value() * (shortened_ ? kShortStep : 1), own_);
@@ -138,7 +147,7 @@ double AdaptiveMetropolis::propose(const Eigen::VectorXd& point, Rng& rng) {
     jumps_.draw(rng, own_);
   if (!reachable()) return std::nan("");
 
-  const double there = jumps_.density(own_);
+  const double there = candidate_density_ = jumps_.density(own_);
   double ratio = jumped_ ? here / there * jump_probability(there) / jump_probability(here)
                          : (1 - jump_probability(there)) / (1 - jump_probability(here));
   candidate_ = point;

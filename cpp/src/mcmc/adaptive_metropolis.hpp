@@ -74,6 +74,7 @@ class AdaptiveMetropolis {
     if (tuning) learn(acceptance_probability(total));
     if (!rng.accept(total)) return false;
     point = candidate_;
+    remember(point, candidate_density_);
     return true;
   }
 
@@ -81,6 +82,7 @@ class AdaptiveMetropolis {
     archive.agree(dimension());
     archive(warps_, covariance_, walk_shape_, jumps_, walk_step_, jump_share_, jump_acceptance_,
             edge_density_);
+    known_.setConstant(std::nan(""));
   }
 
  private:
@@ -88,6 +90,7 @@ class AdaptiveMetropolis {
   void widen_jumps(const Eigen::VectorXd& warped_scale);
   double propose(const Eigen::VectorXd& point, Rng& rng);
   double jump_probability(double density) const;
+  void remember(const Eigen::VectorXd& point, double density);
   bool reachable() const;
   void learn(double acceptance);
 
@@ -100,6 +103,8 @@ class AdaptiveMetropolis {
   StepSize walk_step_;
   double jump_share_ = 0, jump_acceptance_ = 0.5;
   double edge_density_ = 0;  // of the jumps, where the warm-up draws thin out
+  Eigen::VectorXd known_;  // unwarped coordinates at which the jumps' density is known; NaN if there are none
+  double known_density_ = 0, candidate_density_ = 0;
   bool jumped_ = false, shortened_ = false;
 };
 

@@ -42,13 +42,9 @@ double BlockFactor::assemble(const Eigen::VectorXd& gram) {
   const Eigen::Index n_dense = block_->pattern.dense_size();
   std::copy_n(gram.data(), n_dense, system.data());
   std::fill(system.data() + n_dense, system.data() + system.size(), 0.);
-  const auto add = [to = system.data()](const std::vector<std::int64_t>& slots, double scale,
-                                        const double* entries) {
-    for (const std::int64_t slot : slots) to[slot] += scale * *entries++;
-  };
-  add(block_->gram_slots, 1, gram.data() + n_dense);
+  block_->gram_slots.add(1, gram.data() + n_dense, system.data());
   for (std::size_t k = 0; k < priors_.size(); ++k)
-    add(block_->members[k].slots, priors_[k].scale(), priors_[k].entries().data());
+    block_->members[k].slots.add(priors_[k].scale(), priors_[k].entries().data(), system.data());
   const double exponent = origin_->size() > 0 ? move_prior_to_origin() : 0;
   if (block_->separation)
     static_cast<SeparatedGaussian&>(*gaussian_)

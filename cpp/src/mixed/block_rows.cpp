@@ -73,6 +73,7 @@ BlockRows::BlockRows(const Block& block, ChainState& chain)
     Shard& shard = shards_.emplace_back(Shard{VectorRng(chain.rng),
                                               Eigen::VectorXd(k == 0 ? 0 : block.gram_size()),
                                               Eigen::VectorXd(Cells::kChunk * block.pattern.stride()),
+                                              Eigen::VectorXd(Cells::kChunk * block.pattern.stride()),
                                               Eigen::MatrixXd(Cells::kChunk, n_weights),
                                               {},
                                               std::vector<double*>(n_weights)});
@@ -194,7 +195,8 @@ void BlockRows::add_to_gram(Chunk chunk, const double* const* weight, const doub
                             double* gram) {
   const DenseKernels& dense = dense_kernels();
   const int p = block_.pattern.n_border(), stride = block_.pattern.stride();
-  const double* border = block_.border_by_row.data() + std::int64_t{chunk.begin} * stride;
+  double* border = shards_[chunk.shard].border.data();
+  dense.to_rows(block_.border_column(chunk, 0), chunk.n, p, stride, border);
   double *weighted = shards_[chunk.shard].weighted_border.data(),
          *corner = gram + std::int64_t{block_.pattern.n_nodes()} * stride;
   // For each predictor: the border under its weights against every other, and its linear term as a last

@@ -61,8 +61,8 @@ class BlockRows {
  private:
   struct Shard {
     VectorRng rng;
-    Eigen::VectorXd sums, weighted_border;
-    Eigen::MatrixXd room;  // for a chunk's weights
+    Eigen::VectorXd sums, border, weighted_border;  // the last two hold a chunk, row-major
+    Eigen::MatrixXd room;                           // for a chunk's weights
     std::vector<double*> room_columns, weights;
   };
 

@@ -109,13 +109,13 @@ void BlockSampler::choose_mix() {
   constexpr double kLeastShare = kSettings.moves.least_share;
   if (!may_choose_) return;
   double& chosen = state.tuning.polya_gamma_share;
-  const bool faint = state.is_faint() && state.is_vague();
-  const double least = affordable_share(faint ? kSettings.vagueness.faint_least_share : kLeastShare),
-               drift = faint ? kSettings.vagueness.faint_drift : kSettings.warmup.drift;
-  if (std::min(n_sweeps_[0], n_sweeps_[1]) >= kSettings.warmup.fewest_trials) {
+  const double least = affordable_share(kLeastShare);
+  if (state.is_faint() && state.is_vague()) {
+    chosen = affordable_share(kSettings.vagueness.faint_share);
+  } else if (std::min(n_sweeps_[0], n_sweeps_[1]) >= kSettings.warmup.fewest_trials) {
     // Jumps flatter the Polya-Gamma move, which jitters about a slow drift of its weights.
     const auto cost = [&](double share) {
-      return autocorrelation_time(share) * work(share) * (1 + drift * share * share);
+      return autocorrelation_time(share) * work(share) * (1 + kSettings.warmup.drift * share * share);
     };
     chosen = std::ranges::min({least, 0.5, 1 - kLeastShare}, {}, cost);
   } else if (autocorrelation_time(0) * work(0) < work(1)) {

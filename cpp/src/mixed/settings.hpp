@@ -71,20 +71,20 @@ struct Settings {
     int fewest_fitted = 100;  ///< draws, where it costs less
     double cheap_work = 1e7;  ///< an iteration may always cost this much, to make its draws independent
     /// The autocorrelation time that such an iteration leaves, in a run to a target and in one of a set
-    /// length. The second gets `spare_sweeps` more, as its warm-up costs the same whatever the draws are
-    /// worth.
-    double time_left_to_target = 2.5, time_left = 1.8, spare_sweeps = 0.7;
-    double most_sweeps = 10;  ///< in an iteration
+    /// length.
+    double time_left_to_target = 2.5, time_left = 1.5;
+    double trifling_work = 1e5;  ///< of a sweep, below which a run of a set length always makes two
+    double most_sweeps = 10;     ///< in an iteration
   } warmup;
 
   /// Where the data say little about each cell, the surrogate follows the hyperparameters and there is a
   /// scaling move.
   struct Vagueness {
     double variance = 0.4;  ///< the predictors' mean variance, above which those repay their cost
-    /// With faint terms a scale has a long upper tail, which warm-up may not see. So they start sooner, and
-    /// the Polya-Gamma move, which gets out of that tail, keeps a larger share but is flattered more by its
-    /// jumps.
-    double faint_variance = 0.1, faint_least_share = 0.2, faint_drift = 4;
+    /// With faint terms a scale has a long upper tail, which warm-up may not see. So those start sooner. The
+    /// Polya-Gamma move gets out of that tail, but otherwise only jitters about a slow drift, so its share is
+    /// set.
+    double faint_variance = 0.1, faint_share = 0.2;
   } vagueness;
 
   /// See warmup/trends.hpp.

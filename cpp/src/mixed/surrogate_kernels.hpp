@@ -25,6 +25,13 @@ struct SurrogateKernels {
   /// of that less the Gaussians and any baseline.
   double (*subtract)(const CellGaussians& cells, const double* const* eta, const double* value,
                      const double* baseline, double* const* slope);
+  /// Adds kick * gradient to the momentum, and then turns (z, momentum) by an angle. Returns the kick's
+  /// change in the kinetic energy. These arrays may have any length.
+  double (*kick_and_turn)(int n, double kick, const double* gradient, double cosine, double sine, double* z,
+                          double* momentum);
+  /// With s the larger of `scale` and 0.2: out_reach = reach * s, and out_most = most / s^2.
+  void (*stretch)(int n, const double* scale, const double* reach, const double* most, double* out_reach,
+                  double* out_most);
   /// In a row-major matrix, sets out(i, j) = weight[i] * a(i, j) for the columns from `first` up to `end`.
   void (*weigh_columns)(const double* a, int n, int stride, const double* weight, int first, int end,
                         double* out);

@@ -106,6 +106,28 @@ double subtract(const CellGaussians& cells, const double* const* eta, const doub
   return value != nullptr ? sum(total) : 0;
 }
 
+double kick_and_turn(int n, double kick, const double* gradient, double cosine, double sine, double* z,
+                     double* momentum) {
+  Vec change{};
+  for (int i = 0; i < n; i += kLanes) {
+    const Vec push = kick * load_up_to(gradient + i, n - i), before = load_up_to(momentum + i, n - i),
+              after = before + push, at = load_up_to(z + i, n - i);
+    change += push * (before + after);
+    store_up_to(z + i, cosine * at + sine * after, n - i);
+    store_up_to(momentum + i, cosine * after - sine * at, n - i);
+  }
+  return sum(change) / 2;
+}
+
+void stretch(int n, const double* scale, const double* reach, const double* most, double* out_reach,
+             double* out_most) {
+  for (int i = 0; i < n; i += kLanes) {
+    const Vec factor = max(load(scale + i), splat(0.2));
+    store(out_most + i, load(most + i) / (factor * factor));
+    store(out_reach + i, load(reach + i) * factor);
+  }
+}
+
 void weigh_columns(const double* a, int n, int stride, const double* weight, int first, int end,
                    double* out) {
   for (int c = first / kLanes * kLanes; c < end; c += kLanes) {
@@ -117,6 +139,7 @@ void weigh_columns(const double* a, int n, int stride, const double* weight, int
 
 }  // namespace
 
-const SurrogateKernels surrogate_kernels = {add_scaled, bound_weights, move_slopes, subtract, weigh_columns};
+const SurrogateKernels surrogate_kernels = {add_scaled,    bound_weights, move_slopes,  subtract,
+                                            kick_and_turn, stretch,       weigh_columns};
 
 }  // namespace gibbous::GIBBOUS_ISA

@@ -115,15 +115,18 @@ GIBBOUS_INLINE unsigned true_lanes(Mask mask) {
 #endif
 }
 
-/// The sums of neighbouring lanes: those of `a`, and then those of `b`.
-template <int... kLane>
-GIBBOUS_INLINE Vec add_pairs(Vec a, Vec b) {
+/// Every other lane from kFirst on: those of `a`, and then those of `b`.
+template <int kFirst, int... kLane>
+GIBBOUS_INLINE Vec alternate_lanes(Vec a, Vec b) {
   if constexpr (sizeof...(kLane) < kLanes) {
-    return add_pairs<kLane..., sizeof...(kLane)>(a, b);
+    return alternate_lanes<kFirst, kLane..., kFirst + 2 * sizeof...(kLane)>(a, b);
   } else {
-    return __builtin_shufflevector(a, b, (2 * kLane)...) + __builtin_shufflevector(a, b, (2 * kLane + 1)...);
+    return __builtin_shufflevector(a, b, kLane...);
   }
 }
+
+/// The sums of neighbouring lanes: those of `a`, and then those of `b`.
+GIBBOUS_INLINE Vec add_pairs(Vec a, Vec b) { return alternate_lanes<0>(a, b) + alternate_lanes<1>(a, b); }
 
 GIBBOUS_INLINE double sum(Vec v) {
   for (int n = kLanes; n > 1; n /= 2) v = add_pairs(v, v);

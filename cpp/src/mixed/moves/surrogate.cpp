@@ -88,23 +88,18 @@ void SurrogateMove::follow_trajectory(bool tuning) {
 
   // Rotations keep |z|^2 + |momentum|^2, so only the kicks and the residual change the energy.
   double log_ratio = -start.residual;
-  const auto kick = [&](double length, const Eigen::VectorXd& gradient) {
-    log_ratio -= length * gradient.dot(momentum_ + length / 2 * gradient);
-    momentum_ += length * gradient;
+  const auto kick_and_turn = [&](WhitenedPosterior::Point& at, double kick, double cosine, double sine) {
+    log_ratio -= surrogate_kernels().kick_and_turn(static_cast<int>(momentum_.size()), kick,
+                                                   posterior.gradient_in_z(at).data(), cosine, sine,
+                                                   end.z.data(), momentum_.data());
   };
   end.z = start.z;
-  kick(half_kick, posterior.gradient_in_z(start));
-  for (int taken = 1; taken <= n_steps; ++taken) {
-    for (Eigen::Index i = 0; i < momentum_.size(); ++i) {
-      const double z = end.z[i];
-      end.z[i] = cosine * z + sine * momentum_[i];
-      momentum_[i] = cosine * momentum_[i] - sine * z;
-    }
-    posterior.evaluate_with_gradient(end, taken == n_steps);
-    kick(taken < n_steps ? 2 * half_kick : half_kick, posterior.gradient_in_z(end));
-    if (!std::isfinite(log_ratio)) break;
+  for (int taken = 0; taken < n_steps && std::isfinite(log_ratio); ++taken) {
+    kick_and_turn(taken == 0 ? start : end, taken == 0 ? half_kick : 2 * half_kick, cosine, sine);
+    posterior.evaluate_with_gradient(end, taken + 1 == n_steps);
   }
-  log_ratio += end.residual;
+  if (std::isfinite(log_ratio)) kick_and_turn(end, half_kick, 1, 0);
+  log_ratio = std::isfinite(log_ratio) ? log_ratio + end.residual : -HUGE_VAL;
   if (tuning && !cautious)
     state_.tuning.angle.learn(acceptance_probability(log_ratio) - (turns > 1 ? kMoves.wide_caution : 0));
   if (trajectories.count(rng.accept(log_ratio))) std::swap(start, end);

@@ -172,8 +172,7 @@ GaussianPattern Block::lay_out_separated(const Kronecker& product, std::vector<E
 }
 
 void Block::copy_border(const Cells& cells) {
-  const Eigen::Index p = pattern.n_border(), stride = pattern.stride();
-  border_by_row.setZero(n_cells * stride);
+  const Eigen::Index p = pattern.n_border();
   border_by_chunk.resize(n_cells * p);
   int n_placed = 0;
   for (const auto& member : members) {
@@ -194,10 +193,8 @@ void Block::copy_border(const Cells& cells) {
       const Eigen::MatrixXd& border = member.structure().border;
       for (Eigen::Index own = 0; own < border.cols(); ++own, ++j) {
         const double mean = member.means.size() > 0 ? member.means[own] : 0;
-        for (int i = 0; i < n; ++i) {
-          const double value = border(cells.row_of_cell[begin + i], own) - mean;
-          border_by_row[(begin + i) * stride + j] = border_by_chunk[begin * p + j * n + i] = value;
-        }
+        for (int i = 0; i < n; ++i)
+          border_by_chunk[begin * p + j * n + i] = border(cells.row_of_cell[begin + i], own) - mean;
       }
     }
   }

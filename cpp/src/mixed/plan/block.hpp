@@ -8,6 +8,7 @@
 
 #include "gibbous/mixed/term.hpp"
 #include "linalg/separated_gaussian.hpp"
+#include "linalg/slots.hpp"
 #include "mixed/plan/cells.hpp"
 #include "mixed/plan/cost.hpp"
 
@@ -49,8 +50,8 @@ struct Block {
   static constexpr int kMostShards = 32;
 
   struct Member : PlacedTerm {
-    std::vector<int> positions;       ///< of its values
-    std::vector<std::int64_t> slots;  ///< of its precision's entries, in a system
+    std::vector<int> positions;  ///< of its values
+    Slots slots;                 ///< of its precision's entries, in a system
   };
 
   /// Terms that are in every block must come first, so that they lead the border in each. If `may_screen`,
@@ -67,12 +68,11 @@ struct Block {
 
   std::vector<Member> members;
   SparseDesign sparse;
-  std::vector<std::int64_t> gram_slots;  ///< of the entries of SparseDesign::products, in a system
+  Slots gram_slots;  ///< of the entries of SparseDesign::products, in a system
   /// For a separated term, which is the last. It has no slots, and nor has the Gram.
   std::optional<Separation> separation;
   std::int64_t n_gram_entries = 0;
   GaussianPattern pattern;
-  Eigen::VectorXd border_by_row;       ///< row-major, with the pattern's stride
   Eigen::VectorXd border_by_chunk;     ///< chunk after chunk, each column-major
   std::vector<BorderRun> border_runs;  ///< at least one for each predictor, even if that is empty
   std::vector<int> hypers;             ///< its terms' places in the model's hyperparameters

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "gibbous/core/vector_math.hpp"
 #include "mixed/settings.hpp"
+#include "mixed/surrogate_kernels.hpp"
 
 namespace gibbous {
 
@@ -95,25 +97,24 @@ PredictorRanges::PredictorRanges(const PredictorSummary& summary, Chunk chunk, c
        begin += summary.n_cells_, ++k, level = 0) {
     mean[k] = &summary.mean_[begin], reach[k] = &summary.reach_[begin],
     most_weight[k] = &summary.most_weight_[begin];
-    if (summary.trends_.empty() && level == 0) continue;
-
-    Eigen::Map<Eigen::ArrayXd, Eigen::Aligned64> moved(means_[k], chunk.n), scale(reaches_[k], chunk.n),
-        most(most_weights_[k], chunk.n);
-    moved = summary.mean_.segment(begin, chunk.n).array() + level;
-    mean[k] = moved.data();
+    if (level != 0) {
+      for (int i = 0; i < chunk.n; ++i) means_[k][i] = mean[k][i] + level;
+      mean[k] = means_[k];
+    }
     if (summary.trends_.empty()) continue;
 
-    scale.setOnes();
+    const SurrogateKernels& kernels = surrogate_kernels();
+    double* scale = reaches_[k];
+    std::fill_n(scale, chunk.n, 1.);
     for (const Trend& trend : summary.trends_) {
       const double distance =
           trend.warp(std::clamp(free[trend.hyper], trend.lowest, trend.highest)) - trend.warp(trend.centre);
-      moved += distance * trend.shift.segment(begin, chunk.n);
-      scale += distance * trend.stretch.segment(begin, chunk.n);
+      kernels.add_scaled(chunk.n, std::exchange(mean[k], means_[k]), distance, &trend.shift[begin],
+                         means_[k]);
+      kernels.add_scaled(chunk.n, scale, distance, &trend.stretch[begin], scale);
     }
-    scale = scale.max(0.2);
-    most = summary.most_weight_.segment(begin, chunk.n).array() / scale.square();
-    scale *= summary.reach_.segment(begin, chunk.n).array();
-    reach[k] = scale.data(), most_weight[k] = most.data();
+    kernels.stretch(chunk.n, scale, reach[k], most_weight[k], reaches_[k], most_weights_[k]);
+    reach[k] = reaches_[k], most_weight[k] = most_weights_[k];
   }
 }
 

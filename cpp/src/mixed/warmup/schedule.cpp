@@ -144,8 +144,9 @@ int Warmup::affordable_sweeps(double hypers_time) const {
   const double time = blocks_autocorrelation_time();
   double work = 0;
   for (const auto& block : chain_.blocks) work += block.work();
-  const double ample = std::round(ess_ > 0 ? time / kWarmup.time_left_to_target
-                                           : kWarmup.spare_sweeps + time / kWarmup.time_left),
+  const double ample =
+                   std::max(std::round(time / (ess_ > 0 ? kWarmup.time_left_to_target : kWarmup.time_left)),
+                            ess_ == 0 && work < kWarmup.trifling_work ? 2. : 1.),
                enough = std::ceil(std::max(time / 4, hypers_time / 5));
   return static_cast<int>(
       std::clamp(std::max(enough, std::min(ample, kWarmup.cheap_work / work)), 1., kWarmup.most_sweeps));
