@@ -144,7 +144,9 @@ def edit_manifest(members, choose):
 def edit_array(members, choose):
     name = choose.PickValueInList([name for name in members if name.endswith(".npy")])
     array, value = np.load(io.BytesIO(members[name])), choose.PickValueInList([-1, 0, 99, 0.5, np.nan])
-    edits = [array[1:], array.T, array[None], array.astype(int), array + value, np.full_like(array, value)]
+    numbers = array.astype(int) if array.dtype.kind in "mM" else array
+    edits = [array[1:], array.T, array[None], array.astype(int)]
+    edits += [np.add(numbers, value), np.full_like(numbers, value)]
     np.save(buffer := io.BytesIO(), edits[action := choose.ConsumeIntInRange(0, 5)])
     members[name] = buffer.getvalue()
     return name, array.shape, action, value
@@ -180,5 +182,6 @@ def counted(data):
 warnings.simplefilter("ignore")
 resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30))
 ARCHIVES = list(archives())
-atheris.Setup([sys.argv[0], "-max_len=32", "-len_control=0", "-timeout=20", *sys.argv[2:]], counted)
+SETTINGS = ["-max_len=32", "-len_control=0", "-timeout=20", f"-artifact_prefix={PATH.parent}/"]
+atheris.Setup([sys.argv[0], *SETTINGS, *sys.argv[2:]], counted)
 atheris.Fuzz()

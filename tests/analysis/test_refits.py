@@ -79,12 +79,12 @@ def test_threads_and_executors_give_the_same_scores():
 
 def test_loo_refits_its_unreliable_rows():
     data = DATA.copy()
-    data.loc[3, ["x", "value"]] = 40, 12
+    data.loc[3, ["x", "value"]] = 80, 25
     fit, covariance = gaussian(data, n_iter=4100)
     with pytest.warns(gibbous.ParetoWarning, match="refit=True"):
         rough = fit.loo()
     mended, expected = (
-        fit.loo(refit=True),
+        fit.loo(refit=True, n_iter=40_000),  # few draws come near the outlier
         exact(data["value"].to_numpy(), covariance, data.index == 3).item(),
     )
     assert (rough.n_unreliable, mended.n_unreliable) == (1, 0)

@@ -110,10 +110,12 @@ def test_a_weight_is_so_many_copies_of_the_row(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "column"), [("dispersion", "value"), ("gaussian", "value"), ("delta", "catch")]
+    ("name", "column", "n_rows"),
+    [("dispersion", "value", 25), ("gaussian", "value", 25), ("delta", "catch", 60)],
 )
-def test_the_units_of_a_response_do_not_matter(name, column):
-    shift, few = 1e9 * (column == "value"), DATA.head(25)
+def test_the_units_of_a_response_do_not_matter(name, column, n_rows):
+    """The rows are few, so that the priors count; but enough of them are positive to leave no funnel."""
+    shift, few = 1e9 * (column == "value"), DATA.head(n_rows)
     plain, moved = (
         fit_model(name, data=few.assign(**{column: values}), **LONG)
         for values in (few[column], 1e5 * few[column] + shift)

@@ -82,7 +82,10 @@ def about(value):
 
 
 def huge_counts(model):
-    """A fit, and its exact LOO. With the hyperparameters known, the log counts are jointly normal."""
+    """A fit, and its exact LOO. With the hyperparameters known, the log counts are jointly normal.
+
+    Of ten tables from the prior it takes the one with the mildest outlier, so that Pareto k stays low.
+    """
     priors = priors_for(
         model,
         16,
@@ -93,7 +96,9 @@ def huge_counts(model):
         cor=gibbous.prior_lkj(1e4),
     )
     eta = fitted(model, 1, priors=priors, n_iter=2, warmup=0).prior_predictive(50_000, "link")
-    y = np.round(np.exp(eta[0]))
+    plain = np.linalg.inv(np.cov(eta.T) + np.diag(np.exp(-eta[0])))
+    outliers = np.abs((eta[:10] - eta.mean(axis=0)) @ plain / np.sqrt(plain.diagonal())).max(axis=1)
+    y = np.round(np.exp(eta[outliers.argmin()]))
     precision = np.linalg.inv(np.cov(eta.T) + np.diag(1 / y))
     variances = 1 / precision.diagonal()
     residuals = variances * (precision @ (np.log(y) - eta.mean(axis=0)))

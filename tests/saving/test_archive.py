@@ -210,6 +210,13 @@ def test_a_partition_fit_whose_parts_disagree_is_refused(family, edit, tmp_path)
         gibbous.load(tmp_path / "fit")
 
 
+def test_names_that_are_not_text_are_refused(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "saved" / "format-2" / "tulpa.gibbous", tmp_path)
+    rewrite(path, lambda own: own.update({"gibbous.json": own["gibbous.json"].replace(b'"re[1]"', b"[0]")}))
+    with pytest.raises(ValueError, match="draws do not match its model"):
+        gibbous.load(path)
+
+
 def test_damaged_files_get_a_clear_error(fit, tmp_path):
     path = tmp_path / "fit"
     fit.save(path)

@@ -178,7 +178,7 @@ class Draws(Plain):
             and [(hyper.ndim, latent.ndim) for hyper, latent in self.last] == [(1, 1)] * len(self.lengths)
             and len(self.warmups) == len(self.lengths)
             and min(self.lengths) > 0
-            and len(self.names) == self.values.shape[1]
+            and [isinstance(name, str) for name in self.names] == [True] * self.values.shape[1]
         )
         if not agree:
             raise ValueError("its draws do not match its model")
