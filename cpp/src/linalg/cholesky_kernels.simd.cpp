@@ -36,9 +36,8 @@ GIBBOUS_INLINE void pack(const double* lower, int n_lower, int width, Index stri
       __builtin_memcpy(packed + Index{i} * width + k * kTile, column + i, sizeof(double) * kTile);
     }
     double* last = packed + Index{whole} * width + k * kTile;
-    store(last, Vec{});
-    store(last + kLanes, Vec{});
-    for (int i = whole; i < n_lower; ++i) last[i - whole] = column[i];
+    for (int i = whole; i < whole + kTile; i += kLanes)
+      store(last + i - whole, i < n_lower ? load_up_to(column + i, n_lower - i) : Vec{});
   }
 }
 
