@@ -7,10 +7,28 @@ namespace gibbous {
 
 namespace {
 
-constexpr int kMostComponents = 4;
-constexpr int kMostRedraws = 20;
-// Some of the walk's steps are short, to get out of narrow corners that warm-up never saw.
-constexpr double kShortShare = 0.25, kShortStep = 0.3;
+struct Jumps {
+  int most_components = 4;
+  int points = 40, points_per_coordinate = 15;  ///< that each component needs
+  double mirror_within = 1.5;  ///< standard deviations of its image, for a point to be mirrored in a bound
+  double tail_stretch = 3;
+  /// The tails' share of the mass grows with the largest standard deviation on the real line.
+  double least_tails = 0.03, tails_per_sd = 0.3, most_tails = 0.15;
+  int edge_one_in = 50;                         ///< warm-up draws, that lie beyond the edge
+  double beyond_edge = 0.3;                     ///< the chance of a jump there, against that in the bulk
+  double least_share = 0.2, most_share = 0.96;  ///< of all proposals
+  double forgetting = 0.03;                     ///< the weight of one jump in their rate of acceptance
+  int most_redraws = 20;
+} constexpr kJumps;
+
+struct Walk {
+  /// The best rates of acceptance in one dimension and in a few (Gelman, Roberts and Gilks 1996).
+  double acceptance_alone = 0.44, acceptance = 0.3;
+  /// Some steps are short, to get out of narrow corners that warm-up never saw.
+  double short_share = 0.25, short_step = 0.3;
+  double former_points = 5;  ///< the weight of the former covariance in a new one
+  double shrinkage = 0.15;   ///< of the correlations
+} constexpr kWalk;
 
 /// A density that ends abruptly at a bound would be fitted at half its height there, unless the points go on
 /// beyond it.
@@ -22,7 +40,7 @@ Eigen::MatrixXd with_mirror_images(const Eigen::MatrixXd& points, const std::vec
     all.col(n++) = points.col(i);
     for (Eigen::Index j = 0; j < points.rows(); ++j) {
       const double image = warps[j].mirror(points(j, i));
-      if (std::abs(image - points(j, i)) > 1.5 * scale[j]) continue;
+      if (std::abs(image - points(j, i)) > kJumps.mirror_within * scale[j]) continue;
       all.col(n) = points.col(i);
       all(j, n++) = image;
     }
@@ -40,8 +58,9 @@ Eigen::MatrixXd less_correlated(const Eigen::MatrixXd& covariance, double share)
 /// The points' covariance. A direction in which they have hardly moved keeps some of its former spread.
 Eigen::MatrixXd blended_covariance(const Eigen::MatrixXd& points, const Eigen::MatrixXd& former) {
   const Eigen::MatrixXd centred = points.colwise() - points.rowwise().mean();
-  return less_correlated(
-      (centred.lazyProduct(centred.transpose()) + 5 * former) / static_cast<double>(points.cols() + 5), 1e-6);
+  return less_correlated((centred.lazyProduct(centred.transpose()) + kWalk.former_points * former) /
+                             (static_cast<double>(points.cols()) + kWalk.former_points),
+                         1e-6);
 }
 
 }  // namespace
@@ -61,7 +80,8 @@ AdaptiveMetropolis::AdaptiveMetropolis(std::vector<int> coordinates)
       own_(Eigen::VectorXd::Zero(dimension())),
       walk_shape_(own_, covariance_),
       jumps_(walk_shape_),
-      walk_step_(2 / std::sqrt(std::max(1, dimension())), dimension() == 1 ? 0.44 : 0.3, 100),
+      walk_step_(2 / std::sqrt(std::max(1, dimension())),
+                 dimension() == 1 ? kWalk.acceptance_alone : kWalk.acceptance, 100),
       known_(Eigen::VectorXd::Constant(dimension(), std::nan(""))) {}
 
 /// Returns the covariance on the new scales.
@@ -77,8 +97,10 @@ Eigen::MatrixXd AdaptiveMetropolis::bend_warps(const Eigen::VectorXd& typical,
 
 /// Only a wide posterior reaches the tails that the prior shapes.
 void AdaptiveMetropolis::widen_jumps(const Eigen::VectorXd& warped_scale) {
-  jumps_.add_tails(walk_shape_, 3 * warped_scale,
-                   std::min(0.15, 0.03 + 0.3 * std::sqrt(covariance_.diagonal().maxCoeff())));
+  jumps_.add_tails(
+      walk_shape_, kJumps.tail_stretch * warped_scale,
+      std::min(kJumps.most_tails,
+               kJumps.least_tails + kJumps.tails_per_sd * std::sqrt(covariance_.diagonal().maxCoeff())));
   jump_share_ = std::max(jump_share_, 0.5);
 }
 
@@ -99,26 +121,29 @@ void AdaptiveMetropolis::fit(const Eigen::Ref<const Eigen::MatrixXd>& history,
                         former = bend_warps(unwarped.rowwise().mean(), warps);
   Eigen::MatrixXd points(dimension(), history.cols());
   for (int j = 0; j < dimension(); ++j) points.row(j) = unwarped.row(j).unaryExpr(warps_[j]);
-  const Eigen::MatrixXd shape = less_correlated(blended_covariance(points, former), 0.15);
+  const Eigen::MatrixXd shape = less_correlated(blended_covariance(points, former), kWalk.shrinkage);
   const Eigen::VectorXd warped_scale = shape.diagonal().cwiseSqrt();
   covariance_ = blended_covariance(unwarped, covariance_);
   walk_shape_ = StudentMixture(points, shape, 1);
   walk_step_.restart();
   known_.setConstant(std::nan(""));
 
-  const int n_components = std::clamp(static_cast<int>(n / (40 + 15 * dimension())), 1, kMostComponents);
+  const int n_components =
+      std::clamp(static_cast<int>(n / (kJumps.points + kJumps.points_per_coordinate * dimension())), 1,
+                 kJumps.most_components);
   jumps_ = StudentMixture(with_mirror_images(points, warps_, warped_scale), shape, n_components);
   widen_jumps(warped_scale);
   std::vector<double> densities;
   for (Eigen::Index i = 0; i < points.cols(); ++i) densities.push_back(jumps_.density(own_ = points.col(i)));
-  const auto edge = densities.begin() + points.cols() / 50;
+  const auto edge = densities.begin() + points.cols() / kJumps.edge_one_in;
   std::ranges::nth_element(densities, edge);
   edge_density_ = *edge / 2;
 }
 
 /// Beyond the edge of the warm-up draws the fit may be far too thin, and jumps from there would seldom pass.
 double AdaptiveMetropolis::jump_probability(double density) const {
-  return jump_share_ * (0.3 + 0.7 * density / (density + edge_density_ + 1e-300));
+  return jump_share_ *
+         (kJumps.beyond_edge + (1 - kJumps.beyond_edge) * density / (density + edge_density_ + 1e-300));
 }
 
 void AdaptiveMetropolis::remember(const Eigen::VectorXd& point, double density) {
@@ -140,10 +165,10 @@ double AdaptiveMetropolis::propose(const Eigen::VectorXd& point, Rng& rng) {
     remember(point, jumps_.density(own_));
   const double here = known_density_;
   jumped_ = rng.uniform() < jump_probability(here);
-  shortened_ = !jumped_ && rng.uniform() < kShortShare;
-  if (!jumped_) walk_shape_.perturb(rng, walk_step_.value() * (shortened_ ? kShortStep : 1), own_);
+  shortened_ = !jumped_ && rng.uniform() < kWalk.short_share;
+  if (!jumped_) walk_shape_.perturb(rng, walk_step_.value() * (shortened_ ? kWalk.short_step : 1), own_);
   // Redrawing scales the jumps' density by a constant, which cancels.
-  for (int draws = 0; jumped_ && draws < kMostRedraws && (draws == 0 || !reachable()); ++draws)
+  for (int draws = 0; jumped_ && draws < kJumps.most_redraws && (draws == 0 || !reachable()); ++draws)
     jumps_.draw(rng, own_);
   if (!reachable()) return std::nan("");
 
@@ -162,9 +187,9 @@ double AdaptiveMetropolis::propose(const Eigen::VectorXd& point, Rng& rng) {
 void AdaptiveMetropolis::learn(double acceptance) {
   if (shortened_) return;
   if (!jumped_) return walk_step_.learn(acceptance);
-  jump_acceptance_ += 0.03 * (acceptance - jump_acceptance_);
+  jump_acceptance_ += kJumps.forgetting * (acceptance - jump_acceptance_);
   // A tuned walk is worth about as much as jumps that pass 0.3 / dimension of the time.
-  jump_share_ = std::clamp(jump_acceptance_ * (1 + dimension()) - 0.1, 0.2, 0.96);
+  jump_share_ = std::clamp(jump_acceptance_ * (1 + dimension()) - 0.1, kJumps.least_share, kJumps.most_share);
 }
 
 }  // namespace gibbous

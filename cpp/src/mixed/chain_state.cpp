@@ -24,7 +24,9 @@ ChainState::ChainState(const Plan& plan, const Response& response, Moves moves, 
         {GroupedMetropolis(plan.hypers_of(*block)), GroupedMetropolis(block->hypers),
          GroupedMetropolis(plan.own_of(*block)),
          StepSize(kSettings.moves.first_angle, kSettings.moves.angle_acceptance, std::numbers::pi),
-         StepSize(0.5, 0.44, 5), share});
+         StepSize(kSettings.moves.first_scaling, kSettings.moves.scaling_acceptance,
+                  kSettings.moves.longest_scaling),
+         share});
   }
 }
 

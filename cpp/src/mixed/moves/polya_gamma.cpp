@@ -17,7 +17,7 @@ double row_work(const BlockState& state) {
 
 PolyaGammaMove::PolyaGammaMove(BlockState& state) : state_(state), noise_(state.x.size()) {
   const double affordable = 1 + kSettings.moves.proposals_work * row_work(state) / state.block.cost.factor;
-  n_proposals_ = state.tuning.term_hypers.n_updates(affordable, 3);
+  n_proposals_ = state.tuning.term_hypers.n_updates(affordable, kSettings.moves.most_weighted_proposals);
 }
 
 double PolyaGammaMove::work() const {

@@ -43,7 +43,8 @@ double SurrogateMove::trajectory_work() const {
 int SurrogateMove::n_proposals() const {
   const GroupedMetropolis& hypers = state_.tuning.all_hypers;
   const double least = hypers.jump_acceptance() < kMoves.poor_acceptance ? 2 : 1;
-  return hypers.n_updates(least + kMoves.proposals_work * trajectory_work() / proposal_work(), 2);
+  return hypers.n_updates(least + kMoves.proposals_work * trajectory_work() / proposal_work(),
+                          kMoves.most_proposals);
 }
 
 double SurrogateMove::work() const { return n_proposals() * proposal_work() + trajectory_work(); }

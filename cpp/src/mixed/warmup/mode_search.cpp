@@ -175,8 +175,7 @@ bool walk_past_valley(BlockSampler& block, const Eigen::MatrixXd& axes, int hype
     chain.free[hyper] += std::copysign(kSearch.longest_step, n_steps);
     const double now = fit(), rise = now - before + prior.log_density(chain.free[hyper]) - prior_before;
     if (rise > (falling ? 0 : kSearch.settled_gain)) return true;
-    if (!std::isfinite(rise) || (n_steps < 0 && std::abs(now - before) < 0.1))
-      break;  // too small to matter any more
+    if (!std::isfinite(rise) || (n_steps < 0 && std::abs(now - before) < kSearch.flat_change)) break;
     falling |= rise < 0;
     before = now;
   }
@@ -207,7 +206,7 @@ void disperse_block(BlockState& state, WhitenedPosterior& posterior, const Eigen
   if (!posterior.enter(at_mode ? nullptr : &chain.rng)) return;
   Eigen::VectorXd shift = Eigen::VectorXd::Zero(chain.free.size()), noise(state.x.size());
   for (const auto axis : axes.colwise()) shift += kSearch.dispersion * chain.rng.normal() * axis;
-  const double most_lost = 10 + 4 * static_cast<double>(axes.cols());
+  const double most_lost = kSearch.most_lost + kSearch.most_lost_per_hyper * static_cast<double>(axes.cols());
   backtrack(
       8, [&](double share) { return move_hypers(chain, posterior, chain.free + share * shift, -most_lost); });
 
@@ -269,7 +268,8 @@ bool ModeSearch::try_other_modes(bool prefer_lighter) {
         // A mode far from the typical value may have left another behind it.
         const double way_back = hyper.prior.free_near(hyper.typical) - chain_.state.free[j];
         const int beyond = hyper.is_scale && direction < 0 ? kSearch.probes_down : kSearch.probes;
-        const double back = std::clamp(direction * way_back / kSearch.longest_step, 0., 20.);
+        const double back =
+            std::clamp(direction * way_back / kSearch.longest_step, 0., 1. * kSearch.most_probes_back);
         several |= try_other_mode(block, axes_of(block), j, direction * (beyond + static_cast<int>(back)),
                                   prefer_lighter);
       }

@@ -147,7 +147,8 @@ int Warmup::affordable_sweeps(double hypers_time) const {
   const double ample =
                    std::max(std::round(time / (ess_ > 0 ? kWarmup.time_left_to_target : kWarmup.time_left)),
                             ess_ == 0 && work < kWarmup.trifling_work ? 2. : 1.),
-               enough = std::ceil(std::max(time / 4, hypers_time / 5));
+               enough = std::ceil(
+                   std::max(time / kWarmup.most_time_left, hypers_time / kWarmup.most_hypers_time_left));
   return static_cast<int>(
       std::clamp(std::max(enough, std::min(ample, kWarmup.cheap_work / work)), 1., kWarmup.most_sweeps));
 }
