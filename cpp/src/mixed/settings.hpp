@@ -69,7 +69,9 @@ struct Settings {
     int first_length = 120, longest = 1920;
     /// It has settled once it has made this share of the sweeps that perfect tuning would save the run.
     double worth = 0.15;
-    int burn_in = 12;             ///< iterations that a chain discards after a start that another chain tuned
+    double rivals_draws =
+        450;           ///< effective draws that it makes at least, where terms can stand in for each other
+    int burn_in = 12;  ///< iterations that a chain discards after a start that another chain tuned
     int allocation_updates = 17;  ///< in which a resumed chain's clusters tune their own moves
     int most_remembered = 1920;   ///< draws of the hyperparameters
     /// What a move must cost a sweep for its proposals to be fitted to every draw.

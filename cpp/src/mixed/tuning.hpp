@@ -19,7 +19,7 @@ struct BlockTuning {
   StepSize scaling;               ///< of the scaling move's log factor
   double polya_gamma_share;
   /// Values near the mode, about which the block's Gaussian is written where counts are so large that sums
-  /// about zero would lose their digits; otherwise empty.
+  /// about zero would lose their digits, or where its factor is inexact; otherwise empty.
   Eigen::VectorXd origin = {};
   /// The mean length of a trajectory, in quarter turns: over 1 where the posterior is wider than the
   /// surrogate.
@@ -34,8 +34,8 @@ struct BlockTuning {
 struct Tuning {
   PredictorSummary predictors;
   std::vector<BlockTuning> blocks;
-  /// Each cell's log likelihood near the mode, which is taken off before cells are added up; empty if no
-  /// block has an origin.
+  /// Each cell's log likelihood near the mode, which is taken off before cells are added up; empty unless
+  /// counts are that large.
   Eigen::VectorXd baseline;
   int sweeps_per_step = 1;
 

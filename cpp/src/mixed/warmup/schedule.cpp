@@ -14,7 +14,18 @@ namespace {
 
 constexpr const auto& kWarmup = kSettings.warmup;
 
+/// Whether several of its terms have a shape as well as a scale, as two GPs do. One can then change its shape
+/// to stand in for another, so the posterior has long thin arms, in which a chain sticks unless warm-up has
+/// been there.
+bool has_rival_terms(const BlockSampler& block) {
+  return std::ranges::count_if(block.state.block.members, [](const Block::Member& member) {
+           const auto& hypers = member.structure().hyperparameters;
+           const auto n_scales = std::ranges::count_if(hypers, &Hyperparameter::is_scale);
+           return n_scales == 1 && hypers.size() > 1;
+         }) > 1;
 }
+
+}  // namespace
 
 Warmup::Warmup(MixedChain& chain, std::int64_t n_iterations)
     : chain_(chain),
@@ -56,7 +67,9 @@ double Warmup::progress_at_window_end() {
 
 bool Warmup::has_settled() const {
   const double time = std::max(blocks_autocorrelation_time(), hypers_autocorrelation_time());
-  return static_cast<double>(n_sweeps_) >= kWarmup.worth * ess_ * (time - 1);
+  const double draws = std::max(
+      kWarmup.worth * ess_, std::ranges::any_of(chain_.blocks, has_rival_terms) ? kWarmup.rivals_draws : 0);
+  return static_cast<double>(n_sweeps_) >= draws * (time - 1);
 }
 
 void Warmup::remember() {
