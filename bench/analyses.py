@@ -5,12 +5,11 @@ Each model has two covariates, a factor of 4 levels and 1,000 groups, and its fi
 
 import io
 import sys
-import time
 import warnings
 
-import numpy as np
 import pandas as pd
-from scipy.special import expit
+import simulated
+from measuring import timed
 
 import gibbous
 
@@ -28,32 +27,13 @@ CALLS = {
 }
 
 
-def simulate(n_rows, rng):
-    g = rng.integers(0, 1000, n_rows)
-    data = pd.DataFrame(rng.normal(size=(n_rows, 2)), columns=["x", "z"])
-    data[["effect", "east", "north"]] = rng.normal(size=(1000, 3))[g]
-    data = data.assign(g=g, kind=rng.choice(list("abcd"), n_rows), year=rng.integers(2000, 2020, n_rows))
-    eta = 0.4 * data["x"] + 0.5 * data["effect"]
-    return data.assign(
-        binomial=rng.binomial(1, expit(eta)),
-        neg_binomial_2=rng.poisson(np.exp(eta) * rng.gamma(3, size=n_rows)),
-    )
-
-
-def timed(call, *arguments, **options):
-    start = time.process_time()
-    return call(*arguments, **options), time.process_time() - start
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gibbous.ConvergenceWarning)
-    data = simulate(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000, np.random.default_rng(1))
+    data = simulated.grouped(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000, 1000)
     run = {"n_iter": 1200, "warmup": 200, "n_chains": 1, "n_threads": 1, "seed": 1}
     seconds = {}
-    for family in ("binomial", "neg_binomial_2"):
-        fit, taken = timed(gibbous.glmm, f"{family} ~ x + z + kind + (1 | g)", data, family, **run)
+    for family, y in {"binomial": "event", "neg_binomial_2": "count"}.items():
+        fit, taken = timed(gibbous.glmm, f"{y} ~ x + z + kind + (1 | g)", data, family, **run)
         seconds[family] = {"the fit": taken} | {name: timed(call, fit)[1] for name, call in CALLS.items()}
     print(pd.DataFrame(seconds).round(1))
-    print(
-        f"expected_counts: {timed(gibbous.expected_counts, data, 'binomial', 'year', 'kind', by='g')[1]:.2f}"
-    )
+    print(f"expected_counts: {timed(gibbous.expected_counts, data, 'event', 'year', 'kind', by='g')[1]:.2f}")

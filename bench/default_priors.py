@@ -14,6 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import pandas as pd
 from default_prior_models import MIXED, REAL, SIMULATED, Model
+from measuring import heard
 from scipy import optimize, sparse, special, stats
 from scipy.spatial.distance import cdist
 from statsmodels.api import GLM, NegativeBinomial, families
@@ -25,9 +26,7 @@ MODELS = {"real": REAL, "simulated": SIMULATED, "mixed": MIXED}
 
 
 def glmm(formula, data, family, seed=1, **more):
-    with warnings.catch_warnings(record=True, action="always") as heard:
-        fit = gibbous.glmm(formula, data, family, seed=seed, n_threads=1, **more)
-    return fit, [str(own.message) for own in heard if own.category is gibbous.PriorWarning]
+    return heard(gibbous.PriorWarning, gibbous.glmm, formula, data, family, seed=seed, n_threads=1, **more)
 
 
 def with_one_random_intercept(X, y, trials, offset, group, start):

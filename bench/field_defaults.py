@@ -4,11 +4,10 @@ For each setting it prints the share of rows whose 95% interval holds the true l
 root mean square over the posterior sd's, and how many fits warned.
 """
 
-import warnings
-
 import numpy as np
 import pandas as pd
-from space_time import random_map
+from measuring import heard
+from simulated import random_map
 
 import gibbous
 
@@ -61,13 +60,11 @@ def score(terms, family, truth, seed):
         "poisson": lambda: rng.poisson(np.exp(eta)),
         "gaussian": lambda: rng.normal(eta, 0.5),
     }[family]()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", gibbous.PriorWarning)
-        warnings.simplefilter("ignore", gibbous.ConvergenceWarning)
-        fit = gibbous.glmm(f"y ~ {terms}", data, family, n_iter=600, n_chains=1, seed=seed)
+    options = {"scope": {"W": W}, "n_iter": 600, "n_chains": 1, "seed": seed}
+    fit, warned = heard(gibbous.PriorWarning, gibbous.glmm, f"y ~ {terms}", data, family, **options)
     found = fit.predict(scale="link")
     held = ((found["lower"] < eta) & (eta < found["upper"])).mean()
-    return held, ((found["mean"] - eta) ** 2).mean(), (found["sd"] ** 2).mean(), bool(caught)
+    return held, ((found["mean"] - eta) ** 2).mean(), (found["sd"] ** 2).mean(), bool(warned)
 
 
 if __name__ == "__main__":

@@ -8,12 +8,12 @@ import json
 import os
 import subprocess
 import sys
-import time
 import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+import simulated
+from measuring import markdown, timed
 
 import gibbous
 
@@ -22,17 +22,13 @@ N_ROWS, SIDE, N_SEEDS = 5000, 20, 5
 
 
 def seconds_of_each_fit(seed: int) -> dict[str, float]:
-    rng = np.random.default_rng(1)
-    x, g, area = rng.normal(size=N_ROWS), rng.integers(100, size=N_ROWS), np.arange(N_ROWS) % SIDE**2
-    eta = 0.5 * x + rng.normal(0, 0.5, 100)[g]
-    data = pd.DataFrame({"x": x, "g": g, "area": area, "mixed": 4 * (x > 0) + rng.normal(size=N_ROWS)})
-    data["event"] = rng.binomial(1, special.expit(eta))
-    data["count"] = rng.negative_binomial(3, 3 / (3 + np.exp(eta)))
-    data["cases"] = rng.poisson(np.exp(0.5 * x + np.sin(area // SIDE / 3)))
-    data["grade"] = np.digitize(eta + rng.logistic(size=N_ROWS), [-1, 0, 1])
-    data["size"] = rng.gamma(3, np.exp(eta) / 3)
-    path = sparse.eye_array(SIDE, k=1) + sparse.eye_array(SIDE, k=-1)
-    scope = {"W": gibbous.Graph(sparse.kronsum(path, path))}
+    rng, data = np.random.default_rng(2), simulated.grouped(N_ROWS, 100)
+    data["area"] = np.arange(N_ROWS) % SIDE**2
+    data["mixed"] = 4 * (data.x > 0) + rng.normal(size=N_ROWS)
+    data["cases"] = rng.poisson(np.exp(0.5 * data.x + np.sin(data.area // SIDE / 3)))
+    data["grade"] = np.digitize(data.eta + rng.logistic(size=N_ROWS), [-1, 0, 1])
+    data["size"] = rng.gamma(3, np.exp(data.eta) / 3)
+    scope = {"W": gibbous.Graph.from_edges(simulated.lattice(SIDE))}
     control = {"n_iter": 1500, "warmup": 300, "n_chains": 1, "n_threads": 1, "seed": seed}
 
     def mixed_model(formula: str, family: str) -> int:
@@ -52,12 +48,8 @@ def seconds_of_each_fit(seed: int) -> dict[str, float]:
         "`ppmx`, 300 of the rows": clusters,
     }
     warnings.simplefilter("ignore", gibbous.ConvergenceWarning)
-    seconds = {}
-    for name, fit in fits.items():
-        start = time.process_time()
-        sweeps = fit()
-        seconds[name] = (time.process_time() - start) / sweeps
-    return seconds
+    runs = {name: timed(fit) for name, fit in fits.items()}
+    return {name: seconds / sweeps for name, (sweeps, seconds) in runs.items()}
 
 
 def run_under(name: str, seed: int) -> pd.Series:
@@ -73,6 +65,5 @@ if __name__ == "__main__":
         print(json.dumps(seconds_of_each_fit(int(sys.argv[2]))))
     else:
         rounds = [pd.DataFrame({name: run_under(name, seed) for name in SETS}) for seed in range(N_SEEDS)]
-        print("| Fit | AVX2 | AVX-512 | Ratio |\n|---|---|---|---|")
-        for fit, (narrow, wide) in pd.concat(rounds).groupby(level=0, sort=False).median().iterrows():
-            print(f"| {fit} | {narrow:.2f} | {wide:.2f} | {narrow / wide:.2f} |")
+        table = pd.concat(rounds).groupby(level=0, sort=False).median().eval("ratio = avx2 / avx512")
+        print(markdown(["Fit", "AVX2", "AVX-512", "Ratio"], table.map("{:.2f}".format).itertuples()))

@@ -5,8 +5,6 @@ usage: model_checks.py [level | power] [TABLES]      prints Markdown; by default
 A table has 36 areas on a lattice, at 8 times; a map has 144 areas at one time, and a series 288 times.
 """
 
-from __future__ import annotations
-
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -14,6 +12,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from measuring import markdown
 from scipy.special import expit
 
 import gibbous
@@ -214,25 +213,20 @@ def rates(names, n_tables):
             )
 
 
-def print_table(head, lines):
-    for line in [head, ["---"] * len(head), *lines]:
-        print("| " + " | ".join(line) + " |")
-
-
 def main(study="level", n_tables=100):
     if study == "power":
         lines = [
             [WRONG[name][0], name, *(f"{rate:.0f}" for rate in found[WRONG[name][0]])]
             for name, found in rates(WRONG, int(n_tables))
         ]
-        return print_table(["Check", "Fault", *(f"% found at {alpha}" for alpha in ALPHAS)], lines)
+        return markdown(["Check", "Fault", *(f"% found at {alpha}" for alpha in ALPHAS)], lines)
     checks = list(dict.fromkeys(case[0] for case in WRONG.values()))
     lines = [
         [name, *("{:.0f} / {:.0f}".format(*found[check]) if check in found else "" for check in checks)]
         for name, found in rates(RIGHT, int(n_tables))
     ]
-    return print_table(["Right model", *checks], lines)
+    return markdown(["Right model", *checks], lines)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print(main(*sys.argv[1:]))

@@ -4,11 +4,12 @@ python bench/own_effects.py [NAME ...]
 """
 
 import sys
-import time
 import warnings
 
 import numpy as np
 import pandas as pd
+import simulated
+from measuring import timed
 
 import gibbous
 
@@ -23,21 +24,15 @@ CASES = {
 }
 
 
-def timed(call):
-    start = time.process_time()
-    return call(), time.process_time() - start
-
-
 def run(name):
     term, side, count, n_draws = CASES[name]
-    rng, cells = np.random.default_rng(1), np.arange(side**2).reshape(side, side)
-    ends = [np.r_[cells[1:].ravel(), cells.T[1:].ravel()], np.r_[cells[:-1].ravel(), cells.T[:-1].ravel()]]
-    data = pd.DataFrame({"row": cells.ravel(), "east": cells.ravel() % side, "north": cells.ravel() // side})
-    field = 0.5 * np.sin(data.east / 5) * np.cos(data.north / 7) + rng.normal(0, 0.3, len(data))
+    rng, row = np.random.default_rng(1), np.arange(side**2)
+    data = pd.DataFrame({"row": row, "east": row % side, "north": row // side})
+    field = 0.5 * simulated.surface(data.east, data.north) + rng.normal(0, 0.3, len(data))
     data["y"] = rng.poisson(count * np.exp(field))
     options = {"n_chains": 1, "n_iter": n_draws + 500, "warmup": 500, "n_threads": 1, "seed": 1}
-    scope = {"W": gibbous.Graph.from_edges(np.column_stack(ends))}
-    fit, fitting = timed(lambda: gibbous.glmm(f"y ~ {term}", data, "poisson", scope=scope, **options))
+    scope = {"W": gibbous.Graph.from_edges(simulated.lattice(side))}
+    fit, fitting = timed(gibbous.glmm, f"y ~ {term}", data, "poisson", scope=scope, **options)
     loo, seconds = timed(fit.loo)
     print(
         f"{name:10} {len(data):7,} rows, {n_draws:,} draws: fit {fitting:.1f} s, loo {seconds:.1f} s, "

@@ -7,6 +7,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from measuring import markdown
 from scipy import special
 from statsmodels import datasets
 
@@ -83,13 +84,14 @@ def main():
         "nc_sids": sids(),
         "star98": schools(),
     }
-    print("| Data | Held out |", " | ".join(MODELS), "|")
+    lines = []
     for name, case in cases.items():
         baseline, *others = (scores(formula, *case) for formula in MODELS.values())
         for kind, reference in baseline.items():
             gains = [other[kind] - reference for other in others]
             cells = [f"{gain.sum():+.0f} ± {gain.std() * len(gain) ** 0.5:.0f}" for gain in gains]
-            print(f"| {name} | {kind} | {reference.sum():.0f} |", " | ".join(cells), "|", flush=True)
+            lines.append([name, kind, f"{reference.sum():.0f}", *cells])
+    print(markdown(["Data", "Held out", *MODELS], lines))
 
 
 if __name__ == "__main__":

@@ -6,12 +6,12 @@ usage: point_estimate.py [RSCRIPT]      conda-forge's r-salso supplies an Rscrip
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import timed
 
 import gibbous
 
@@ -20,7 +20,7 @@ arguments <- commandArgs(TRUE)
 draws <- as.matrix(read.table(arguments[1]))
 loss <- if (arguments[2] == "vi") salso::VI() else salso::binder()
 set.seed(1)
-seconds <- system.time(found <- suppressWarnings(salso::salso(draws, loss, nCores = 1)))[["elapsed"]]
+seconds <- sum(system.time(found <- suppressWarnings(salso::salso(draws, loss, nCores = 1)))[1:2])
 cat(seconds, found)
 """
 
@@ -48,9 +48,7 @@ def main(rscript="Rscript"):
     for name, shape in {"5 groups": (5, 2), "5 overlapping": (5, 1), "20 groups": (20, 3)}.items():
         draws = posterior_draws(*shape)
         for loss in ("vi", "binder"):
-            start = time.perf_counter()
-            found = gibbous.point_estimate(draws, loss, n_threads=1)
-            ours = time.perf_counter() - start
+            found, ours = timed(gibbous.point_estimate, draws, loss, n_threads=1)
             theirs, their_labels = run_salso(rscript, draws, loss)
             losses = (
                 f"{gibbous.expected_loss(draws, labels, loss):12.7f}" for labels in (found, their_labels)

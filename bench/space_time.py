@@ -5,25 +5,18 @@ python bench/space_time.py type4        # Knorr-Held's type IV on 3,000 areas by
 python bench/space_time.py components   # ICAR beside Leroux, on a graph with 271 components
 """
 
-import resource
 import sys
-import time
 import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import Delaunay
+from measuring import megabytes, timed
+from simulated import random_map
 
 import gibbous
 from gibbous import terms
 
 TYPE_IV = "y ~ x + offset(log(expected)) + bym2(area, graph=W) + rw1(year) + icar(area, graph=W):rw1(year)"
-
-
-def random_map(n_areas, rng, first=0):
-    """The pairs of neighbours among random points, numbered from `first`."""
-    triangles = Delaunay(rng.random((n_areas, 2))).simplices + first
-    return np.unique(np.sort(np.vstack([triangles[:, pair] for pair in ([0, 1], [1, 2], [0, 2])])), axis=0)
 
 
 def draw(term, sigma, rng):
@@ -45,10 +38,8 @@ def panel(n_areas, n_periods):
     return pd.DataFrame({"area": area, "year": year, "x": x, "expected": expected, "y": y}), W
 
 
-def timed(formula, data, W, **control):
-    start = time.process_time()
-    fit = gibbous.glmm(formula, data, "poisson", scope={"W": W}, seed=1, **control)
-    return fit, time.process_time() - start
+def timed_fit(formula, data, W, **control):
+    return timed(gibbous.glmm, formula, data, "poisson", scope={"W": W}, seed=1, **control)
 
 
 def smallest_ess(fit):
@@ -64,17 +55,14 @@ def sweeps():
         fields = [terms.BYM2(data.area, W), terms.RW1(data.year), product]
         sampler = gibbous.PolyaGammaGibbs("poisson", X, fields, y=data.y, offset=offset, seed=1)
         sampler.warm_up(9)
-        start = time.process_time()
-        for _ in range(20):
-            sampler.step()
-        print(f"{n_periods} periods: {(time.process_time() - start) / 20 * 1e3:.0f} ms a step", flush=True)
+        seconds = np.mean([timed(sampler.step)[1] for _ in range(20)])
+        print(f"{n_periods} periods: {seconds * 1e3:.0f} ms a step", flush=True)
 
 
 def type4(n_areas=3000, n_periods=20):
-    fit, seconds = timed(TYPE_IV, *panel(n_areas, n_periods), ess=400)
+    fit, seconds = timed_fit(TYPE_IV, *panel(n_areas, n_periods), ess=400)
     print(fit.summary().to_string(), fit.warmup_report().to_string(), sep="\n")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"{seconds:.0f} CPU s, {peak:.2f} GB, smallest ESS {smallest_ess(fit):.0f}")
+    print(f"{seconds:.0f} CPU s, {megabytes() / 1000:.2f} GB, smallest ESS {smallest_ess(fit):.0f}")
 
 
 def components():
@@ -83,7 +71,7 @@ def components():
     data = pd.DataFrame({"area": np.arange(2710)})
     data["y"] = rng.poisson(np.exp(2 + draw(terms.ICAR(data.area, W), 0.5, rng)))
     for kind in ("icar", "leroux"):
-        fit, seconds = timed(f"y ~ {kind}(area, graph=W)", data, W, n_iter=1000, warmup=500, n_chains=2)
+        fit, seconds = timed_fit(f"y ~ {kind}(area, graph=W)", data, W, n_iter=1000, warmup=500, n_chains=2)
         print(f"{kind}: {seconds:.2f} CPU s, smallest ESS {smallest_ess(fit):.0f}")
 
 

@@ -1,20 +1,17 @@
 """Times random_polyagamma beside the polyagamma package: pip install polyagamma; python bench/variates.py"""
 
-import time
-import timeit
-from functools import partial
-
 import numpy as np
 import polyagamma
+from measuring import markdown, timed
 
 import gibbous
 
 SIZE = 100_000
 
 
-def nanoseconds(draw, repeats):
+def nanoseconds(repeats, draw, *arguments, **keywords):
     """CPU time a draw, in the best of several calls."""
-    return min(timeit.repeat(draw, timer=time.process_time, number=1, repeat=repeats)) / SIZE * 1e9
+    return min(timed(draw, *arguments, **keywords)[1] for _ in range(repeats)) / SIZE * 1e9
 
 
 def main():
@@ -27,12 +24,13 @@ def main():
         "a count of mean 20, plus 1.7": rng.negative_binomial(1.7, 1.7 / 21.7, SIZE) + 1.7,
         "100": 100.0,
     }
-    print(f"Nanoseconds a draw, on {gibbous._core.instruction_set}\n")
-    print(f"| b | gibbous | polyagamma {polyagamma.__version__} | Ratio |\n|---|---|---|---|")
+    lines = []
     for label, b in shapes.items():
-        ours = nanoseconds(partial(gibbous.random_polyagamma, b, z, seed=rng), 20)
-        theirs = nanoseconds(partial(polyagamma.random_polyagamma, b, z, random_state=rng), 3)
-        print(f"| {label} | {ours:.1f} | {theirs:.0f} | {theirs / ours:.1f} |")
+        ours = nanoseconds(20, gibbous.random_polyagamma, b, z, seed=rng)
+        theirs = nanoseconds(3, polyagamma.random_polyagamma, b, z, random_state=rng)
+        lines.append([label, f"{ours:.1f}", f"{theirs:.0f}", f"{theirs / ours:.1f}"])
+    print(f"Nanoseconds a draw, on {gibbous._core.instruction_set}\n")
+    print(markdown(["b", "gibbous", f"polyagamma {polyagamma.__version__}", "Ratio"], lines))
 
 
 if __name__ == "__main__":

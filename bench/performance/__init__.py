@@ -1,1 +1,1 @@
-"""Measures gibbous beside its peers and at scale, and writes docs/performance.md."""
+"""The measurements of docs/performance.md, which bench/speed.py takes."""

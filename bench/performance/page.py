@@ -1,18 +1,24 @@
-"""Fills page.md.in from the results, and writes it and its plot under docs/."""
+"""Rewrites the figures in the README and on the page: each is between <!-- NAME --> and <!-- /NAME -->."""
 
+import re
 from pathlib import Path
-from string import Template
 
 from . import plot, tables
-from .store import ROOT, Results
+from .store import Results
 
-SECTIONS = ("cases", "side_by_side", "verdicts", "recorded", "growth", "hemlock", "threads", "interface")
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = (ROOT / "README.md", ROOT / "docs/performance.md")
+MARKED = re.compile(r"<!-- (\w+) -->\n.*?<!-- /\1 -->", re.DOTALL)
 
 
-def write(results: Results, folder: Path = ROOT / "docs") -> None:
-    fields = {name: getattr(tables, name)(results) for name in SECTIONS}
-    for key in ("machine", "version"):
-        fields[key] = "; ".join(dict.fromkeys(record[key] for record in results.of("peers").values()))
-    template = Template(Path(__file__).with_name("page.md.in").read_text("utf-8"))
-    (folder / "performance.md").write_text(template.substitute(fields), "utf-8")
-    plot.draw(tables.best_runs(results), folder / "performance.png")
+def filled(text: str, results: Results) -> str:
+    """Each NAME is a function of tables.py."""
+    return MARKED.sub(
+        lambda m: f"<!-- {m[1]} -->\n\n{getattr(tables, m[1])(results)}\n\n<!-- /{m[1]} -->", text
+    )
+
+
+def write(results: Results) -> None:
+    for page in PAGES:
+        page.write_text(filled(page.read_text("utf-8"), results), "utf-8")
+    plot.draw(results, ROOT / "docs/performance.png")

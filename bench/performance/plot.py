@@ -1,48 +1,60 @@
-"""The page's plot: a row for each case, a panel for each measure, a mark for each sampler."""
+"""The page's picture: a row for each case, a panel for each comparison, a mark for each package."""
 
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import NullFormatter
 
-from .side_by_side import rate, seconds_to_400
-from .store import Record
+from .cases import CASES
+from .nuts import rate
+from .store import Results
 
 MARKS = {
     "gibbous": ("#0072B2", "o"),
+    "glmmTMB": ("#E69F00", "v"),
+    "lme4": ("#CC79A7", "D"),
+    "GPBoost": ("#555555", "P"),
     "nutpie": ("#D55E00", "s"),
     "NumPyro": ("#009E73", "^"),
-    "Bambi": ("#CC79A7", "D"),
 }
-# The measure, and the labelled steps in each decade.
+#: Each part's title, and its measure.
 PANELS = {
-    "Worst ESS per CPU second\n(more is better)": (rate, (1,)),
-    "Seconds from a cold start to ESS 400\n(less is better)": (seconds_to_400, (1, 3)),
-    "Peak memory, MB\n(less is better)": (lambda run: run["megabytes"], (1, 2, 5)),
+    "approximations": ("CPU seconds to an answer (less is better)", lambda record: record["seconds"]),
+    "nuts": ("Effective draws per CPU second (more is better)", rate),
 }
 
 
-def draw(best: dict[str, dict[str, Record]], path: Path) -> None:
-    figure = Figure(figsize=(10.5, 1.5 + 0.33 * len(best)), layout="constrained")
-    panels = figure.subplots(1, len(PANELS), sharey=True, width_ratios=[3, 2.4, 1.8])
-    for ax, (title, (measure, steps)) in zip(panels, PANELS.items(), strict=True):
-        for row, runs in enumerate(best.values()):
-            values = list(map(measure, runs.values()))
-            ax.hlines(row, min(values), max(values), color="0.8", zorder=1)
-        for package, (colour, marker) in MARKS.items():
-            rows = {row: measure(runs[package]) for row, runs in enumerate(best.values()) if package in runs}
+def draw_panel(ax: Axes, rows: dict[str, dict[str, float]]) -> None:
+    for row, values in enumerate(rows.values()):
+        ax.hlines(row, min(values.values()), max(values.values()), color="0.8", zorder=1)
+    for package, (colour, marker) in MARKS.items():
+        if points := {row: values[package] for row, values in enumerate(rows.values()) if package in values}:
             ax.scatter(
-                rows.values(), rows.keys(), c=colour, marker=marker, edgecolors="white", s=55, label=package
+                points.values(), points.keys(), 55, colour, marker=marker, edgecolors="white", label=package
             )
-        ax.set_xscale("log")
+    ax.set(
+        xscale="log", yticks=range(len(rows)), yticklabels=rows, ylim=(len(rows) - 0.5, -0.5), axisbelow=True
+    )
+    ax.xaxis.set_major_formatter("{x:,g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.grid(axis="x", color="0.93")
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    ax.tick_params(axis="y", length=0)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.06), ncols=4, frameon=False, columnspacing=0.5)
+
+
+def draw(results: Results, path: Path) -> None:
+    figure = Figure(figsize=(10.5, 5.5), layout="constrained")
+    for ax, (part, (title, measure)) in zip(figure.subplots(1, 2), PANELS.items(), strict=True):
+        records, rows = results.of(part), {}
+        for name in filter(records.__contains__, CASES):
+            values = sorted(
+                (measure(run), sampler) for sampler, run in records[name].items() if sampler != "reference"
+            )
+            rows[name] = {
+                sampler.partition(":")[0]: value for value, sampler in values
+            }  # a package's highest
+        draw_panel(ax, rows)
         ax.set_title(title, fontsize=10)
-        ax.xaxis.set(major_locator=LogLocator(subs=steps), minor_formatter=NullFormatter())
-        ax.xaxis.set_major_formatter("{x:,g}")
-        ax.grid(axis="x", color="0.93")
-        ax.set_axisbelow(True)
-        ax.spines[["top", "right", "left"]].set_visible(False)
-        ax.tick_params(axis="y", length=0)
-    panels[0].set_yticks(range(len(best)), best)
-    panels[0].set_ylim(len(best) - 0.5, -0.5)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(path, dpi=110)

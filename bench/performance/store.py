@@ -1,65 +1,72 @@
-"""The results file, a JSON record a line, and the subprocess that each measurement runs in."""
+"""The results file, a JSON record a line, and the new process that each measurement runs in."""
 
 import json
-import os
+import multiprocessing
 import platform
 import re
-import subprocess
-import sys
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
-ONE_THREAD = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "NUMBA_NUM_THREADS": "1",
-    "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
-    "NPROC": "1",  # the size of XLA's thread pools
-}
-
+FILE = Path(__file__).with_name("results.jsonl")
 Record = dict[str, Any]
 
 
+class Job(NamedTuple):
+    part: str  # the module, whose measure(case, sampler) gives the record
+    case: str
+    sampler: str = "gibbous"  # a package, and after a colon any options
+
+
 class Results:
-    """Records by (part, case, sampler). A later record replaces an earlier one."""
+    """A record for each job that has run."""
 
-    def __init__(self, path: Path, again: bool = False) -> None:
-        self.path, self.again = path, again
+    def __init__(self, path: Path = FILE) -> None:
+        self.path = path
 
-    def of(self, part: str) -> dict[tuple[str, str], Record]:
+    @property
+    def records(self) -> dict[Job, Record]:
         lines = self.path.read_text().splitlines() if self.path.exists() else []
-        return {(r["case"], r["sampler"]): r for r in map(json.loads, lines) if r["part"] == part}
+        return {Job(*job): record for job, record in map(json.loads, lines)}
 
-    def wants(self, part: str, case: str, sampler: str = "gibbous") -> bool:
-        return self.again or (case, sampler) not in self.of(part)
+    def of(self, part: str) -> dict[str, dict[str, Record]]:
+        """By case and sampler."""
+        found: dict[str, dict[str, Record]] = {}
+        for job, record in self.records.items():
+            if job.part == part:
+                found.setdefault(job.case, {})[job.sampler] = record
+        return found
 
-    def add(self, part: str, case: str, figures: Record, sampler: str = "gibbous") -> None:
-        record = {"part": part, "case": case, "sampler": sampler, **figures}
-        rounded = json.loads(json.dumps(record), parse_float=lambda text: float(f"{float(text):.6g}"))
-        with self.path.open("a") as file:
-            print(json.dumps(rounded | {"machine": machine()}, separators=(",", ":")), file=file)
-        print(*(f"{key}={value}" for key, value in rounded.items() if len(str(value)) < 120), flush=True)
+    def add(self, job: Job, record: Record) -> None:
+        rounded = json.loads(json.dumps(record), parse_float=lambda text: float(f"{float(text):.5g}"))
+        items = sorted((self.records | {job: rounded}).items())
+        self.path.write_text("".join(json.dumps(item, separators=(",", ":")) + "\n" for item in items))
 
 
 def machine() -> str:
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
-    return f"{processor[0]}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    processor = dict(re.findall(r"(.+?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))
+    name = processor.get("model name", platform.machine())
+    return f"{name} (family {processor.get('cpu family', 'unknown')}), Python {platform.python_version()}"
 
 
-def in_subprocess(module: str, *arguments: object) -> Record:
-    """Runs a module of this package in a new interpreter, and reads the record that it prints last."""
-    command = [sys.executable, "-m", f"{__package__}.{module}", *map(str, arguments)]
-    output = subprocess.check_output(command, cwd=ROOT, env=os.environ | ONE_THREAD, text=True)
-    return json.loads(output.splitlines()[-1])
+def _measure(job: Job) -> Record:
+    warnings.simplefilter("ignore")
+    return import_module(f".{job.part}", __package__).measure(job.case, job.sampler)
 
 
-def cpu_seconds() -> float:
-    """Of this process since it started, with the compilers that it ran."""
-    return sum(os.times()[:4])
+def run(job: Job) -> Record:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_measure, job).result() | {"machine": machine()}
 
 
-def megabytes(field: str = "VmHWM") -> float:
-    """This process's peak resident memory, or with "VmRSS" its present one."""
-    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+def median_run(
+    run_once: Callable[[int], Record], key: Callable[[Record], float], seconds: float = 10
+) -> Record:
+    """Of the seeds 1, 2 and 3, or only the first if that takes over `seconds`."""
+    runs = [run_once(1)]
+    if runs[0]["seconds"] < seconds:
+        runs += map(run_once, (2, 3))
+    return sorted(runs, key=key)[len(runs) // 2]

@@ -1,157 +1,192 @@
-"""The page's tables and verdicts, in Markdown, from the records."""
+"""The figures of the README and the page, in Markdown. Each public function fills the marks of its name."""
 
 import math
 import statistics
-from collections.abc import Iterable
 
-from .growth import AXES, MOST_SECONDS
-from .problems import CASES
-from .side_by_side import largest_gap, rate, seconds_to_400
+import pandas as pd
+from measuring import markdown
+
+from . import growth, stopping, threads
+from .approximations import distance
+from .cases import CASES, LAPLACE
+from .nuts import largest_gap, rate
 from .store import Record, Results
-from .threads import RUNS
 
 LARGEST_CHANCE_GAP = 4.5  # standard errors; by chance under 1 in 1,000 for a hundred normal comparisons
 
 
-def figure(value: float, digits: int = 3) -> str:
-    decimals = digits - 1 - math.floor(math.log10(value)) if value > 0 else 0
+def _figure(value: float, digits: int = 2) -> str:
+    decimals = digits - 1 - math.floor(math.log10(float(f"{value:.{digits}g}"))) if value > 0 else 0
     return f"{round(value, decimals):,.{max(decimals, 0)}f}"
 
 
-def ratio(value: float, is_met: bool = True) -> str:
-    text = f"{figure(value, 2 if value >= 20 or value < 1 else 3)}x"
-    return text if is_met else f"**{text}**"
+def _span(values: list[float]) -> str:
+    return f"{_figure(min(values))} to {_figure(max(values))}"
 
 
-def table(header: str, rows: Iterable[Iterable[str]]) -> str:
-    lines = [" | ".join(row) for row in rows]
-    if not lines:
-        return "Not measured."
-    return "\n".join(f"| {line} |" for line in [header, " | ".join("---" for _ in header.split("|")), *lines])
+def _names(cases: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in cases) or "none"
 
 
-def best_runs(results: Results) -> dict[str, dict[str, Record]]:
-    """By case and package, the run of the highest rate, gibbous first. A case needs gibbous and a peer."""
-    records, best = results.of("peers"), {}
-    for name, case in CASES.items():
-        runs: dict[str, list[Record]] = {}
-        for sampler in ("gibbous", *case.peers):
-            if (name, sampler) in records:
-                runs.setdefault(sampler.partition(":")[0], []).append(records[name, sampler])
-        if "gibbous" in runs and len(runs) > 1:
-            best[name] = {package: max(own, key=rate) | {"tried": len(own)} for package, own in runs.items()}
-    return best
+def _best_nuts(results: Results) -> dict[str, tuple[Record, Record]]:
+    """By case, gibbous's record and that of the peer with the highest rate."""
+    best = {}
+    for name, runs in results.of("nuts").items():
+        peer = max(runs.keys() - {"gibbous"}, key=lambda sampler: rate(runs[sampler]))
+        best[name] = runs["gibbous"], runs[peer] | {"sampler": peer}
+    return {name: best[name] for name in CASES if name in best}
 
 
-def split(runs: dict[str, Record]) -> tuple[Record, list[Record]]:
-    ours, *peers = runs.values()
-    return ours, peers
+def speed(results: Results) -> str:
+    """The README's summary."""
+
+    def line(peer: str, measure: str, ratios: list[float], errors: str) -> list[str]:
+        ahead = f"{sum(ratio > 1 for ratio in ratios)} of {len(ratios)}"
+        return [peer, measure, ahead, _figure(statistics.median(ratios)), _figure(min(ratios)), errors]
+
+    ratios = [rate(ours) / rate(theirs) for ours, theirs in _best_nuts(results).values()]
+    lines = [line("the better of nutpie and NumPyro", "effective draws a second", ratios, "exact")]
+    for peer in LAPLACE:
+        cases = [runs for runs in results.of("approximations").values() if peer in runs]
+        ratios = [runs[peer]["seconds"] / runs["gibbous"]["seconds"] for runs in cases]
+        error = max(distance(runs[peer], runs["reference"]) for runs in cases)
+        lines.append(line(peer, "time to an answer", ratios, f"up to {error:.1f} posterior sd"))
+    return markdown(
+        [
+            "Beside",
+            "In",
+            "Models where gibbous is faster",
+            "Times as fast, at the median",
+            "At the least",
+            "Its error",
+        ],
+        lines,
+    )
 
 
-def lead(runs: dict[str, Record]) -> float:
-    ours, peers = split(runs)
-    return rate(ours) / max(map(rate, peers))
+def machine(results: Results) -> str:
+    machines, versions = (
+        "; ".join(
+            sorted({record[key] for record in results.records.values() if key in record}, key=str.lower)
+        )
+        for key in ("machine", "version")
+    )
+    return f"Machine: {machines}. Versions: {versions}."
 
 
-def cases(results: Results) -> str:
-    best = best_runs(results)
-    rows = ((f"`{n}`", CASES[n].description, str(CASES[n].chains), ratio(lead(best[n]))) for n in best)
-    return table("Case | Model | Chains | gibbous over the best peer", rows)
+def cases(_results: Results) -> str:
+    lines = (
+        [f"`{name}`", case.description, f"`{case.source}`" if case.source else "simulated"]
+        for name, case in CASES.items()
+    )
+    return markdown(["Case", "Model", "Data"], lines)
 
 
-def side_by_side(results: Results) -> str:
-    rows = []
-    for name, runs in best_runs(results).items():
-        for package, run in runs.items():
-            form, is_ours = run["sampler"].partition(":")[2].replace(",", ", "), package == "gibbous"
-            tried = f"best of {run['tried']}" if run["tried"] > 1 else "the one tried"
-            costs = (rate(run), run["ess"], seconds_to_400(run), run["megabytes"])
-            gap = "" if is_ours else f"{largest_gap(runs['gibbous'], run):.1f}"
-            sampler = f"{package}, {form} ({tried})" if form else package
-            divergences = "" if is_ours else str(run["divergences"])
-            rows.append([f"`{name}`" if is_ours else "", sampler, *map(figure, costs), divergences, gap])
-    return table("Case | Sampler | ESS/s | ESS | Seconds to ESS 400 | Peak MB | Divergences | Gap", rows)
-
-
-def verdicts(results: Results) -> str:
-    lost, apart = [], []
-    for name, runs in best_runs(results).items():
-        ours, peers = split(runs)
-        measures = {
-            "ESS/s": lambda run: -rate(run),
-            "time to ESS 400": seconds_to_400,
-            "memory": lambda run: run["megabytes"],
+def approximations(results: Results) -> str:
+    packages, records, lines = ("gibbous", *LAPLACE), results.of("approximations"), []
+    for name in filter(records.__contains__, CASES):
+        runs = records[name]
+        cells = {
+            package: f"{_figure(run['seconds'])} s ({distance(run, runs['reference']):.1f})"
+            for package, run in runs.items()
+            if package in packages
         }
-        lost += [
-            f"`{name}` on {what}" for what, cost in measures.items() if min(map(cost, peers)) < cost(ours)
-        ]
-        apart += [f"`{name}` with {p['sampler']}" for p in peers if largest_gap(ours, p) > LARGEST_CHANCE_GAP]
-    return (
-        f"- Cases that gibbous loses, on any of the three measures: {', '.join(lost) or 'none'}.\n"
-        f"- Posteriors that disagree, by a gap over {LARGEST_CHANCE_GAP}: {', '.join(apart) or 'none'}."
-    )
+        first = min(cells, key=lambda package: runs[package]["seconds"])
+        cells[first] = f"**{cells[first]}**"
+        lines.append([f"`{name}`", *(cells.get(package, "") for package in packages)])
+    return markdown(["Case", *packages], lines)
 
 
-def recorded(results: Results) -> str:
-    peers, rows, leads = ("nutpie", "NumPyro", "tulpa", "spNNGP", "BNPClust"), [], {}
-    for (name, _), record in results.of("recorded").items():
-        against = {peer: record["rate"] / theirs for peer, theirs in record["carried"].items()}
-        cells = [ratio(against[peer], against[peer] >= 3) if peer in against else "" for peer in peers]
-        rows.append([f"`{name}`", figure(record["rate"]), *cells])
-        kind = "partition models" if record["is_partition"] else "mixed models"
-        leads.setdefault(kind, []).append(min(against.values()))
+def nuts(results: Results) -> str:
+    best = _best_nuts(results)
     lines = [
-        f"- Over the best peer, {kind} ({len(own)}): median {ratio(statistics.median(own))}, "
-        f"lowest {ratio(min(own))}."
-        for kind, own in leads.items()
+        [
+            f"`{name}`",
+            _figure(rate(ours), 3),
+            _figure(rate(theirs), 3),
+            _figure(rate(ours) / rate(theirs)),
+            theirs["sampler"].replace(",", ", ").replace(":", ", "),
+            f"{theirs['ess']:,.0f}",
+            theirs["divergences"],
+            f"{largest_gap(ours, theirs):.1f}",
+        ]
+        for name, (ours, theirs) in best.items()
     ]
-    return "\n".join([table(" | ".join(["Case", "gibbous ESS/s", *peers]), rows), "", *lines])
-
-
-def growth(results: Results) -> str:
-    rows = []
-    for (name, _), record in results.of("growth").items():
-        axis, small, large = AXES[name], record["small"], record["large"]
-        row = [axis.description, f"{axis.size:,} to {10 * axis.size:,}", f"{axis.limit}x"]
-        if not (small and large):
-            rows.append([*row, f"**four sweeps and set-up take over {MOST_SECONDS} s**", "", "", "", ""])
-            continue
-        for key, unit in (("sweep", 1000), ("megabytes", 1)):
-            factor = large[key] / small[key]
-            row.append(f"{figure(unit * small[key])} to {figure(unit * large[key])}")
-            row.append(ratio(factor, factor <= axis.limit))
-        rows.append([*row, figure(large["set_up"], 2)])
-    return table("What grows | Size | Aim | ms a sweep | Growth | MB | Growth | Seconds to set up", rows)
-
-
-def hemlock(results: Results) -> str:
-    records = {name: record for (name, _), record in results.of("hemlock").items()}
-    rows = [
-        (f"{r['sites']:,}", figure(r["seconds"]), figure(r["ess"]), f"`{r['worst']}`", f"{r['rhat']:.3f}")
-        for r in sorted(records.values(), key=lambda record: record["sites"])
+    header = [
+        "Case",
+        "gibbous ESS/s",
+        "NUTS ESS/s",
+        "Ratio",
+        "Best NUTS",
+        "Its ESS",
+        "Its divergences",
+        "Gap",
     ]
-    text = table("Sites | CPU seconds | Smallest ESS | Of | Largest R-hat", rows)
-    if len(records) < 2:
-        return f"{text}\n\nThe ratio of the two costs has not been measured."
-    cost, reached = rate(records["ninth"]) / rate(records["all"]), records["all"]["ess"] >= 400
+    slower = [name for name, (ours, theirs) in best.items() if rate(ours) < rate(theirs)]
+    apart = [name for name, pair in best.items() if largest_gap(*pair) > LARGEST_CHANCE_GAP]
+    start_up, memory = (
+        [_span([run[key] for run in side]) for side in zip(*best.values(), strict=True)]
+        for key in ("start_up", "megabytes")
+    )
+    return f"""{markdown(header, lines)}
+
+- Cases where gibbous is slower: {_names(slower)}.
+- Posteriors that disagree, by a gap over {LARGEST_CHANCE_GAP}: {_names(apart)}.
+- Imports and compilation, not charged: {start_up[0]} s for gibbous, and {start_up[1]} s for NUTS.
+- The process's peak memory: {memory[0]} MB for gibbous, and {memory[1]} MB for NUTS."""
+
+
+def ordinary(results: Results) -> str:
+    records = results.of("ordinary")
+    fits = pd.DataFrame(fit | {"term": term} for term in records for fit in records[term]["gibbous"]["fits"])
+    median, lines = fits.ns.median(), []
+    for term, own in fits.sort_values("ns").groupby("term", sort=False):
+        longest = own.loc[own.seconds.idxmax()]
+        which = f"{_figure(longest.seconds)} s: {longest.family}, {longest.rows:,} rows".replace("_", " ")
+        lines.append([term.replace("_", "-"), len(own), _span(list(own.ns / median)), which])
     return (
-        f"{text}\n\nOn all the sites an effective draw costs {ratio(cost, cost <= 25)} as much, and the "
-        f"default run {'reaches' if reached else '**falls short of**'} ESS 400."
+        f"Of {len(fits)} fits, {fits.warns.sum()} warn. The median cost is {_figure(median)} ns.\n\n"
+        + markdown(["Term", "Fits", "Cost over the median", "Longest fit"], lines)
     )
 
 
-def threads(results: Results) -> str:
-    rows = []
-    for (name, _), record in results.of("threads").items():
-        run, one, two = RUNS[name], record["one"]["elapsed"], record["two"]["elapsed"]
-        gain, same = ratio(one / two, one / two >= run.aim), "yes" if record["same_draws"] else "**no**"
-        rows.append((run.description, figure(one), figure(two), gain, f"{run.aim}x", same))
-    return table("Run | One thread | Two threads | Gain | Aim | Same draws", rows)
+def ten_times(results: Results) -> str:
+    lines = []
+    for name, axis in growth.AXES.items():
+        small, large = map(results.of("growth")[name]["gibbous"].get, ("small", "large"))
+        line = [axis.description, f"{axis.size:,} to {10 * axis.size:,}"]
+        for key, unit in {"sweep": 1000, "megabytes": 1}.items():
+            line += [_span([unit * small[key], unit * large[key]]), f"{large[key] / small[key]:.0f}"]
+        lines.append([*line, _figure(large["set_up"])])
+    return markdown(["What grows", "Size", "ms a sweep", "Ratio", "MB", "Ratio", "Seconds to set up"], lines)
 
 
-def interface(results: Results) -> str:
-    rows = [
-        (name, figure(r["cpp"]), figure(r["python"]), "yes" if r["same_draws"] else "**no**")
-        for (name, _), r in results.of("cpp").items()
-    ]
-    return table("Data | C++ | Python | Same mean of all draws", rows)
+def two_threads(results: Results) -> str:
+    lines = []
+    for name in threads.RUNS:
+        record = results.of("threads")[name]["gibbous"]
+        one, two = record["elapsed"]
+        lines.append(
+            [name, _figure(one), _figure(two), f"{one / two:.1f}", "yes" if record["same_draws"] else "no"]
+        )
+    return markdown(["Run", "One thread", "Two threads", "Gain", "Same draws"], lines)
+
+
+def overheads(results: Results) -> str:
+    steps = results.of("overheads")["all"]["gibbous"]["steps"]
+    return markdown(["Step", "CPU s"], ([step, "; ".join(map(_figure, own))] for step, own in steps.items()))
+
+
+def stopping_bias(results: Results) -> str:
+    lines = []
+    for name in stopping.MODELS:
+        stopped, fixed = map(results.of("stopping")[name]["gibbous"].get, ("stopped", "fixed"))
+        lines.append(
+            [name, f"{stopped['bias']:.2f}", f"{fixed['bias']:.2f}", f"up to {stopped['error']:.2f}"]
+        )
+    return markdown(["Model, 200 rows", "Bias", "Bias at a set length", "One fit's error"], lines)
+
+
+def missed_modes(results: Results) -> str:
+    missed = results.of("stopping")["modes"]["gibbous"]
+    return f"Wrong fits: {missed['stopped']} at `ess=400`, and {missed['fixed']} at a set length."

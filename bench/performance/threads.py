@@ -1,40 +1,29 @@
-"""Elapsed time of a whole run on one thread and on two. It needs two idle cores."""
+"""Elapsed time of a whole fit on one thread and on two. It needs two idle cores."""
 
 import time
-import warnings
-from argparse import Namespace
-from typing import NamedTuple
+
+import numpy as np
+import simulated
 
 import gibbous
 
-from . import simulated
-from .store import Results
+from .store import Job, Record
 
-
-class Run(NamedTuple):
-    description: str
-    n_rows: int
-    control: dict[str, int]
-    aim: float
-
-
+#: The rows, and the control.
 RUNS = {
-    "four_chains": Run("Four default chains, 10,000 rows", 10_000, {"n_chains": 4, "n_iter": 2000}, 1.8),
-    "one_chain": Run(
-        "One chain of 200 iterations, 1,000,000 rows", 10**6, {"n_chains": 1, "n_iter": 200}, 1.6
-    ),
+    "Four chains at the defaults, 30,000 rows": (30_000, {}),
+    "One chain of 200 iterations, 1,000,000 rows": (10**6, {"n_chains": 1, "n_iter": 200}),
 }
+JOBS = [Job("threads", name) for name in RUNS]
 
 
-def measure(results: Results, options: Namespace) -> None:
-    for name in options.chosen(RUNS):
-        if not results.wants("threads", name):
-            continue
-        _, n_rows, control, _ = RUNS[name]
-        sampler, record, draws = simulated.grouped(n_rows).sampler(), {}, []
-        for label, n_threads in (("one", 1), ("two", 2)):
-            start, cpu = time.perf_counter(), time.process_time()
-            with warnings.catch_warnings(action="ignore", category=gibbous.ConvergenceWarning):
-                draws.append(sampler.run(n_threads=n_threads, **control).draws)
-            record[label] = {"elapsed": time.perf_counter() - start, "cpu": time.process_time() - cpu}
-        results.add("threads", name, record | {"same_draws": bool((draws[0] == draws[1]).all())})
+def measure(name: str, _sampler: str) -> Record:
+    n_rows, control = RUNS[name]
+    table, seconds, draws = simulated.grouped(n_rows, n_rows // 100), [], []
+    for n_threads in (1, 2):
+        start = time.perf_counter()
+        draws.append(
+            gibbous.glmm("event ~ x + z + (1 | g)", table, n_threads=n_threads, seed=1, **control).draws
+        )
+        seconds.append(time.perf_counter() - start)
+    return {"elapsed": seconds, "same_draws": np.array_equal(*draws)}

@@ -1,26 +1,44 @@
 """gibbous, by the call that a user makes."""
 
-import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-import formulaic  # noqa: F401  (gibbous imports it on first use, and imports count as start-up)
 import numpy as np
-from scipy.special import expit
+import pandas as pd
 
 import gibbous
 
-from .problems import Problem
-from .run import Stopwatch
+from .cases import Case
 
 VERSION = f"gibbous on {gibbous._core.instruction_set}"
 
 
-def sample(problem: Problem, _options: list[str], chains: int, seed: int, watch: Stopwatch) -> np.ndarray:
-    with warnings.catch_warnings(action="ignore", category=gibbous.ConvergenceWarning), watch:
-        fit = problem.fit(n_iter=2000, n_chains=chains, n_threads=1, seed=seed)
-    draws = fit.draws
-    for column, name in enumerate(fit.param_names):
-        if name.startswith("logit_"):
-            draws[:, column] = expit(draws[:, column])
-        elif name.startswith("log_"):
-            draws[:, column] = np.exp(draws[:, column] / (2 if name.startswith("log_sigma2") else 1))
-    return draws.reshape(chains, -1, draws.shape[1])
+def glmm(case: Case, table: pd.DataFrame, edges: np.ndarray | None = None, **more: Any) -> gibbous.Fit:
+    scope = {} if edges is None else {"W": gibbous.Graph.from_edges(edges)}
+    formula = case.formula(table) + " + offset(offset)" * ("offset" in table)
+    zeros = "~ x0" if case.zero_inflated else None
+    return gibbous.glmm(formula, table, case.family, zero_inflation=zeros, scope=scope, n_threads=1, **more)
+
+
+def stated_priors(case: Case, width: float = 1) -> dict[str, Any]:
+    """The arguments for the priors of pymc_model.py, or for ones that are `width` times as wide."""
+    coefficient, scale = gibbous.prior_normal(0, 2.5 * width), gibbous.prior_half_normal(width)
+    priors = {term.name: {"sigma": scale} for term in case.terms}
+    for term in case.terms:
+        if term.kind.endswith("gp"):
+            priors[term.name]["range"] = gibbous.prior_log_normal(-2, width**0.5)
+    if case.family == "gaussian":
+        priors["sigma"] = scale
+    if case.zero_inflated:
+        priors |= {"zero.Intercept": coefficient, "zero.x0": coefficient}
+    return {"beta_prior": coefficient, "priors": priors}
+
+
+def sampler(case: Case, table: pd.DataFrame, _options: list[str]) -> tuple[Callable, Callable]:
+    def read(fit: gibbous.Fit) -> tuple[dict[str, np.ndarray], int]:
+        draws = {name: fit[name] for name in fit.summary().index}
+        draws |= {term.name: fit.effect_draws(term.name).to_numpy() for term in case.terms}
+        return {name: own.reshape(fit.n_chains, -1, *own.shape[1:]) for name, own in draws.items()}, 0
+
+    return partial(glmm, case, table, case.edges(), **stated_priors(case)), read

@@ -1,37 +1,37 @@
-"""The performance page says what its results file holds, and its comparisons can fail."""
+"""The README and the performance page say what the results file holds, and their comparisons can fail."""
 
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(autouse=True)
 def _bench_on_path(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT)
+    monkeypatch.syspath_prepend(ROOT / "bench")
 
 
-def test_the_page_is_up_to_date(tmp_path):
-    from bench.performance import page, store
+@pytest.mark.parametrize("name", ["README.md", "docs/performance.md"])
+def test_the_figures_are_up_to_date(name):
+    from performance import page, store
 
-    page.write(store.Results(ROOT / "bench/performance/results.jsonl"), tmp_path)
-    assert (tmp_path / "performance.md").read_text("utf-8") == (ROOT / "docs/performance.md").read_text(
-        "utf-8"
-    )
+    text = (ROOT / name).read_text("utf-8")
+    assert page.MARKED.search(text)
+    assert page.filled(text, store.Results()) == text
 
 
 def test_a_loss_and_a_disagreement_are_reported(tmp_path):
-    from bench.performance import store, tables
+    from performance import store, tables
 
     results = store.Results(tmp_path / "results.jsonl")
-    run = {"ess": 800, "chains": 4, "seconds": 2, "start_up": 1, "megabytes": 100, "errors": [0.1]}
-    results.add("peers", "cbpp", run | {"quantiles": [0]})
-    results.add("peers", "cbpp", run | {"quantiles": [0.1], "seconds": 3}, "nutpie:centred")
-    assert tables.verdicts(results).count(": none.") == 2
 
-    faster = run | {"quantiles": [1], "seconds": 1, "start_up": 9}
-    results.add("peers", "cbpp", faster, "nutpie:non-centred")
-    lost, apart = tables.verdicts(results).splitlines()
-    assert lost.endswith(": `cbpp` on ESS/s.")
-    assert apart.endswith(": `cbpp` with nutpie:non-centred.")
+    def add(sampler, seconds, quantile):
+        run = {"ess": 800, "start_up": 1, "megabytes": 100, "divergences": 0, "seconds": seconds}
+        results.add(store.Job("nuts", "sids", sampler), run | {"quantiles": {"x0": [[quantile, 0.1]]}})
+
+    add("gibbous", 2, 0)
+    add("nutpie:centred", 3, 0.1)
+    assert tables.nuts(results).count(": none.") == 2
+    add("nutpie:non-centred", 1, 1)
+    assert tables.nuts(results).count(": `sids`.") == 2
