@@ -210,7 +210,7 @@ CASES = {
         "poisson",
         data.few_sites,
         (Term("full_gp", "site"),),
-        NUTPIE,
+        (*NUTPIE, "nutpie:centred,low-rank"),
     ),
     "large_gp": Case(
         "0/1, a nearest-neighbour GP on 2,000 sites",
