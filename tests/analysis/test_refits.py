@@ -80,7 +80,7 @@ def test_threads_and_executors_give_the_same_scores():
 def test_loo_refits_its_unreliable_rows():
     data = DATA.copy()
     data.loc[3, ["x", "value"]] = 80, 25
-    fit, covariance = gaussian(data, n_iter=4100)
+    fit, covariance = gaussian(data, n_iter=20_100)  # enough for a steady estimate of k
     with pytest.warns(gibbous.ParetoWarning, match="refit=True"):
         rough = fit.loo()
     mended, expected = (

@@ -17,7 +17,8 @@ def largest_z(fit, name, grid, log_density):
     points = np.interp(LEVELS, np.cumsum(mass) - mass / 2, grid)
     below = fit.draws[:, list(fit.param_names).index(name), None] <= points
     batches = below.reshape(80, -1, len(LEVELS)).mean(axis=1)
-    return np.max(np.abs(batches.mean(axis=0) - LEVELS) / stats.sem(batches, axis=0))
+    with np.errstate(divide="ignore"):  # no draw may reach a wrong law's quantile
+        return np.max(np.abs(batches.mean(axis=0) - LEVELS) / stats.sem(batches, axis=0))
 
 
 def row_log_likelihood(family, y, eta, size):

@@ -40,7 +40,7 @@ def test_every_family_mixes_when_most_groups_are_all_or_nothing(family, flipped)
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::gibbous.PriorWarning")
+@pytest.mark.filterwarnings("ignore::gibbous.PriorWarning", "ignore::gibbous.ConvergenceWarning")
 def test_a_separated_cloglog_curve_stays_finite_where_predictors_swing_by_hundreds():
     z = np.linspace(-2, 2, 48)
     n = np.resize([20, 5, 1], 48)
