@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 #: The usual cap on a run's draws, for each effective one that is asked for, or that the default asks for.
 MOST_DRAWS_PER_ESS = 20
 _LEAST_GROWTH, _MOST_GROWTH = 1.15, 2  # of the draws, in one round
-_FIRST_RETRY = 1.2  # the growth where the ESS suffices but a check fails; it rises if that goes on
+_RETRY_RISE = 1.05  # of the growth, each time that the ESS suffices but a check fails
 _MARGIN = 1.1  # on the draws that seem to be needed, since an ESS is a noisy estimate
 
 
@@ -95,7 +95,7 @@ class _Run:
         cap = MOST_DRAWS_PER_ESS * max(ess, DEFAULT_ESS)
         cap = int(cap * self._sampler.cap_factor(self.chains, cap))
         room = cap // control.n_chains - (self._length - before)  # for each chain
-        retry = _FIRST_RETRY
+        retry = _LEAST_GROWTH
         while True:
             verdict = self._verdict(ess)
             self._bar.next_round(f"ESS {verdict.ess:,.0f} of {ess:,}")
@@ -103,7 +103,7 @@ class _Run:
                 return None
             shortfall = _MARGIN * ess / verdict.ess if verdict.ess < ess else retry
             if verdict.ess >= ess:
-                retry = min(retry * _LEAST_GROWTH, _MOST_GROWTH)
+                retry = min(retry * _RETRY_RISE, _MOST_GROWTH)
             growth = min(max(shortfall, _LEAST_GROWTH), _MOST_GROWTH)
             more = min(math.ceil((growth - 1) * self._length), room)
             if more <= 0:
