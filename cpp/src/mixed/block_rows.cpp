@@ -114,45 +114,69 @@ double* const* BlockRows::weights_of(Surrogate& surrogate, Chunk chunk) {
   return columns.data();
 }
 
-void BlockRows::fit(Surrogate& surrogate, const Eigen::VectorXd& free, Eigen::VectorXd* gram) {
-  const Eigen::Index n = block_.n_cells;
+void BlockRows::make_room(Surrogate& surrogate, const Eigen::VectorXd& free) const {
   chain_.plan.own.fill(free, surrogate.parameters);
-  surrogate.weight.resize(n * triangle_index(block_.n_predictors, 0));
-  surrogate.linear.resize(n * block_.n_predictors);
+  surrogate.weight.resize(Eigen::Index{block_.n_cells} * triangle_index(block_.n_predictors, 0));
+  surrogate.linear.resize(Eigen::Index{block_.n_cells} * block_.n_predictors);
+}
+
+void BlockRows::fit(Surrogate& surrogate, const Eigen::VectorXd& free, Eigen::VectorXd* gram,
+                    const Surrogate* spread_effect) {
+  const SurrogateKernels& kernels = surrogate_kernels();
+  const Eigen::Index n = block_.n_cells;
+  make_room(surrogate, free);
   const auto fit_chunk = [&](Chunk chunk, double* sums) {
+    const PredictorRanges ranges(chain_.tuning.predictors, chunk, free, chain_.plan.own.level(free));
+    average(chunk, surrogate, ranges, spread_effect == nullptr && chain_.tuning.predictors.has_spread(), 0);
+    const auto add = [&](const Eigen::VectorXd& from, Eigen::VectorXd& to) {
+      for (Eigen::Index at = chunk.begin; at < to.size(); at += n)
+        kernels.add_scaled(chunk.n, &to[at], 1, &from[at], &to[at]);
+    };
+    if (spread_effect != nullptr)
+      add(spread_effect->weight, surrogate.weight), add(spread_effect->linear, surrogate.linear);
     const ChunkOf centres(centre, n, chunk), linear(surrogate.linear, n, chunk);
     const CellGaussians cells{chunk.n, block_.n_predictors, centres, weights_of(surrogate, chunk), linear};
-    fit(chunk, cells, free, surrogate.parameters);
+    kernels.bound_weights(cells, ranges.most_weight);
+    kernels.move_slopes(cells, ranges.mean);
     if (sums != nullptr) add_to_gram(chunk, cells.weight, cells.linear, sums);
   };
   if (gram != nullptr) return sum_shards(*gram, block_.gram_size(), fit_chunk);
   for_each_chunk([&](Chunk chunk) { fit_chunk(chunk, nullptr); });
 }
 
+void BlockRows::measure_spread_effect(Surrogate& effect, const Eigen::VectorXd& free) {
+  make_room(effect, free);
+  for_each_chunk([&](Chunk chunk) {
+    average(chunk, effect, {chain_.tuning.predictors, chunk, free, chain_.plan.own.level(free)}, true, -1);
+  });
+}
+
 /// Averages the slopes and weights over each cell's predictors, by a rule that is exact for cubics: the mean,
 /// and a point to either side of it along each axis. For one predictor that is Gauss and Hermite's. The
-/// predictors of a separable likelihood share one axis.
-void BlockRows::fit(Chunk chunk, const CellGaussians& cells, const Eigen::VectorXd& free,
-                    const double* const* parameters) {
+/// predictors of a separable likelihood share one axis. Without `spread` the rule is the mean alone.
+void BlockRows::average(Chunk chunk, Surrogate& surrogate, const PredictorRanges& ranges, bool spread,
+                        double more_at_mean) {
   const SurrogateKernels& kernels = surrogate_kernels();
-  const int n_predictors = cells.n_predictors, n_axes = chain_.plan.traits.separable ? 1 : n_predictors;
+  const int n_predictors = block_.n_predictors, n_axes = chain_.plan.traits.separable ? 1 : n_predictors;
   const double squared_reach = std::max(3, n_axes);
-  const PredictorRanges ranges(chain_.tuning.predictors, chunk, free, chain_.plan.own.level(free));
+  const ChunkOf slopes(surrogate.linear, block_.n_cells, chunk);
+  double *const *linear = slopes, *const *weights = weights_of(surrogate, chunk);
   Columns<> moved, slope;
   double* const* weight = shards_[chunk.shard].room_columns.data();
   bool started = false;
   const auto add_point = [&](const double* const* eta, double share) {
-    chain_.response.likelihood().linearise(chain_.response.batch(chunk, eta, parameters), slope, weight);
+    chain_.response.likelihood().linearise(chain_.response.batch(chunk, eta, surrogate.parameters), slope,
+                                           weight);
     const auto add = [&](const double* from, double* to) {
       kernels.add_scaled(chunk.n, started ? to : nullptr, share, from, to);
     };
-    for (int k = 0; k < n_predictors; ++k) add(slope[k], cells.linear[k]);
-    for (int k = 0; k < triangle_index(n_predictors, 0); ++k) add(weight[k], cells.weight[k]);
+    for (int k = 0; k < n_predictors; ++k) add(slope[k], linear[k]);
+    for (int k = 0; k < triangle_index(n_predictors, 0); ++k) add(weight[k], weights[k]);
     started = true;
   };
 
-  const bool spread = chain_.tuning.predictors.has_spread();
-  if (!spread || n_axes < 3) add_point(ranges.mean, spread ? 1 - n_axes / 3. : 1);
+  const double at_mean = more_at_mean + (spread ? std::max(0., 1 - n_axes / 3.) : 1);
+  if (at_mean != 0) add_point(ranges.mean, at_mean);
   for (int point = 0; spread && point < 2 * n_axes; ++point) {
     const double distance = (point % 2 == 0 ? -1 : 1) * std::sqrt(squared_reach / 3);
     Inputs eta(ranges.mean, n_predictors);
@@ -162,8 +186,6 @@ void BlockRows::fit(Chunk chunk, const CellGaussians& cells, const Eigen::Vector
     }
     add_point(eta, 0.5 / squared_reach);
   }
-  kernels.bound_weights(cells, ranges.most_weight);
-  kernels.move_slopes(cells, ranges.mean);
 }
 
 void BlockRows::recentre(Surrogate& surrogate, const Eigen::VectorXd& old_centre, Eigen::VectorXd& gram) {

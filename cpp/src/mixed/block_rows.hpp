@@ -23,8 +23,12 @@ class BlockRows {
   BlockRows(const Block& block, ChainState& chain);
 
   /// Fits the surrogate to the likelihood where warm-up found the predictors, at these hyperparameters.
-  /// Unless `gram` is null it also sums A' weight A and A' linear into that.
-  void fit(Surrogate& surrogate, const Eigen::VectorXd& free, Eigen::VectorXd* gram);
+  /// Unless `gram` is null it also sums A' weight A and A' linear into that. With a `spread_effect` it reads
+  /// the likelihood only at the predictors' means, and adds that.
+  void fit(Surrogate& surrogate, const Eigen::VectorXd& free, Eigen::VectorXd* gram,
+           const Surrogate* spread_effect = nullptr);
+  /// What averaging over the predictors' spread adds to the weights and slopes at their means.
+  void measure_spread_effect(Surrogate& effect, const Eigen::VectorXd& free);
   /// Mends a surrogate and its sums, which were made about another centre.
   void recentre(Surrogate& surrogate, const Eigen::VectorXd& old_centre, Eigen::VectorXd& gram);
   /// The sums for Polya-Gamma weights, drawn at the chain's state.
@@ -70,8 +74,9 @@ class BlockRows {
   void sum_shards(Eigen::VectorXd& total, Eigen::Index length, Add&& add);
   void add_other_shards(Eigen::VectorXd& total);
   double* const* weights_of(Surrogate& surrogate, Chunk chunk);
-  void fit(Chunk chunk, const CellGaussians& cells, const Eigen::VectorXd& free,
-           const double* const* parameters);
+  void make_room(Surrogate& surrogate, const Eigen::VectorXd& free) const;
+  void average(Chunk chunk, Surrogate& surrogate, const PredictorRanges& ranges, bool spread,
+               double more_at_mean);
   void add_to_gram(Chunk chunk, const double* const* weight, const double* const* linear, double* gram);
   void predict(Chunk chunk, const double* x, double scale, const double* const* start,
                double* const* out) const;

@@ -61,9 +61,10 @@ struct Settings {
     std::array<double, 6> window_ends = {0.05, 0.1, 0.2, 0.35, 0.6, 1};
     double trends_from = 0.2;     ///< the share after which the surrogate may follow the hyperparameters
     double mix_chosen_at = 0.35;  ///< the share at which the mix of moves and the sweeps are first set
-    double drift = 1;       ///< what is added to the Polya-Gamma move's estimated cost, if it is made alone
-    int fewest_trials = 8;  ///< of each main move, before they are compared
-    int shortest_window = 10;  ///< draws
+    double drift = 1;  ///< what is added to the Polya-Gamma move's estimated cost, if it is made alone
+    double steady_spread = 0.6;  ///< roughly, in posterior standard deviations; see Tuning::steady_spread_at
+    int fewest_trials = 8;       ///< of each main move, before they are compared
+    int shortest_window = 10;    ///< draws
     /// A warm-up of no set length goes through the shares as if it had this many iterations, and then doubles
     /// until it has settled.
     int first_length = 120, longest = 1920;

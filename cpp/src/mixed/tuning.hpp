@@ -37,9 +37,12 @@ struct Tuning {
   /// Each cell's log likelihood near the mode, which is taken off before cells are added up; empty unless
   /// counts are that large.
   Eigen::VectorXd baseline;
+  /// Typical hyperparameters, if what the predictors' spread adds to the surrogate hardly changes with the
+  /// likelihood's own. That is then measured only there. Otherwise empty.
+  Eigen::VectorXd steady_spread_at = {};
   int sweeps_per_step = 1;
 
-  void visit(Archive& archive) { archive(predictors, blocks, baseline, sweeps_per_step); }
+  void visit(Archive& archive) { archive(predictors, blocks, baseline, steady_spread_at, sweeps_per_step); }
 };
 
 }  // namespace gibbous

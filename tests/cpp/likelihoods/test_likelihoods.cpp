@@ -208,6 +208,28 @@ TEST_CASE("a recentred surrogate is the one fitted at the new centre") {
   }
 }
 
+TEST_CASE("a fit at the means, plus the spread's effect, is the fit over the spread") {
+  for (const auto& [name, family] : all_families()) {
+    const std::string which = name;
+    CAPTURE(which);
+    Engine engine(simulated(family), true);
+    ChainState& chain = engine.chain;
+    PredictorSummary::Window window(chain.eta.size());
+    for (; window.n_draws < 10; ++window.n_draws) {
+      engine.state.predict(engine.random_values(window.n_draws));
+      engine.state.rows.for_each_chunk(
+          [&](Chunk chunk) { chain.tuning.predictors.add(chunk, chain.eta, 0, window); });
+    }
+    chain.tuning.predictors.learn(window);
+    Surrogate whole, effect, in_parts;
+    engine.state.rows.fit(whole, chain.free, nullptr);
+    engine.state.rows.measure_spread_effect(effect, chain.free);
+    engine.state.rows.fit(in_parts, chain.free, nullptr, &effect);
+    REQUIRE(in_parts.weight.isApprox(whole.weight, 1e-7));
+    REQUIRE(in_parts.linear.isApprox(whole.linear, 1e-7));
+  }
+}
+
 TEST_CASE("merged rows have the likelihood of unmerged ones") {
   for (const auto& [name, family] : all_families()) {
     const std::string which = name;

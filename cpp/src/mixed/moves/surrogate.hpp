@@ -17,7 +17,9 @@ class SurrogateMove {
   void sweep(bool tuning);
   /// Rough processor cycles in a sweep.
   double work() const;
-  double proposal_work() const { return state_.block.cost.proposal(posterior.moves()); }
+  double proposal_work() const {
+    return state_.block.cost.proposal(posterior.moves(), !posterior.reuses_spread());
+  }
 
   /// Sets the length of trajectories from the tuning sweeps since the last call.
   void learn_length();

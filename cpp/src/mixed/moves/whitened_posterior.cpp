@@ -38,9 +38,14 @@ bool WhitenedPosterior::moves() const {
          std::ranges::any_of(state_.block.hypers, [&](int j) { return moves_with(j); });
 }
 
+bool WhitenedPosterior::reuses_spread() const {
+  const Tuning& tuning = state_.chain.tuning;
+  return tuning.steady_spread_at.size() > 0 && tuning.predictors.has_spread() && !state_.is_vague();
+}
+
 void WhitenedPosterior::fit(Fitted& surrogate, const Eigen::VectorXd& free) {
   const ChainState& chain = state_.chain;
-  state_.rows.fit(surrogate, free, &surrogate.gram);
+  state_.rows.fit(surrogate, free, &surrogate.gram, reuses_spread() ? &spread_effect_ : nullptr);
   surrogate.free = free;
   if (chain.plan.blocks.size() > 1) surrogate.centre = state_.rows.centre;
   surrogate.log_rest = chain.plan.own.log_prior(free) + chain.response.log_normaliser(surrogate.parameters);
@@ -49,6 +54,8 @@ void WhitenedPosterior::fit(Fitted& surrogate, const Eigen::VectorXd& free) {
 bool WhitenedPosterior::enter(Rng* rng) {
   if (entered_) return true;
   const ChainState& chain = state_.chain;
+  if (!fitted_ && reuses_spread())
+    state_.rows.measure_spread_effect(spread_effect_, chain.tuning.steady_spread_at);
   if (!fitted_ || !serves(surrogate_, chain.free)) {
     fit(surrogate_, chain.free);
   } else if (!centred_) {

@@ -63,6 +63,8 @@ class WhitenedPosterior {
   /// Whether the surrogate changes with the block's hyperparameters.
   bool moves() const;
   bool moves_with(int hyper) const;
+  /// See Tuning::steady_spread_at.
+  bool reuses_spread() const;
 
   Point current, proposed;
 
@@ -79,6 +81,7 @@ class WhitenedPosterior {
 
   BlockState& state_;
   Fitted surrogate_, candidate_;
+  Surrogate spread_effect_;
   double log_marginal_ = 0, candidate_log_marginal_ = 0;
   bool entered_ = false, fitted_ = false, centred_ = false;
   bool refitted_ = false;  // whether the hyperparameters last tried needed a surrogate of their own

@@ -23,7 +23,9 @@ struct Cost {
   /// One Hamiltonian step.
   double gradient() const { return 2 * solve + likelihood; }
   /// One proposal of hyperparameters in the surrogate move.
-  double proposal(bool refits) const { return (refits ? fit + gram : 0) + factor + solve + 0.7 * likelihood; }
+  double proposal(bool refits, bool with_spread) const {
+    return (refits ? (with_spread ? fit : likelihood) + gram : 0) + factor + solve + 0.7 * likelihood;
+  }
   /// Drawing the Polya-Gamma weights and summing them; `n_single` cells have at most one trial.
   double weights(double n_cells, double n_single) const {
     return 25 * n_single + 80 * (n_cells - n_single) + gram;

@@ -25,6 +25,16 @@ bool has_rival_terms(const BlockSampler& block) {
          }) > 1;
 }
 
+/// The spread adds about variance * weight / 2 to each cell's slope, and the weight moves with the
+/// likelihood's parameters. `history` has a column for each draw of the hyperparameters.
+bool is_spread_steady(const ChainState& chain, const Eigen::Ref<const Eigen::MatrixXd>& history) {
+  if (chain.plan.own.size() == 0) return false;
+  const auto own = history.bottomRows(chain.plan.own.size());
+  const double variance = (own.colwise() - own.rowwise().mean()).array().square().rowwise().mean().maxCoeff();
+  return chain.tuning.predictors.mean_variance() * std::sqrt(variance * chain.plan.cells.size()) <
+         kWarmup.steady_spread;
+}
+
 }  // namespace
 
 Warmup::Warmup(MixedChain& chain, std::int64_t n_iterations)
@@ -117,6 +127,8 @@ void Warmup::end_window(double progress) {
   if (progress == 1) return;  // the surrogate stays as the step sizes were tuned for it
 
   tuning.predictors.learn(window_);
+  tuning.steady_spread_at =
+      is_spread_steady(chain_.state, window) ? window.rowwise().mean().eval() : Eigen::VectorXd();
   window_ = PredictorSummary::Window(chain_.state.eta.size());
   if (progress >= kWarmup.trends_from) {
     chain_.for_each_block([&](BlockSampler& block) {
