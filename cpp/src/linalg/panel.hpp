@@ -45,7 +45,8 @@ GIBBOUS_INLINE void subtract_in_rows(double* panel, Index stride, int j, double 
 GIBBOUS_INLINE void subtract_earlier_columns(double* panel, int height, Index stride, int j, double scale) {
   int i = j;
   for (; i + 4 * kLanes <= height; i += 4 * kLanes) subtract_in_rows<4>(panel, stride, j, scale, i, kLanes);
-  for (; i + kLanes < height; i += 2 * kLanes) subtract_in_rows<2>(panel, stride, j, scale, i, height - i - kLanes);
+  for (; i + kLanes < height; i += 2 * kLanes)
+    subtract_in_rows<2>(panel, stride, j, scale, i, height - i - kLanes);
   if (i < height) subtract_in_rows<1>(panel, stride, j, scale, i, height - i);
 }
 
