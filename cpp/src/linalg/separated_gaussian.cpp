@@ -105,7 +105,7 @@ void SeparatedGaussian::add_product(double scale, const double* precision, const
   for (int copy = 0; copy < rank_; ++copy) {
     const double factor = scale * eigenvalues_[copy];
     for (const int entry : plan.large_.entry_of_product) entries[*prior_slot++] += factor * precision[entry];
-    for (const double kept : kept_.row(copy)) entries[*pair_slot++] += kept;
+    for (int pair = 0; pair < kept_.cols(); ++pair) entries[*pair_slot++] += kept_(copy, pair);
   }
 }
 
